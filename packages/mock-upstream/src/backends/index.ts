@@ -1,0 +1,29 @@
+import type { Backend } from "./backend.js";
+import { azure, chatgpt, copilot, openai, spark, xai } from "./hosted.js";
+import { functionsOnly, llamaCpp, lmStudio, ollama, vllm } from "./local.js";
+
+const BACKENDS = {
+  openai,
+  chatgpt,
+  spark,
+  azure,
+  copilot,
+  xai,
+  "llama.cpp": llamaCpp,
+  lmstudio: lmStudio,
+  ollama,
+  vllm,
+  "functions-only": functionsOnly,
+};
+
+/** A backend that the mock can imitate. */
+export type BackendName = keyof typeof BACKENDS;
+
+/** Every backend that the mock can imitate. */
+export const backendNames = Object.keys(BACKENDS) as readonly BackendName[];
+
+/** Looks a backend up by name. */
+export function backendNamed(name: BackendName): Backend {
+  if (backendNames.includes(name)) return BACKENDS[name];
+  throw new RangeError(`Unknown backend '${name}'. Choose from: ${backendNames.join(", ")}.`);
+}

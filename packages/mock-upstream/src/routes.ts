@@ -1,0 +1,132 @@
+import { type Item, type StreamEvent, toSse, usage } from "@callward/fixtures";
+import { listField } from "./body.js";
+import { before } from "./deliver.js";
+import { type Arrival, countTokens, type Engine } from "./engine.js";
+import type { Fault, RawReply } from "./types.js";
+
+/** An HTTP reply. */
+export type Answer = RawReply & { readonly fault?: Fault | undefined };
+
+interface Call {
+  readonly engine: Engine;
+  readonly request: Arrival;
+  readonly query: URLSearchParams;
+  /** The id in the path, if it has one. */
+  readonly id: string;
+}
+
+type Handler = (call: Call) => Answer | Promise<Answer>;
+
+/** A JSON reply. */
+export function json(value: unknown, status = 200): Answer {
+  return {
+    status,
+    headers: { "content-type": "application/json" },
+    chunks: [JSON.stringify(value)],
+  };
+}
+
+function sse({ backend }: Engine, events: readonly StreamEvent[]): Answer {
+  const headers = backend.omitsStreamContentType ? {} : { "content-type": "text/event-stream" };
+  return { headers, chunks: events.map((event) => toSse([event])) };
+}
+
+const create: Handler = async ({ engine, request }) => {
+  const made = await engine.respond(request);
+  if ("chunks" in made) return made;
+  const { body, events, fault } = made;
+  let answer: Answer;
+  if (request.transport === "sse") {
+    answer = sse(engine, before(fault, events));
+  } else {
+    const queued = { ...body, status: "queued", output: [], usage: null };
+    answer = json(request.body.background === true ? queued : body);
+    const text = JSON.stringify(body);
+    if (fault) answer = { ...answer, chunks: [text.slice(0, text.length / 2)] };
+  }
+  return { ...answer, headers: { ...answer.headers, ...made.headers }, fault };
+};
+
+const retrieve: Handler = ({ engine, query, id }) => {
+  const { body, events } = engine.memory.response(id);
+  if (query.get("stream") !== "true") return json(body);
+  const after = Number(query.get("starting_after") ?? -1);
+  return sse(
+    engine,
+    events.filter((event, index) => (event.sequence_number ?? index) > after),
+  );
+};
+
+const compact: Handler = ({ engine, request }) => {
+  engine.admit(request);
+  const summary = {
+    type: "compaction",
+    id: engine.memory.mint("cmp"),
+    encrypted_content: "opaque",
+  };
+  return json({
+    id: engine.memory.mint("resp"),
+    object: "response.compaction",
+    output: [...request.context.filter(({ role }) => role === "user"), summary],
+    usage: usage({ input: countTokens(request) }),
+  });
+};
+
+const inputTokens: Handler = ({ engine, request }) => {
+  engine.admit(request);
+  return json({ object: "response.input_tokens", input_tokens: countTokens(request) });
+};
+
+const createConversation: Handler = ({ engine: { memory }, request }) => {
+  const id = memory.mint("conv");
+  memory.addToConversation(id, listField<Item>(request.body, "items"));
+  return json({ id, object: "conversation", metadata: request.body.metadata ?? {} });
+};
+
+/** One page of a list. As at OpenAI, the default is the newest twenty. */
+function page(items: readonly Item[], query: URLSearchParams): Answer {
+  const ordered = query.get("order") === "asc" ? items : items.toReversed();
+  const start = ordered.findIndex(({ id }) => id === query.get("after")) + 1;
+  const data = ordered.slice(start, start + Number(query.get("limit") ?? 20));
+  return json({
+    object: "list",
+    data,
+    first_id: data[0]?.id ?? null,
+    last_id: data.at(-1)?.id ?? null,
+    has_more: start + data.length < ordered.length,
+  });
+}
+
+const ROUTES: readonly (readonly [RegExp, Handler])[] = [
+  [/^POST \/responses$/, create],
+  [/^POST \/responses\/compact$/, compact],
+  [/^POST \/responses\/input_tokens$/, inputTokens],
+  [/^GET \/responses\/([^/]+)$/, retrieve],
+  [
+    /^GET \/responses\/([^/]+)\/input_items$/,
+    ({ engine, id, query }) => page(engine.memory.response(id).input, query),
+  ],
+  [/^POST \/conversations$/, createConversation],
+  [
+    /^GET \/conversations\/([^/]+)\/items$/,
+    ({ engine, id, query }) => page(engine.memory.conversation(id), query),
+  ],
+  // The SDKs read `data`, and Codex reads `models`.
+  [/^GET \/models$/, () => json({ object: "list", data: [], models: [] })],
+];
+
+/** What follows the API's prefix in a URL's path, if it has that prefix. */
+export function apiPath(url: string): string | undefined {
+  return /^\/(?:v1|backend-api\/codex)(\/[^?]*)/.exec(url)?.[1];
+}
+
+/** The handler for a request, bound to it, or `undefined` if the API has no such route. */
+export function route(engine: Engine, request: Arrival): (() => ReturnType<Handler>) | undefined {
+  const { method, url } = request;
+  const query = new URLSearchParams(/\?.*/.exec(url)?.[0]);
+  for (const [pattern, handler] of ROUTES) {
+    const match = pattern.exec(`${method} ${apiPath(url)}`);
+    if (match) return () => handler({ engine, request, query, id: match[1] ?? "" });
+  }
+  return undefined;
+}
