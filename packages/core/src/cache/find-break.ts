@@ -1,0 +1,74 @@
+import { digest } from "../json/digest.js";
+import { type JsonObject, objectsIn } from "../json/values.js";
+import { isUserMessage } from "../tools/outputs.js";
+import { type Divergence, firstDivergence, pathOf } from "./divergence.js";
+import { type Fingerprint, isSpawnCall, type Print, readPrint } from "./fingerprint.js";
+import { normalizeItem } from "./prefix.js";
+
+/**
+ * Compares the fingerprints of two requests in live traffic. Compaction, a child that starts with
+ * no history, and a parting of ways at a spawn call are not breaks.
+ *
+ * @param relation Whether `later` is the next turn of the same thread, or the first of a fork.
+ */
+export function findCacheBreak(
+  earlier: Fingerprint,
+  later: Fingerprint,
+  relation: "turn" | "fork",
+): Divergence | undefined {
+  const [parent, child] = [readPrint(earlier), later as Print];
+  if (!parent || isCompacted(parent, child)) return undefined;
+  const length = Math.min(
+    relation === "fork" ? inheritedLength(parent, child) : Infinity,
+    lengthBeforeParting(parent, child),
+  );
+  const found = (length > 0 || relation === "turn") && firstDivergence(parent, child, length);
+  if (!found) return undefined;
+  const { steps, ...divergence } = found;
+  return { ...divergence, path: pathOf(steps) };
+}
+
+function isCompacted(parent: Print, child: Print): boolean {
+  const known = new Set(parent.items.map(([, hash]) => hash));
+  return child.items.some(([role, hash]) => role === "compaction" && !known.has(hash));
+}
+
+/** What follows the last item that a child can only have from its parent is its own task. */
+function inheritedLength(parent: Print, child: Print): number {
+  const prompts = new Set(parent.items.filter(([role]) => role === "user").map(([, hash]) => hash));
+  const isInherited = ([role, hash]: Print["items"][number]): boolean =>
+    role === "model" || role === "spawn" || prompts.has(hash);
+  return child.items.slice(0, child.sent).findLastIndex(isInherited) + 1;
+}
+
+/** Parent and child answer a spawn call differently, and a child may lack its whole response. */
+function lengthBeforeParting({ items, sent }: Print, child: Print): number {
+  const parting = items.findIndex(([, hash], at) => hash !== child.items[at]?.[1]);
+  if (parting < 0 || parting >= sent) return sent;
+  const roleAt = (at: number): string | undefined => items[at]?.[0];
+  let [start, end] = [parting, parting];
+  while (roleAt(start) === "output" && start > 0) start--;
+  while (roleAt(start - 1) === "model" || roleAt(start - 1) === "spawn") start--;
+  while (roleAt(end) === "model" || roleAt(end) === "spawn") end++;
+  const isAtSpawn =
+    roleAt(parting) !== "user" && items.slice(start, end).some(([role]) => role === "spawn");
+  return isAtSpawn ? parting : sent;
+}
+
+/** Hashes by which requests of one family recognise each other when no header says so. */
+export interface Lineage {
+  /** The first user message, which every turn of a thread and its forks start with. */
+  readonly origin: string | undefined;
+  /** Each `spawn_agent` call, in order. */
+  readonly spawns: readonly string[];
+}
+
+/** The lineage in a request's `input`, or in a response's `output`. */
+export function lineageOf(items: unknown): Lineage {
+  const objects = typeof items === "string" ? [{ role: "user", content: items }] : objectsIn(items);
+  const first: JsonObject | undefined = objects.find(isUserMessage);
+  return {
+    origin: first && digest(normalizeItem(first)),
+    spawns: objects.filter(isSpawnCall).map((call) => digest([call.call_id, call.arguments])),
+  };
+}

@@ -1,0 +1,124 @@
+import { z } from "zod";
+import { digest, measure } from "../json/digest.js";
+import { asList, asObject, isObject, type JsonObject } from "../json/values.js";
+import { identityOfDeclaration, labelOf } from "../tools/identity.js";
+import { isOutput, isUserMessage } from "../tools/outputs.js";
+import { isModelOutput } from "../tools/pairing.js";
+import { type CachePrefix, isDeferred, normalize, normalizeItem } from "./prefix.js";
+
+const toolPrints = z.array(
+  z.object({
+    label: z.string(),
+    at: z.array(z.number()),
+    hash: z.string(),
+    size: z.number(),
+    isDeferred: z.boolean(),
+  }),
+);
+
+const schema = z.object({
+  version: z.literal(1),
+  key: z.string().optional(),
+  fields: z.array(z.tuple([z.string(), z.string(), z.number()])),
+  tools: toolPrints,
+  items: z.array(
+    z.tuple([
+      z.enum(["user", "model", "spawn", "output", "compaction", "other"]),
+      z.string(),
+      z.number(),
+      toolPrints.optional(),
+    ]),
+  ),
+  /** How many of the items the last request held. The rest are its response's output. */
+  sent: z.number(),
+});
+
+export type Print = z.infer<typeof schema>;
+export type ToolPrint = Print["tools"][number];
+export type ItemPrint = Print["items"][number];
+
+/**
+ * A prefix as hashes: plain JSON with the cache key and tool names, and no other content.
+ * Store it as it is, and treat everything but these members as opaque.
+ */
+export interface Fingerprint {
+  readonly version: number;
+  /** `prompt_cache_key`. */
+  readonly key?: string | undefined;
+}
+
+export const readPrint = (fingerprint: Fingerprint | undefined): Print | undefined =>
+  fingerprint && schema.safeParse(fingerprint).data;
+
+/**
+ * Hashes a request's prefix, so that a later request can be checked with {@link findCacheBreak}.
+ *
+ * @param earlier For a chained request, the fingerprint of the exchange that it continues,
+ *   made with {@link fingerprintWithOutput}.
+ */
+export function fingerprintOf(request: object, earlier?: Fingerprint): Fingerprint {
+  return printOf(normalize(request as JsonObject), readPrint(earlier)?.items);
+}
+
+/** The fingerprint of a request, extended by what its response added to the chain. */
+export function fingerprintWithOutput(fingerprint: Fingerprint, response: object): Fingerprint {
+  const print = fingerprint as Print;
+  const output = asList((response as JsonObject).output).map((item) =>
+    itemPrint(normalizeItem(item)),
+  );
+  const extended: Print = { ...print, items: [...print.items, ...output] };
+  return extended;
+}
+
+export function printOf(prefix: CachePrefix, earlier: readonly ItemPrint[] = []): Print {
+  const items = [...earlier, ...prefix.input.map(itemPrint)];
+  const fields = Object.entries(prefix.fields).map(([name, value]): Print["fields"][number] => {
+    const { hash, size } = measure(value);
+    return [name, hash, size];
+  });
+  return {
+    version: 1,
+    key: prefix.key,
+    fields,
+    tools: printTools(prefix.tools),
+    items,
+    sent: items.length,
+  };
+}
+
+function itemPrint(item: unknown): ItemPrint {
+  if (!isObject(item) || item.type !== "additional_tools") {
+    const { hash, size } = measure(item);
+    return [roleOf(asObject(item) ?? {}), hash, size];
+  }
+  const tools = printTools(asList(item.tools));
+  const hash = digest([{ ...item, tools: undefined }, tools.map((tool) => tool.hash)]);
+  return ["other", hash, tools.reduce((sum, tool) => sum + tool.size, 0), tools];
+}
+
+export const isSpawnCall = (item: JsonObject): boolean =>
+  item.type === "function_call" &&
+  typeof item.name === "string" &&
+  /(^|[._])spawn_agent$/.test(item.name);
+
+function roleOf(item: JsonObject): ItemPrint[0] {
+  if (isUserMessage(item)) return "user";
+  if (isOutput(item)) return "output";
+  if (isModelOutput(item)) return isSpawnCall(item) ? "spawn" : "model";
+  return typeof item.type === "string" && item.type.includes("compaction") ? "compaction" : "other";
+}
+
+/** One print for each tool, and for a group one more for the group itself. */
+function printTools(tools: readonly unknown[]): ToolPrint[] {
+  const print = (tool: unknown, at: number[], group?: JsonObject): ToolPrint => ({
+    label: labelOf(identityOfDeclaration(asObject(tool) ?? {}, group)),
+    at,
+    ...measure(tool),
+    isDeferred: isDeferred(tool),
+  });
+  return tools.flatMap((tool, index) => {
+    if (!isObject(tool) || tool.type !== "namespace") return print(tool, [index]);
+    const members = asList(tool.tools).map((member, at) => print(member, [index, at], tool));
+    return [print({ ...tool, tools: undefined }, [index]), ...members];
+  });
+}

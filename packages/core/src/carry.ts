@@ -1,0 +1,77 @@
+import { z } from "zod";
+import { asObject, asText, type JsonObject } from "./json/values.js";
+
+const tools = z.array(z.unknown()).readonly();
+const counts = z.array(z.tuple([z.string(), z.number()]));
+
+const owedOutput = z.object({
+  /** The call as the backend issued it, and the type of output that answers it. */
+  callId: z.string().nullish(),
+  type: z.string(),
+  /** The calls that the client got in its place: none if it was hidden. */
+  sources: z.array(z.object({ callId: z.string(), tool: z.string() })),
+  /** The rule that hid it, or a part of it. */
+  hiddenBy: z.string().optional(),
+});
+
+const carryState = z.object({
+  version: z.literal(1),
+  responseId: z.string().optional(),
+  /** Tools declared by input items, which a chained request does not repeat. */
+  declarations: z.array(
+    z.object({ source: z.enum(["tools", "additional_tools", "tool_search_output"]), tools }),
+  ),
+  owed: z.array(owedOutput),
+  /** Call id and operation hash of each call that awaits the client's answer. */
+  delivered: z.array(z.tuple([z.string(), z.string()])),
+  rejections: counts,
+  /** What it takes to read the same response again, from its start or its middle. */
+  rereading: z
+    .object({
+      request: z.record(z.string(), z.unknown()),
+      /** The position in the output at which each operation was first seen. */
+      seen: counts,
+      /** How many items the client got for a position, where that was not one. */
+      widths: z.array(z.tuple([z.number(), z.number()])),
+    })
+    .optional(),
+});
+
+export type CarryState = z.infer<typeof carryState>;
+export type OwedOutput = z.infer<typeof owedOutput>;
+
+/**
+ * What the next request of a chain needs from this response. It is plain JSON with no messages,
+ * arguments or tool output: store it as it is, and treat everything but these members as opaque.
+ */
+export interface Carry {
+  readonly version: number;
+  /** The response that it came from. */
+  readonly responseId?: string | undefined;
+}
+
+/** A carry of an unknown version or shape counts as lost. */
+export const readCarry = (carry: Carry | undefined): CarryState | undefined =>
+  carry && carryState.safeParse(carry).data;
+
+/** The server-side state that a request continues. */
+export interface Chain {
+  readonly kind: "response" | "conversation";
+  readonly id: string;
+}
+
+/**
+ * Says which carry a request needs: that of its `previous_response_id`, that of the last response
+ * in its `conversation`, or none.
+ *
+ * @example
+ * const chain = chainOf(body);
+ * guard.open(body, { carry: chain && carries.get(chain.id) });
+ */
+export function chainOf(request: object): Chain | undefined {
+  const { previous_response_id, conversation } = request as JsonObject;
+  const response = asText(previous_response_id);
+  if (response) return { kind: "response", id: response };
+  const id = asText(conversation) ?? asText(asObject(conversation)?.id);
+  return id ? { kind: "conversation", id } : undefined;
+}

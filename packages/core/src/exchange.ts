@@ -1,0 +1,104 @@
+import { type Carry, type CarryState, chainOf, readCarry } from "./carry.js";
+import { asList, isObject, type JsonObject } from "./json/values.js";
+import type { Policy } from "./policy.js";
+import { GuardedReply } from "./reply/guarded-reply.js";
+import type { Reply } from "./reply/reply.js";
+import { repairsFor, rewriteRequest } from "./request/rewrite-request.js";
+import { loopStop } from "./rules/calls/loop-stop.js";
+import type { Finding } from "./rules/rule.js";
+import { Rulebook } from "./rules/rulebook.js";
+import { Catalog } from "./tools/catalog.js";
+import { addDeclarations, listDeclaredBy } from "./tools/declarations.js";
+import { countRejections } from "./tools/rejections.js";
+
+/** What a reply needs besides its events. */
+export interface ReplyOptions {
+  /** The carry of the response that is continued, or that is read again. */
+  readonly carry?: Carry | undefined;
+  /** Called at once for each finding. */
+  readonly onFinding?: ((finding: Finding) => void) | undefined;
+  /** The clock behind keepalive events, in milliseconds. Default: `Date.now`. */
+  readonly now?: (() => number) | undefined;
+}
+
+/** What an exchange needs besides its request. */
+export interface ExchangeOptions extends ReplyOptions {
+  /** The message with which the backend has just refused this request. Brings in history repair. */
+  readonly refusal?: string | undefined;
+  /** {@link Exchange.repairs} from an earlier turn, to spare the thread another refusal. */
+  readonly repairs?: readonly string[] | undefined;
+  /** The `prompt_cache_key` of the thread that this one was forked from. */
+  readonly cacheKey?: string | undefined;
+}
+
+/** One request and its reply. */
+export interface Exchange<Request> {
+  /** What to send: the very object that was given, unless a rule changed it. */
+  readonly request: Request;
+  readonly reply: Reply;
+  /** The ids of the history rules that refusals have brought in. */
+  readonly repairs: readonly string[];
+}
+
+/** Stands for the code around the rules, should that throw on input that it was not made for. */
+const GUARD = { id: "guard", summary: "Reads the request." };
+
+export function openExchange(
+  policy: Policy,
+  sent: JsonObject,
+  options: ExchangeOptions,
+  earlier?: { carry: CarryState | undefined },
+): Exchange<JsonObject> {
+  const carry = earlier
+    ? earlier.carry && { ...earlier.carry, owed: [] }
+    : readCarry(options.carry);
+  const repairs = [...new Set([...(options.repairs ?? []), ...repairsFor(options.refusal ?? "")])];
+  const backend = policy.backendFor(sent.model);
+  const rulebook = new Rulebook(policy.modesFor(backend, repairs), options.onFinding);
+  const input = asList(sent.input);
+
+  const fresh = input.flatMap((item) => listDeclaredBy(item) ?? []);
+  const carried = carry?.declarations ?? [];
+  const catalog = new Catalog();
+  for (const list of [
+    { source: "tools", tools: asList(sent.tools) } as const,
+    ...carried,
+    ...fresh,
+  ]) {
+    catalog.declare(list);
+  }
+
+  const { cacheKey, refusal } = options;
+  const isPartial =
+    chainOf(sent) !== undefined ||
+    input.some((item) => isObject(item) && item.type === "item_reference");
+  const context = { backend, carry, catalog, cacheKey, refusal, isPartial };
+  // A later read repeats the rewriting only to learn the way back.
+  const rewrite = (): JsonObject =>
+    rewriteRequest(sent, context, earlier ? rulebook.silent() : rulebook);
+  const request = rulebook.attempt(GUARD, rewrite) ?? sent;
+
+  const toolset = { catalog, sideEffects: policy.sideEffects };
+  const spoke = typeof sent.input === "string";
+  const count = (): Map<string, number> =>
+    countRejections(input, spoke ? undefined : carry, toolset);
+  const { model, tools, tool_choice } = sent;
+  const reply = new GuardedReply({
+    ...toolset,
+    rules: policy.callRules,
+    rulebook,
+    rejections: rulebook.attempt(loopStop, count) ?? new Map(),
+    declarations: rulebook.attempt(GUARD, () => addDeclarations(carried, fresh)) ?? carried,
+    declared: { model, tools, tool_choice },
+    isRewritten: request.tools !== tools || request.tool_choice !== tool_choice || catalog.hasMoves,
+    isBackground: sent.background === true,
+    earlier,
+    now: options.now ?? Date.now,
+  });
+  return { request, reply, repairs };
+}
+
+export function reopenReply(policy: Policy, options: ReplyOptions): Reply {
+  const carry = readCarry(options.carry);
+  return openExchange(policy, carry?.rereading?.request ?? {}, options, { carry }).reply;
+}

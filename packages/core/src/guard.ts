@@ -1,0 +1,70 @@
+import {
+  type Exchange,
+  type ExchangeOptions,
+  openExchange,
+  type ReplyOptions,
+  reopenReply,
+} from "./exchange.js";
+import { isObject } from "./json/values.js";
+import { type GuardOptions, readOptions } from "./options.js";
+import { Policy } from "./policy.js";
+import type { Profile } from "./profiles/profile.js";
+import type { Reply } from "./reply/reply.js";
+import type { RuleMode } from "./rules/rule.js";
+
+/** A rule, and the mode that it runs in. */
+export interface RuleStatus {
+  readonly id: string;
+  readonly summary: string;
+  readonly mode: RuleMode;
+}
+
+/** A configured guard. It keeps no state, so one serves any number of exchanges at once. */
+export interface Guard {
+  /** Starts an exchange: applies the request rules, and prepares to guard the reply. */
+  open<Request extends object>(request: Request, options?: ExchangeOptions): Exchange<Request>;
+  /** Prepares to guard a later read of a stored or background response, given its own carry. */
+  reopen(options?: ReplyOptions): Reply;
+  /** Every rule with its mode, for this model if one is given. */
+  rules(model?: string): RuleStatus[];
+  /** The profile that describes the upstream. */
+  readonly profile: Profile;
+  /** Every known profile, built in or your own. */
+  readonly profiles: readonly Profile[];
+  /** False if a WebSocket upgrade should be turned away, because the upstream speaks only HTTP. */
+  readonly allowsWebSocket: boolean;
+}
+
+/**
+ * Makes a guard for the tool calls of Responses API exchanges. It does no I/O, and never changes
+ * a value that it is given.
+ *
+ * @example
+ * const guard = createGuard({ profile: "functions-only" });
+ * const { request, reply } = guard.open(params, { onFinding: console.warn });
+ * const response = reply.respond(await client.responses.create(request));
+ *
+ * @throws {@link OptionsError} if an option is unknown or has a value that cannot be used.
+ */
+export function createGuard(options: GuardOptions = {}): Guard {
+  const policy = new Policy(readOptions(options));
+  const { profile, profiles, dryRun } = policy.settings;
+  return {
+    open<Request extends object>(request: Request, exchangeOptions: ExchangeOptions = {}) {
+      const exchange = openExchange(policy, isObject(request) ? request : {}, exchangeOptions);
+      return { ...exchange, request: isObject(request) ? (exchange.request as Request) : request };
+    },
+    reopen: (replyOptions = {}) => reopenReply(policy, replyOptions),
+    rules(model) {
+      const modeOf = policy.modesFor(policy.backendFor(model));
+      return policy.rules.map((rule) => ({
+        id: rule.id,
+        summary: rule.summary,
+        mode: modeOf(rule),
+      }));
+    },
+    profile,
+    profiles,
+    allowsWebSocket: policy.upstream.websocket || dryRun,
+  };
+}

@@ -1,0 +1,17 @@
+export { compareCachePrefix, type PrefixComparison } from "./cache/compare.js";
+export type { Divergence } from "./cache/divergence.js";
+export { findCacheBreak, type Lineage, lineageOf } from "./cache/find-break.js";
+export { type Fingerprint, fingerprintOf, fingerprintWithOutput } from "./cache/fingerprint.js";
+export { type CachePrefix, CachePrefixError, cachePrefix } from "./cache/prefix.js";
+export { dedupeCalls, rewriteTools } from "./capabilities.js";
+export { type Carry, type Chain, chainOf } from "./carry.js";
+export type { Exchange, ExchangeOptions, ReplyOptions } from "./exchange.js";
+export { createGuard, type Guard, type RuleStatus } from "./guard.js";
+export { parseJson, printJson } from "./json/lossless.js";
+export { type GuardOptions, OptionsError } from "./options.js";
+export type { Profile } from "./profiles/profile.js";
+export type { Reply } from "./reply/reply.js";
+export type { CallRule, ToolCall, Verdict } from "./rules/custom.js";
+export type { Finding, RuleMode } from "./rules/rule.js";
+export type { ToolIdentity } from "./tools/identity.js";
+export type { SideEffect } from "./tools/side-effects.js";

@@ -1,0 +1,98 @@
+// `JSON.parse` followed by `JSON.stringify` rounds big integers, turns `1.0` into `1` and reorders
+// integer-like keys. So values are read with the native parser, and printed by copying the source
+// text of every part that no edit replaced.
+import { type Outline, outline, textOf } from "./outline.js";
+import { isObject, type JsonObject } from "./values.js";
+
+interface Source {
+  readonly text: string;
+  /** Built on the first print: most documents are never edited. */
+  places?: Map<object, Outline>;
+}
+
+const sources = new WeakMap<object, Source>();
+const originals = new WeakMap<object, JsonObject>();
+
+/**
+ * Like `JSON.parse`, but gives `undefined` for text that is not JSON, and remembers the text so
+ * that {@link printJson} can keep whatever the guard did not edit.
+ *
+ * @example
+ * const { request } = guard.open(parseJson(body) as object);
+ * send(printJson(request)); // 9007199254740993 is still 9007199254740993
+ */
+export function parseJson(text: string): unknown {
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+  if (typeof value === "object" && value !== null) sources.set(value, { text });
+  return value;
+}
+
+/**
+ * Prints a value that came from {@link parseJson}, or the guard's edit of one. Untouched parts keep
+ * their exact text. Any other value is printed as `JSON.stringify` would.
+ *
+ * @param document The parsed document that `value` is a part of, if it is not the whole.
+ */
+export function printJson(value: unknown, document: unknown = value): string {
+  const root = typeof document === "object" && document !== null && originalOf(document);
+  const source = root && sources.get(root);
+  if (!source) return JSON.stringify(value);
+  const { text } = source;
+  const places = (source.places ??= locate(root, outline(text), new Map()));
+
+  function print(part: unknown): string {
+    if (typeof part !== "object" || part === null) return JSON.stringify(part) ?? "null";
+    const place = places.get(part);
+    if (place) return textOf(text, place);
+    return isObject(part) ? printMembers(part) : `[${(part as unknown[]).map(print).join()}]`;
+  }
+
+  function printMembers(object: JsonObject): string {
+    const original = originals.get(object);
+    const members = original && places.get(original)?.members;
+    const printed: string[] = [];
+    for (const key of new Set([...(members?.keys() ?? []), ...Object.keys(object)])) {
+      if (!Object.hasOwn(object, key) || object[key] === undefined) continue;
+      const place = object[key] === original?.[key] ? members?.get(key) : undefined;
+      printed.push(`${JSON.stringify(key)}:${place ? textOf(text, place) : print(object[key])}`);
+    }
+    return `{${printed.join()}}`;
+  }
+
+  return print(value);
+}
+
+/**
+ * A copy with these members replaced, where `undefined` removes one; or the object itself if that
+ * changes nothing. Unlike a spread, the copy stays linked to its source text.
+ */
+export function patch(object: JsonObject, changes: JsonObject): JsonObject {
+  const keys = Object.keys(changes);
+  if (
+    keys.every((key) => changes[key] === (Object.hasOwn(object, key) ? object[key] : undefined))
+  ) {
+    return object;
+  }
+  const copy: Record<string, unknown> = { ...object, ...changes };
+  for (const key of keys) if (changes[key] === undefined) delete copy[key];
+  originals.set(copy, originalOf(object));
+  return copy;
+}
+
+/** The parsed object that `edited` was patched from, or `edited` itself. */
+export const originalOf = <T extends object>(edited: T): T | JsonObject =>
+  originals.get(edited) ?? edited;
+
+function locate(value: unknown, node: Outline, places: Map<object, Outline>): Map<object, Outline> {
+  if (typeof value !== "object" || value === null) return places;
+  places.set(value, node);
+  for (const [key, part] of node.members ?? node.elements?.entries() ?? []) {
+    locate((value as JsonObject)[key], part, places);
+  }
+  return places;
+}

@@ -1,0 +1,33 @@
+/** A parsed JSON object. Nothing in this package writes to one: edits go through `patch`. */
+export type JsonObject = { readonly [key: string]: unknown };
+
+export const isObject = (value: unknown): value is JsonObject =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+export const asObject = (value: unknown): JsonObject | undefined =>
+  isObject(value) ? value : undefined;
+
+/** The string, unless it is empty: on the wire an empty id or name means a missing one. */
+export const asText = (value: unknown): string | undefined =>
+  typeof value === "string" && value !== "" ? value : undefined;
+
+export const asList = (value: unknown): readonly unknown[] => (Array.isArray(value) ? value : []);
+
+export const objectsIn = (value: unknown): JsonObject[] => asList(value).filter(isObject);
+
+/** The list itself when `edited` has the same entries, so that "unchanged" is a `===` check. */
+export const keepIfSame = (
+  list: readonly unknown[],
+  edited: readonly unknown[],
+): readonly unknown[] =>
+  list.length === edited.length && list.every((entry, at) => entry === edited[at]) ? list : edited;
+
+/** Replaces each object of a list by none, one or several. Other entries stay where they are. */
+export const editObjects = (
+  list: readonly unknown[],
+  edit: (entry: JsonObject, at: number) => JsonObject | readonly JsonObject[],
+): readonly unknown[] =>
+  keepIfSame(
+    list,
+    list.flatMap((entry, at): unknown => (isObject(entry) ? edit(entry, at) : [entry])),
+  );

@@ -1,0 +1,146 @@
+import { z } from "zod";
+import { BUILT_IN_PROFILES, DEFAULT_PROFILE } from "./profiles/built-in.js";
+import type { Profile } from "./profiles/profile.js";
+import type { CallRule } from "./rules/custom.js";
+import { DEFAULT_RULES, MANDATORY_RULES, PROFILE_RULES } from "./rules/registry.js";
+import type { RuleMode } from "./rules/rule.js";
+import type { SideEffect } from "./tools/side-effects.js";
+
+/** How a guard behaves. Every member is optional. */
+export interface GuardOptions {
+  /** The name of the profile that describes the upstream. Default: `openai`. */
+  readonly profile?: string | undefined;
+  /** Your own profiles. One with a built-in profile's name takes its place. */
+  readonly profiles?: readonly Profile[] | undefined;
+  /** More tools whose repeats are hidden: globs, or entries that also say how to compare calls. */
+  readonly sideEffects?: readonly (string | SideEffect)[] | undefined;
+  /** Globs of tools to take off the side-effect list. */
+  readonly repeatable?: readonly string[] | undefined;
+  /** Modes by rule id. A rule named here runs in that mode whatever the profile says. */
+  readonly rules?: Readonly<Record<string, RuleMode>> | undefined;
+  /** Your own call rules. */
+  readonly callRules?: readonly CallRule[] | undefined;
+  /** Report what would be changed, and change nothing. */
+  readonly dryRun?: boolean | undefined;
+}
+
+/** Options that cannot be used. The message says which, and what was expected. */
+export class OptionsError extends TypeError {
+  override readonly name: string = "OptionsError";
+  /** The way to the faulty value, such as `["profiles", 0, "rules"]`. */
+  readonly path: readonly PropertyKey[];
+  /** The message without the path. */
+  readonly reason: string;
+
+  constructor(path: readonly PropertyKey[], reason: string) {
+    super(`Invalid option${path.length > 0 ? ` ${z.core.toDotPath([...path])}` : "s"}: ${reason}`);
+    this.path = path;
+    this.reason = reason;
+  }
+}
+
+const word = z.string().min(1);
+const words = z.array(word).optional();
+
+const schema = z.strictObject({
+  profile: word.optional(),
+  profiles: z
+    .array(
+      z.strictObject({
+        name: word,
+        description: z.string().optional(),
+        extends: words,
+        models: words,
+        websocket: z.boolean().optional(),
+        rules: words,
+        dropTools: words,
+        dropToolFields: words,
+        dropKeywords: words,
+        dropFields: words,
+      }),
+    )
+    .default([]),
+  sideEffects: z
+    .array(
+      z.preprocess(
+        (entry) => (typeof entry === "string" ? { tool: entry } : entry),
+        z.strictObject({
+          tool: word,
+          volatile: words,
+          unordered: words,
+          pollIfEmpty: word.optional(),
+        }),
+      ),
+    )
+    .default([]),
+  repeatable: z.array(word).default([]),
+  rules: z.record(z.string(), z.enum(["fix", "report", "off"])).default({}),
+  callRules: z
+    .array(
+      z.custom<CallRule>(
+        (rule) => ruleShape.safeParse(rule).success,
+        "expected { id, summary, inspect }, with an id of lower-case words joined by hyphens",
+      ),
+    )
+    .default([]),
+  dryRun: z.boolean().default(false),
+});
+
+const ruleShape = z.object({
+  id: z.string().regex(/^[a-z][a-z0-9]*(-[a-z0-9]+)*$/),
+  summary: z.string(),
+  inspect: z.custom((value) => typeof value === "function"),
+});
+
+export interface Settings extends Omit<z.output<typeof schema>, "profile" | "profiles"> {
+  readonly profile: Profile;
+  readonly profiles: readonly Profile[];
+}
+
+export function readOptions(options: GuardOptions): Settings {
+  const { data, error } = schema.safeParse(options);
+  if (!data) throw new OptionsError(error.issues[0]?.path ?? [], error.issues[0]?.message ?? "");
+  const byName = new Map(
+    [...BUILT_IN_PROFILES, ...data.profiles].map((each) => [each.name.toLowerCase(), each]),
+  );
+
+  function profileNamed(name: string, path: readonly PropertyKey[]): Profile {
+    const profile = byName.get(name.toLowerCase());
+    if (!profile) throw unknown(path, "profile", name, [...byName.keys()]);
+    return profile;
+  }
+
+  const profileRules = PROFILE_RULES.map(({ id }) => id);
+  for (const [at, profile] of data.profiles.entries()) {
+    profile.extends &&= profile.extends.map(
+      (name) => profileNamed(name, ["profiles", at, "extends"]).name,
+    );
+    const stranger = profile.rules?.find((id) => !profileRules.includes(id));
+    if (stranger) throw unknown(["profiles", at, "rules"], "profile rule", stranger, profileRules);
+  }
+
+  const ids = [...DEFAULT_RULES.map(({ id }) => id), ...profileRules];
+  for (const [at, { id }] of data.callRules.entries()) {
+    if (ids.includes(id)) throw new OptionsError(["callRules", at, "id"], `"${id}" is taken`);
+    ids.push(id);
+  }
+  for (const [id, mode] of Object.entries(data.rules)) {
+    if (!ids.includes(id)) throw unknown(["rules", id], "rule", id, ids);
+    if (mode !== "fix" && MANDATORY_RULES.some((rule) => rule.id === id)) {
+      throw new OptionsError(["rules", id], "this rule undoes the work of others and must stay on");
+    }
+  }
+  const profile = profileNamed(data.profile ?? DEFAULT_PROFILE, ["profile"]);
+  return { ...data, profile, profiles: [...byName.values()] };
+}
+
+const unknown = (
+  path: readonly PropertyKey[],
+  what: string,
+  name: string,
+  known: readonly string[],
+): OptionsError =>
+  new OptionsError(
+    path,
+    `unknown ${what} ${JSON.stringify(name)}; expected one of ${known.join(", ")}`,
+  );

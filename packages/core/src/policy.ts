@@ -1,0 +1,52 @@
+import { globMatcher } from "./glob.js";
+import type { Settings } from "./options.js";
+import { type Backend, mergeProfiles, type Profile } from "./profiles/profile.js";
+import { adoptRule } from "./rules/custom.js";
+import { callRulesWith, DEFAULT_RULES, PROFILE_RULES } from "./rules/registry.js";
+import type { BuiltInCallRule, Rule, RuleMode } from "./rules/rule.js";
+import { type SideEffectTable, sideEffectTable } from "./tools/side-effects.js";
+
+/** Longer than any model's name. Matching a glob against a client's text must stay cheap. */
+const MAX_MODEL_LENGTH = 256;
+
+/** What the options mean for each request: its backend, and the mode of each rule. */
+export class Policy {
+  readonly settings: Settings;
+  readonly rules: readonly Rule[];
+  readonly callRules: readonly BuiltInCallRule[];
+  readonly sideEffects: SideEffectTable;
+  readonly upstream: Backend;
+  readonly #byModel: readonly (readonly [Profile, (model: string) => boolean])[];
+  readonly #alwaysOn: ReadonlySet<string>;
+
+  constructor(settings: Settings) {
+    const custom = settings.callRules.map(adoptRule);
+    this.settings = settings;
+    this.rules = [...DEFAULT_RULES, ...custom, ...PROFILE_RULES];
+    this.callRules = callRulesWith(custom);
+    this.sideEffects = sideEffectTable(settings.sideEffects, settings.repeatable);
+    this.upstream = mergeProfiles([settings.profile], settings.profiles);
+    this.#byModel = settings.profiles.map((profile) => [
+      profile,
+      globMatcher(profile.models ?? []),
+    ]);
+    this.#alwaysOn = new Set([...DEFAULT_RULES, ...custom].map(({ id }) => id));
+  }
+
+  backendFor(model: unknown): Backend {
+    if (typeof model !== "string" || model.length > MAX_MODEL_LENGTH) return this.upstream;
+    const added = this.#byModel.filter(([, matches]) => matches(model)).map(([profile]) => profile);
+    if (added.length === 0) return this.upstream;
+    return mergeProfiles([this.settings.profile, ...added], this.settings.profiles);
+  }
+
+  /** @param repairs History rules that a refusal brought in. */
+  modesFor(backend: Backend, repairs: readonly string[] = []): (rule: Rule) => RuleMode {
+    const { rules, dryRun } = this.settings;
+    return ({ id }) => {
+      const isWanted = this.#alwaysOn.has(id) || backend.rules.has(id) || repairs.includes(id);
+      const mode = Object.hasOwn(rules, id) ? rules[id] : isWanted ? "fix" : "off";
+      return dryRun && mode === "fix" ? "report" : (mode ?? "off");
+    };
+  }
+}

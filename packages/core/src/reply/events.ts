@@ -1,0 +1,25 @@
+import { patch } from "../json/lossless.js";
+import type { JsonObject } from "../json/values.js";
+import { payloadEvents, payloadField } from "../tools/calls.js";
+
+export const ITEM_ADDED = "response.output_item.added";
+export const ITEM_DONE = "response.output_item.done";
+
+export const isTerminal = ({ type }: JsonObject): boolean =>
+  type === "response.completed" || type === "response.incomplete" || type === "response.failed";
+
+/** The item as its `added` event shows it, before any of its payload has been streamed. */
+export function announcementOf(item: JsonObject): JsonObject {
+  const status = item.status && "in_progress";
+  return patch(item, payloadEvents(item) ? { status, [payloadField(item)]: "" } : { status });
+}
+
+/** What an event that we add takes over from the one beside it. */
+export const envelopeOf = ({ stream_id, sequence_number }: JsonObject): JsonObject => ({
+  ...(sequence_number !== undefined && { sequence_number }),
+  ...(stream_id !== undefined && { stream_id }),
+});
+
+/** `invalid_prompt` is the one code that Codex shows to the user and does not retry. */
+export const failed = (response: JsonObject, message: string): JsonObject =>
+  patch(response, { status: "failed", error: { code: "invalid_prompt", message } });

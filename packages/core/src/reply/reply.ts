@@ -1,0 +1,33 @@
+import type { Carry } from "../carry.js";
+
+/**
+ * Guards what comes back for one request. Give it either each event with {@link Reply.push}, or
+ * the whole response with {@link Reply.respond}. Whatever no rule changed comes out as the very
+ * object that went in, so `===` tells you when the original bytes can be forwarded.
+ */
+export interface Reply {
+  /**
+   * Takes the next event, and gives those that are now due to the client. A value that is not an
+   * event (a comment, text that is not JSON) keeps its place among the others.
+   *
+   * @param size What the event counts for in {@link Reply.heldSize}, such as its length in bytes.
+   */
+  push<Event>(event: Event, size?: number): Event[];
+  /** Call when the stream ends, however it ends. Gives the events that were still held. */
+  end<Event = unknown>(): Event[];
+  /** Guards a response that came as one JSON document. */
+  respond<Response>(response: Response): Response;
+  /**
+   * Whether the event with this JSON text may go straight to the client without being parsed or
+   * pushed. That holds for nearly all text and reasoning deltas.
+   */
+  ignores(eventText: string): boolean;
+  /** Gives a `response.failed` event to end the stream with. What was held is never delivered. */
+  fail(message: string): object;
+  /** The sum of the sizes of the events that are held now. */
+  readonly heldSize: number;
+  /** The response as the client last saw it; its `status` tells whether it is finished. */
+  readonly response: object | undefined;
+  /** What to keep for the next request of the chain, or a later read of this response. */
+  carry(): Carry;
+}

@@ -1,0 +1,102 @@
+import { patch } from "../json/lossless.js";
+import { asList, editObjects, isObject, type JsonObject, keepIfSame } from "../json/values.js";
+import { TOOL_RULES } from "../rules/registry.js";
+import type { RequestContext } from "../rules/rule.js";
+import type { Rulebook } from "../rules/rulebook.js";
+import { hoistTools } from "../rules/tools/hoist-tools.js";
+import { lowerCustomTools } from "../rules/tools/lower-custom-tools.js";
+import { lowerToolSearch } from "../rules/tools/lower-tool-search.js";
+import { isClientCall, isNamedCall } from "../tools/calls.js";
+import { type DeclarationList, type Declared, listDeclaredBy } from "../tools/declarations.js";
+import { isNamedKind, keyOf, labelOf } from "../tools/identity.js";
+import { isOutput, retypeOutput } from "../tools/outputs.js";
+import { followCall, followChoice } from "./mentions.js";
+import { identityOf, type Rewritten, ToolRewriter } from "./tool-rewriter.js";
+
+/** Applies the tool rules wherever the request declares or names a tool. */
+export function rewriteDeclarations(
+  request: JsonObject,
+  { backend, catalog, carry }: Omit<RequestContext, "note">,
+  rulebook: Rulebook,
+): JsonObject {
+  const rules = rulebook.active(TOOL_RULES);
+  if (rules.length === 0) return request;
+  const rewriter = new ToolRewriter(rules, backend, catalog, rulebook);
+  const ownList: DeclarationList = { source: "tools", tools: asList(request.tools) };
+  const own = rewriter.list(ownList);
+  const hoisted: Rewritten[] = [];
+
+  function rewriteList(list: DeclarationList): Rewritten[] {
+    const tools = rewriter.list(list);
+    for (const tool of tools) if (tool.after?.source === "tools") hoisted.push(tool);
+    return tools;
+  }
+
+  function rewriteItem(item: JsonObject): JsonObject | JsonObject[] {
+    const list = listDeclaredBy(item);
+    if (list) return redeclareItem(item, list, rewriteList(list), rulebook);
+    if (isNamedCall(item) || (item.type === "tool_search_call" && isClientCall(item))) {
+      return followCall(item, rewriter, catalog, request);
+    }
+    const isLowered = item.type === "custom_tool_call_output" && rulebook.fixes(lowerCustomTools);
+    return isLowered ? retypeOutput(item, "function_call_output") : item;
+  }
+
+  // The backend never stored what was hoisted from earlier requests of the chain.
+  for (const list of carry?.declarations ?? []) rewriteList(list);
+  const input = Array.isArray(request.input)
+    ? editObjects(request.input, rewriteItem)
+    : request.input;
+  const tools = reassemble(ownList, hoisted.length > 0 ? latestOfEach([...own, ...hoisted]) : own);
+  const tool_choice = followChoice(request.tool_choice, rewriter, catalog);
+  rewriter.report();
+  return patch(request, { input, tool_choice, ...(tools !== ownList.tools && { tools }) });
+}
+
+function redeclareItem(
+  item: JsonObject,
+  list: DeclarationList,
+  rewritten: readonly Rewritten[],
+  rulebook: Rulebook,
+): JsonObject | JsonObject[] {
+  if (isOutput(item) && rulebook.fixes(lowerToolSearch)) {
+    const names = rewritten.flatMap(({ after }) => (after ? [labelOf(identityOf(after))] : []));
+    const output =
+      names.length > 0
+        ? `These tools are now callable: ${names.join(", ")}`
+        : "No tools were found.";
+    return { type: "function_call_output", call_id: item.call_id, output };
+  }
+  const tools = reassemble(list, rewritten);
+  const isEmptied = tools.length === 0 && (tools !== list.tools || rulebook.fixes(hoistTools));
+  return isEmptied && list.source === "additional_tools" ? [] : patch(item, { tools });
+}
+
+/** A tool declared again keeps its place, so that `tools` grows only at its end. */
+function latestOfEach(tools: readonly Rewritten[]): Rewritten[] {
+  const keyed = tools.map((tool, at): [string | number, Rewritten] => {
+    const identity = identityOf(tool.before);
+    const isUnique = isNamedKind(identity.kind) || identity.kind === "tool_search";
+    return [isUnique ? keyOf(identity) : at, tool];
+  });
+  return [...new Map(keyed).values()];
+}
+
+/** The list with the tools that now belong in it, each group where its first member stands. */
+function reassemble(list: DeclarationList, tools: readonly Rewritten[]): readonly unknown[] {
+  if (tools.every(({ before, after }) => before === after)) return list.tools;
+  const entries = new Map<unknown, Declared[]>();
+  for (const { after } of tools) {
+    if (after?.source !== list.source) continue;
+    const key = after.group ? after.group.name : after;
+    const members = entries.get(key);
+    if (members) members.push(after);
+    else entries.set(key, [after]);
+  }
+  const declarations = [...entries.values()].map((members) => {
+    const group = members[0]?.group;
+    const inner = members.map(({ declaration }) => declaration);
+    return group ? patch(group, { tools: keepIfSame(asList(group.tools), inner) }) : inner[0];
+  });
+  return [...declarations, ...list.tools.filter((entry) => !isObject(entry))];
+}

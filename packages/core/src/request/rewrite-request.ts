@@ -1,0 +1,47 @@
+import { patch } from "../json/lossless.js";
+import type { JsonObject } from "../json/values.js";
+import { HISTORY_RULES, REQUEST_RULES } from "../rules/registry.js";
+import type { Explanation, HistoryRule, RequestContext, RequestRule } from "../rules/rule.js";
+import type { Rulebook } from "../rules/rulebook.js";
+import { rewriteDeclarations } from "./rewrite-declarations.js";
+
+const asRequestRule = (rule: HistoryRule): RequestRule => ({
+  id: rule.id,
+  summary: rule.summary,
+  rewrite: (request, context) =>
+    Array.isArray(request.input)
+      ? patch(request, { input: rule.repair(request.input, context) })
+      : request,
+});
+
+/** History comes last, since the other rules can change which items are calls and outputs. */
+const RULES = [...REQUEST_RULES, ...HISTORY_RULES.map(asRequestRule)];
+
+export function rewriteRequest(
+  request: JsonObject,
+  context: Omit<RequestContext, "note">,
+  rulebook: Rulebook,
+): JsonObject {
+  let current = rewriteDeclarations(request, context, rulebook);
+  for (const rule of rulebook.active(RULES)) {
+    // A long history can show one fault hundreds of times; each wording is reported once.
+    const notes = new Map<string, [Explanation, string | undefined]>();
+    const note: RequestContext["note"] = (explanation, tool) => {
+      notes.set(JSON.stringify([explanation, tool]), [explanation, tool]);
+    };
+    const next = rulebook.attempt(rule, () => rule.rewrite(current, { ...context, note }));
+    if (!next) continue;
+    for (const [explanation, tool] of notes.values()) rulebook.report(rule, explanation, tool);
+    if (rulebook.fixes(rule)) current = next;
+  }
+  return current;
+}
+
+/** There is only one resend, so a refusal for one fault brings in the repair of every other. */
+export function repairsFor(refusal: string): string[] {
+  const matches = (rule: HistoryRule): boolean => rule.refusal.test(refusal);
+  if (!HISTORY_RULES.some(matches)) return [];
+  return HISTORY_RULES.filter((rule) => !rule.isBackendSpecific || matches(rule)).map(
+    ({ id }) => id,
+  );
+}

@@ -1,0 +1,122 @@
+import { digest } from "../json/digest.js";
+import { patch } from "../json/lossless.js";
+import type { Backend } from "../profiles/profile.js";
+import type { ToolRule } from "../rules/rule.js";
+import type { Rulebook } from "../rules/rulebook.js";
+import type { Catalog } from "../tools/catalog.js";
+import { type DeclarationList, type Declared, membersOf } from "../tools/declarations.js";
+import {
+  addressOf,
+  identityOfDeclaration,
+  isNamedKind,
+  keyOf,
+  labelOf,
+  legalName,
+  type ToolIdentity,
+} from "../tools/identity.js";
+
+/** A tool as the client declared it, and as the backend gets it: `null` if it does not. */
+export interface Rewritten {
+  readonly before: Declared;
+  readonly after: Declared | null;
+}
+
+const DROPPED = { problem: "The backend does not take this tool", remedy: "it was left out" };
+
+export const identityOf = ({ declaration, group }: Declared): ToolIdentity =>
+  identityOfDeclaration(declaration, group);
+
+/**
+ * Runs the tool rules over one request's declarations, and keeps the resulting names distinct.
+ * Names are settled in the order of the request, so a name once given survives any extension.
+ */
+export class ToolRewriter {
+  readonly #rules: readonly ToolRule[];
+  readonly #backend: Backend;
+  readonly #catalog: Catalog;
+  readonly #rulebook: Rulebook;
+  readonly #names = new Map<string, string>();
+  /** Each address in use, and whether a rewrite made it up. */
+  readonly #taken = new Map<string, boolean>();
+  readonly #touched = new Map<ToolRule, Set<string>>();
+
+  constructor(rules: readonly ToolRule[], backend: Backend, catalog: Catalog, rulebook: Rulebook) {
+    this.#rules = rules;
+    this.#backend = backend;
+    this.#catalog = catalog;
+    this.#rulebook = rulebook;
+  }
+
+  list(list: DeclarationList): Rewritten[] {
+    const tools = membersOf(list).map((before) => ({ before, after: this.#apply(before, true) }));
+    // Tools that keep their name go first, so that a made-up name is the one to give way.
+    const settled = tools.map((tool) => (isRenamed(tool) ? tool : this.#settle(tool)));
+    return settled.map((tool, at) => (isRenamed(tools[at] ?? tool) ? this.#settle(tool) : tool));
+  }
+
+  /** What became of a tool that a call or `tool_choice` names. It need not be declared. */
+  mention(before: Declared): Declared | null {
+    const tool = { before, after: this.#apply(before, false) };
+    const isKnown = this.#names.has(keyOf(identityOf(before)));
+    return isKnown || isRenamed(tool) ? this.#settle(tool).after : tool.after;
+  }
+
+  /** One finding for each rule, however many tools it rewrote. */
+  report(): void {
+    for (const [rule, tools] of this.#touched) {
+      const [first] = tools;
+      const others = tools.size > 1 ? ` (this and ${tools.size - 1} more)` : "";
+      this.#rulebook.report(rule, { problem: rule.problem + others, remedy: rule.remedy }, first);
+    }
+  }
+
+  #apply(before: Declared, isDeclaration: boolean): Declared | null {
+    const label = labelOf(identityOf(before));
+    let tool = before;
+    for (const rule of this.#rules) {
+      const next = this.#rulebook.attempt(rule, () => rule.rewrite(tool, this.#backend), label);
+      if (next === undefined) continue;
+      if (next === null) {
+        if (isDeclaration) this.#rulebook.report(rule, DROPPED, label);
+      } else if (isDeclaration || isRenamed({ before: tool, after: next })) {
+        this.#touched.set(rule, (this.#touched.get(rule) ?? new Set<string>()).add(label));
+      }
+      if (!this.#rulebook.fixes(rule)) continue;
+      if (next === null) return null;
+      tool = next;
+    }
+    return tool;
+  }
+
+  #settle(tool: Rewritten): Rewritten {
+    const { before, after } = tool;
+    if (!after || !isNamedKind(after.declaration.type)) return tool;
+    const declared = identityOf(before);
+    const wanted = identityOf(after);
+    const name = this.#names.get(keyOf(declared)) ?? this.#claim(wanted, declared);
+    const isUndeferred = before.declaration.defer_loading !== after.declaration.defer_loading;
+    if (isRenamed(tool) || name !== wanted.name || isUndeferred || before.source !== after.source) {
+      this.#catalog.move(declared, { ...wanted, name });
+    }
+    if (name === wanted.name) return tool;
+    return { before, after: { ...after, declaration: patch(after.declaration, { name }) } };
+  }
+
+  #claim(wanted: ToolIdentity, declared: ToolIdentity): string {
+    const isMadeUp = keyOf(wanted) !== keyOf(declared);
+    let { name } = wanted;
+    // Two tools that the client itself gave one name are the client's affair.
+    const clashes = (): boolean => {
+      const holderIsMadeUp = this.#taken.get(addressOf({ ...wanted, name }));
+      return holderIsMadeUp !== undefined && (holderIsMadeUp || isMadeUp || name !== wanted.name);
+    };
+    while (clashes())
+      name = legalName(`${wanted.name}_${digest([keyOf(declared), name]).slice(0, 8)}`);
+    this.#taken.set(addressOf({ ...wanted, name }), isMadeUp || name !== wanted.name);
+    this.#names.set(keyOf(declared), name);
+    return name;
+  }
+}
+
+const isRenamed = ({ before, after }: Rewritten): boolean =>
+  after !== null && keyOf(identityOf(before)) !== keyOf(identityOf(after));

@@ -1,0 +1,21 @@
+import { patch } from "../../json/lossless.js";
+import { isNamedCall } from "../../tools/calls.js";
+import { identityOfCall } from "../../tools/identity.js";
+import type { BuiltInCallRule } from "../rule.js";
+
+export const selfNamespace: BuiltInCallRule = {
+  id: "self-namespace",
+  summary: "Remove a namespace that only repeats the name of a bare tool.",
+  namesOnly: true,
+  start: ({ catalog }) => ({
+    inspect(call) {
+      const tool = isNamedCall(call) && catalog.behindSelfNamespace(identityOfCall(call));
+      if (!tool || catalog.expectsSelfNamespace(tool)) return undefined;
+      return {
+        problem: "The call has its own name as namespace",
+        remedy: "the namespace was removed",
+        calls: [patch(call, { namespace: undefined })],
+      };
+    },
+  }),
+};

@@ -1,0 +1,34 @@
+import { parseJson, patch } from "../../json/lossless.js";
+import { editObjects, isObject } from "../../json/values.js";
+import { isNamedCall, payloadText } from "../../tools/calls.js";
+import { identityOfCall, isLegalName, labelOf, legalName } from "../../tools/identity.js";
+import type { HistoryRule } from "../rule.js";
+
+export const historyCalls: HistoryRule = {
+  id: "history-calls",
+  summary: "Mend a stored call whose name or cut-off arguments get every later turn refused.",
+  refusal:
+    /Invalid 'input\[\d+\]\.(name|arguments)'|Invalid function name|failed to parse (function|tool) call arguments/i,
+  repair: (input, { note, catalog }) =>
+    editObjects(input, (call) => {
+      if (!isNamedCall(call)) return call;
+      const tool = identityOfCall(call);
+      const isAccepted =
+        isLegalName(tool.name) || (catalog.find(tool) && /^[\w-]+$/.test(tool.name));
+      const mended = patch(call, {
+        name: isAccepted ? call.name : legalName(tool.name.replace(/^functions\./, "")),
+        ...(call.type === "function_call" && { arguments: asObjectText(payloadText(call)) }),
+      });
+      if (mended !== call) {
+        const problem = "A call in the history has a refused name or broken arguments";
+        note({ problem, remedy: "it was rewritten in a legal form" }, labelOf(tool));
+      }
+      return mended;
+    }),
+};
+
+/** Broken arguments are quoted, never completed: the model should see what it really wrote. */
+function asObjectText(text: string): string {
+  if (isObject(parseJson(text))) return text;
+  return text.trim() === "" ? "{}" : JSON.stringify({ unparsed_arguments: text });
+}

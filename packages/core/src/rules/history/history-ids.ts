@@ -1,0 +1,52 @@
+import { digest } from "../../json/digest.js";
+import { patch } from "../../json/lossless.js";
+import { asText, editObjects, type JsonObject } from "../../json/values.js";
+import { isClientCall } from "../../tools/calls.js";
+import type { HistoryRule } from "../rule.js";
+
+const MAX_ID_LENGTH = 64;
+
+const TYPE_BY_PREFIX = new Map<unknown, string>([
+  ["fc", "function_call"],
+  ["ctc", "custom_tool_call"],
+  ["tsc", "tool_search_call"],
+]);
+
+export const historyIds: HistoryRule = {
+  id: "history-ids",
+  summary: "Shorten over-long ids, fill an empty `call_id`, and remove an id of the wrong kind.",
+  refusal:
+    /Invalid (Value: )?'input(\[\d+\])?\.(call_)?id'|Invalid call_id|call_id must not be empty/,
+  repair(input, { note, isPartial }) {
+    const callsSeen = new Set<unknown>();
+
+    function callIdFor(item: JsonObject, at: number): unknown {
+      const id = asText(item.call_id);
+      if (isClientCall(item)) callsSeen.add(id);
+      if (!id) return isClientCall(item) ? `call_${digest([item.name, at])}` : item.call_id;
+      const isServers = isPartial && !callsSeen.has(id);
+      return id.length > MAX_ID_LENGTH && !isServers ? `call_${digest(id)}` : id;
+    }
+
+    return editObjects(input, (item, at) => {
+      if (item.type === "item_reference") return item;
+      const mended = patch(item, { id: itemIdFor(item), call_id: callIdFor(item, at) });
+      if (mended !== item) {
+        note({ problem: "An id in the history is in a refused form", remedy: "it was rewritten" });
+      }
+      return mended;
+    });
+  },
+};
+
+function itemIdFor(item: JsonObject): unknown {
+  const id = asText(item.id);
+  if (!id) return item.id;
+  const prefix = /^([a-z]{1,8})_/.exec(id)?.[1];
+  // A call whose kind we changed still has the id of the other kind.
+  if (isClientCall(item) && (TYPE_BY_PREFIX.get(prefix) ?? item.type) !== item.type)
+    return undefined;
+  if (id.length <= MAX_ID_LENGTH) return id;
+  // Reasoning must have an id; for every other item none is safer than an invented one.
+  return item.type === "reasoning" ? `rs_${digest(id)}` : undefined;
+}

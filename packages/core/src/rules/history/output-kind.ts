@@ -1,0 +1,22 @@
+import { editObjects } from "../../json/values.js";
+import { isNamedCall } from "../../tools/calls.js";
+import { identityOfCall, labelOf } from "../../tools/identity.js";
+import { outputTypeFor, retypeOutput } from "../../tools/outputs.js";
+import { pairCalls } from "../../tools/pairing.js";
+import type { HistoryRule } from "../rule.js";
+
+export const outputKind: HistoryRule = {
+  id: "output-kind",
+  summary: "Give an output the kind of the call that it answers.",
+  refusal: /No tool (output|call) found for/,
+  repair(input, { note }) {
+    const { callOf } = pairCalls(input);
+    return editObjects(input, (output, at) => {
+      const call = callOf.get(at);
+      if (!call || !isNamedCall(call) || output.type === outputTypeFor(call.type)) return output;
+      const problem = "An output in the history is of another kind than its call";
+      note({ problem, remedy: "it was given the call's kind" }, labelOf(identityOfCall(call)));
+      return retypeOutput(output, outputTypeFor(call.type));
+    });
+  },
+};

@@ -1,0 +1,19 @@
+import { patch } from "../../json/lossless.js";
+import { editObjects } from "../../json/values.js";
+import type { HistoryRule } from "../rule.js";
+
+export const reasoningNulls: HistoryRule = {
+  id: "reasoning-nulls",
+  summary: "Remove the `null` members of a reasoning item.",
+  refusal: /untagged enum ModelInput/,
+  isBackendSpecific: true,
+  repair: (input, { note }) =>
+    editObjects(input, (item) => {
+      if (item.type !== "reasoning") return item;
+      const nulls = Object.keys(item).filter((key) => item[key] === null);
+      if (nulls.length === 0) return item;
+      note({ problem: "A reasoning item has `null` members", remedy: "they were removed" });
+      const removals = Object.fromEntries(nulls.map((key) => [key, undefined]));
+      return patch(item, { ...removals, summary: item.summary ?? [] });
+    }),
+};

@@ -1,0 +1,20 @@
+import { patch } from "../../json/lossless.js";
+import { editObjects } from "../../json/values.js";
+import { textIn } from "../../tools/outputs.js";
+import type { HistoryRule } from "../rule.js";
+
+const problem = "The backend takes only reasoning that has text content";
+
+export const reasoningText: HistoryRule = {
+  id: "reasoning-text",
+  summary: "Give a reasoning item its summary as text content, or remove it if it has neither.",
+  refusal: /item\['content'\] is (not an array|empty)/,
+  isBackendSpecific: true,
+  repair: (input, { note }) =>
+    editObjects(input, (item) => {
+      if (item.type !== "reasoning" || textIn(item.content)) return item;
+      const text = textIn(item.summary);
+      note({ problem, remedy: text ? "its summary was used" : "an item with none was removed" });
+      return text ? patch(item, { content: [{ type: "reasoning_text", text }] }) : [];
+    }),
+};

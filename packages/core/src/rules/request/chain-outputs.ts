@@ -1,0 +1,89 @@
+import type { OwedOutput } from "../../carry.js";
+import { patch } from "../../json/lossless.js";
+import { asList, editObjects, type JsonObject, objectsIn } from "../../json/values.js";
+import {
+  contentOf,
+  isOutput,
+  retypeOutput,
+  textIn,
+  textOutput,
+  textPart,
+  userMessage,
+} from "../../tools/outputs.js";
+import { dedupe } from "../calls/dedupe.js";
+import type { RequestContext, RequestRule } from "../rule.js";
+
+export const chainOutputs: RequestRule = {
+  id: "chain-outputs",
+  summary: "Answer the calls that the backend issued, where the client saw others or none.",
+  rewrite(request, { carry, note }) {
+    if (!carry?.owed.length) return request;
+    const sent =
+      typeof request.input === "string"
+        ? [userMessage([textPart(request.input)])]
+        : asList(request.input);
+    const outputs = objectsIn(sent).filter(isOutput);
+    const byCallId = new Map(outputs.map((output) => [output.call_id, output]));
+    const standIns: JsonObject[] = [];
+    const replacements = new Map<JsonObject, JsonObject[]>();
+
+    for (const owed of carry.owed) {
+      if (owed.sources.length === 0) {
+        const isAnswered = byCallId.get(owed.callId)?.type === owed.type;
+        if (!isAnswered) standIns.push(...standIn(owed, note));
+        continue;
+      }
+      const results = owed.sources.flatMap(({ callId, tool }) => {
+        const output = byCallId.get(callId);
+        return output ? [{ tool, output }] : [];
+      });
+      const answer = answerFrom(results, owed);
+      if (!answer) continue;
+      for (const [at, { output }] of results.entries())
+        replacements.set(output, at ? [] : [answer]);
+      if (answer !== results[0]?.output) note(ANSWERED, results[0]?.tool);
+    }
+
+    const answered = editObjects(sent, (item) => replacements.get(item) ?? item);
+    if (answered === sent && standIns.length === 0) return request;
+    return patch(request, { input: [...standIns, ...answered] });
+  },
+};
+
+const ANSWERED = {
+  problem: "The client answered a call that was changed on its way there",
+  remedy: "the output went to the call that the backend issued",
+};
+
+function standIn(owed: OwedOutput, note: RequestContext["note"]): JsonObject[] {
+  const output = textOutput(owed.type, owed.callId, `This call ${whyNotRun(owed)}`);
+  if (!output) return [];
+  note({
+    problem: "The backend awaits the output of a hidden call",
+    remedy: "a stand-in was added",
+  });
+  return [output];
+}
+
+const whyNotRun = ({ hiddenBy }: OwedOutput): string =>
+  hiddenBy === dedupe.id
+    ? "repeated an earlier one in the same response and did not run again."
+    : `did not run: the rule "${hiddenBy}" kept it from the client.`;
+
+function answerFrom(
+  results: readonly { tool: string; output: JsonObject }[],
+  owed: OwedOutput,
+): JsonObject | undefined {
+  const [first] = results;
+  if (!first) return undefined;
+  const addressed = patch(retypeOutput(first.output, owed.type), { call_id: owed.callId });
+  if (owed.sources.length === 1 && !owed.hiddenBy) return addressed;
+
+  const parts = results.flatMap(({ tool, output }, at) => [
+    textPart(`Output ${at + 1} (${tool}):`),
+    ...contentOf(output),
+  ]);
+  if (owed.hiddenBy) parts.push(textPart(`Any other operation of this call ${whyNotRun(owed)}`));
+  const isAllText = objectsIn(parts).every((part) => part.type === "input_text");
+  return { type: owed.type, call_id: owed.callId, output: isAllText ? textIn(parts) : parts };
+}

@@ -1,0 +1,15 @@
+import { patch } from "../../json/lossless.js";
+import { asList } from "../../json/values.js";
+import { listDeclaredBy } from "../../tools/declarations.js";
+import type { RequestRule } from "../rule.js";
+
+export const loneToolChoice: RequestRule = {
+  id: "lone-tool-choice",
+  summary: "Remove `tool_choice` from a request that declares no tools.",
+  rewrite(request, { note }) {
+    if (request.tool_choice === undefined || asList(request.tools).length > 0) return request;
+    if (request.prompt || asList(request.input).some(listDeclaredBy)) return request;
+    note({ problem: "The request sets `tool_choice` but has no tools", remedy: "it was removed" });
+    return patch(request, { tool_choice: undefined });
+  },
+};

@@ -1,0 +1,28 @@
+import { patch } from "../../json/lossless.js";
+import { isObject } from "../../json/values.js";
+import type { StreamRule } from "../rule.js";
+
+export const usageCounters: StreamRule = {
+  id: "usage-counters",
+  summary: "Add the counters that Codex requires in `usage`.",
+  problem: "`usage` lacks a counter that Codex requires",
+  remedy: "it was added",
+  response(response) {
+    const { usage } = response;
+    if (!isObject(usage)) return response;
+    const input = usage.input_tokens ?? 0;
+    const output = usage.output_tokens ?? 0;
+    const complete = patch(usage, {
+      input_tokens: input,
+      output_tokens: output,
+      total_tokens: usage.total_tokens ?? Number(input) + Number(output),
+      input_tokens_details: withCounter(usage.input_tokens_details, "cached_tokens"),
+      output_tokens_details: withCounter(usage.output_tokens_details, "reasoning_tokens"),
+    });
+    return patch(response, { usage: complete });
+  },
+};
+
+/** Codex does without a details object, but not without the counter in one that is there. */
+const withCounter = (details: unknown, counter: string): unknown =>
+  isObject(details) ? patch(details, { [counter]: details[counter] ?? 0 }) : details;

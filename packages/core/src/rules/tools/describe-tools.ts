@@ -1,0 +1,22 @@
+import { patch } from "../../json/lossless.js";
+import { asText, type JsonObject } from "../../json/values.js";
+import { isNamedKind } from "../../tools/identity.js";
+import type { ToolRule } from "../rule.js";
+
+export const describeTools: ToolRule = {
+  id: "describe-tools",
+  summary: "Give a tool or group with an empty or missing description its name as one.",
+  problem: "The backend needs a description",
+  remedy: "the name was used",
+  rewrite(tool) {
+    const declaration = described(tool.declaration);
+    const group = tool.group && described(tool.group);
+    if (declaration === tool.declaration && group === tool.group) return undefined;
+    return { ...tool, declaration, group };
+  },
+};
+
+const described = (entry: JsonObject): JsonObject =>
+  isNamedKind(entry.type) || entry.type === "namespace"
+    ? patch(entry, { description: asText(entry.description) ?? entry.name })
+    : entry;

@@ -1,0 +1,17 @@
+import { patch } from "../../json/lossless.js";
+import type { JsonObject } from "../../json/values.js";
+import { editParameters, editSubschemas } from "../../tools/schemas.js";
+import type { ToolRule } from "../rule.js";
+
+export const dropKeywords: ToolRule = {
+  id: "drop-keywords",
+  summary: "Remove the schema keywords that the profile lists, at every depth.",
+  problem: "The backend does not take a keyword in this schema",
+  remedy: "the keyword was removed",
+  rewrite(tool, { dropKeywords: keywords }) {
+    const removals = Object.fromEntries(keywords.map((keyword) => [keyword, undefined]));
+    const strip = (schema: JsonObject): JsonObject =>
+      editSubschemas(patch(schema, removals), strip);
+    return editParameters(tool, strip);
+  },
+};

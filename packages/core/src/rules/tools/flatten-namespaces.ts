@@ -1,0 +1,21 @@
+import { patch } from "../../json/lossless.js";
+import { identityOfDeclaration, isNamedKind, legalName } from "../../tools/identity.js";
+import type { ToolRule } from "../rule.js";
+
+export const flattenNamespaces: ToolRule = {
+  id: "flatten-namespaces",
+  summary: "Declare the members of every group but `functions` at the top level, under flat names.",
+  problem: "The backend does not take namespaces",
+  remedy: "their members were given flat names",
+  rewrite(tool) {
+    const { kind, namespace, name } = identityOfDeclaration(tool.declaration, tool.group);
+    // Only a group with no members, or one inside another, gets here as a tool.
+    if (kind === "namespace") return null;
+    if (namespace === "") return undefined;
+    const flat = legalName(namespace.endsWith("__") ? namespace + name : `${namespace}__${name}`);
+    const declaration = isNamedKind(kind)
+      ? patch(tool.declaration, { name: flat })
+      : tool.declaration;
+    return { ...tool, declaration, group: undefined };
+  },
+};

@@ -1,0 +1,10 @@
+import type { ToolRule } from "../rule.js";
+
+export const hoistTools: ToolRule = {
+  id: "hoist-tools",
+  summary: "Move the tools of `additional_tools` items to the end of `tools`.",
+  problem: "The backend does not take `additional_tools`",
+  remedy: "the tools were moved to `tools`",
+  rewrite: (tool) =>
+    tool.source === "additional_tools" ? { ...tool, source: "tools" } : undefined,
+};

@@ -1,0 +1,34 @@
+import { asObject, asText } from "../../json/values.js";
+import { redeclare } from "../../tools/declarations.js";
+import type { ToolRule } from "../rule.js";
+
+const PARAMETERS = {
+  type: "object",
+  properties: { input: { type: "string", description: "The whole input, as raw text." } },
+  required: ["input"],
+  additionalProperties: false,
+};
+
+export const lowerCustomTools: ToolRule = {
+  id: "lower-custom-tools",
+  summary: 'Declare a custom tool as a function that takes `{"input": string}`.',
+  problem: "The backend does not take custom tools",
+  remedy: "each was declared as a function",
+  rewrite(tool) {
+    const { type, description, format } = tool.declaration;
+    if (type !== "custom") return undefined;
+    const { syntax, definition } = asObject(format) ?? {};
+    const paragraphs = [
+      asText(description),
+      "Put the tool's raw text in the `input` argument.",
+      asText(definition) && `It must follow this ${String(syntax)} grammar:\n${String(definition)}`,
+    ];
+    return redeclare(tool, {
+      type: "function",
+      format: undefined,
+      description: paragraphs.filter(Boolean).join("\n\n"),
+      parameters: PARAMETERS,
+      strict: false,
+    });
+  },
+};

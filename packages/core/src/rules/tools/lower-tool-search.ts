@@ -1,0 +1,23 @@
+import { redeclare } from "../../tools/declarations.js";
+import type { ToolRule } from "../rule.js";
+
+const QUERY = { type: "object", properties: { query: { type: "string" } }, required: ["query"] };
+
+export const lowerToolSearch: ToolRule = {
+  id: "lower-tool-search",
+  summary: "Declare a client-run `tool_search` as a function.",
+  problem: "The backend does not take `tool_search`",
+  remedy: "it was declared as a function",
+  rewrite(tool) {
+    const { type, execution, description, parameters } = tool.declaration;
+    if (type !== "tool_search" || execution !== "client") return undefined;
+    return redeclare(tool, {
+      type: "function",
+      name: "tool_search",
+      execution: undefined,
+      description: description ?? "Search for more tools. Those found become callable.",
+      parameters: parameters ?? QUERY,
+      strict: false,
+    });
+  },
+};

@@ -1,0 +1,54 @@
+import { digest } from "../../json/digest.js";
+import { patch } from "../../json/lossless.js";
+import { asList, asObject, isObject, type JsonObject, objectsIn } from "../../json/values.js";
+import { redeclare } from "../../tools/declarations.js";
+import { alternativesOf, referenced, UNIONS } from "../../tools/schemas.js";
+import type { ToolRule } from "../rule.js";
+
+export const mergeRootUnion: ToolRule = {
+  id: "merge-root-union",
+  summary: "Merge the branches of a union at the root of a function's schema into one object.",
+  problem: "The backend does not take a union at the root of a schema",
+  remedy: "the branches were merged",
+  rewrite(tool) {
+    const { type, parameters: root, strict } = tool.declaration;
+    if (type !== "function" || !isObject(root)) return undefined;
+    if (!UNIONS.some((keyword) => keyword in root)) return undefined;
+    const required = alwaysRequired(root);
+    const parameters = patch(root, {
+      ...Object.fromEntries(UNIONS.map((keyword) => [keyword, undefined])),
+      type: "object",
+      properties: mergedProperties(alternativesOf(root, root)),
+      required: required.length > 0 ? required : undefined,
+    });
+    // Strict mode wants every property required, which no longer holds.
+    return redeclare(tool, { parameters, strict: strict === true ? false : strict });
+  },
+};
+
+function mergedProperties(branches: readonly JsonObject[]): JsonObject {
+  const forms = new Map<string, Map<string, unknown>>();
+  for (const branch of branches) {
+    for (const [name, schema] of Object.entries(asObject(branch.properties) ?? {})) {
+      forms.set(name, (forms.get(name) ?? new Map<string, unknown>()).set(digest(schema), schema));
+    }
+  }
+  return Object.fromEntries(
+    [...forms].map(([name, distinct]) => {
+      const anyOf = [...distinct.values()];
+      return [name, anyOf.length === 1 ? anyOf[0] : { anyOf }];
+    }),
+  );
+}
+
+/** What the root requires whichever branch is taken. */
+function alwaysRequired(root: JsonObject): unknown[] {
+  const own = (branch: JsonObject): readonly unknown[] =>
+    asList((referenced(branch, root) ?? branch).required);
+  const inEvery = (branches: unknown): unknown[] => {
+    const [first = [], ...others] = objectsIn(branches).map(own);
+    return first.filter((name) => others.every((list) => list.includes(name)));
+  };
+  const inAny = objectsIn(root.allOf).flatMap(own);
+  return [...new Set([...own(root), ...inAny, ...inEvery(root.anyOf), ...inEvery(root.oneOf)])];
+}

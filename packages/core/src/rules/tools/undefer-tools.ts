@@ -1,0 +1,15 @@
+import { patch } from "../../json/lossless.js";
+import type { ToolRule } from "../rule.js";
+
+export const undeferTools: ToolRule = {
+  id: "undefer-tools",
+  summary: "Remove `defer_loading`, so that a deferred tool is callable at once.",
+  problem: "The backend does not take deferred tools",
+  remedy: "`defer_loading` was removed",
+  rewrite(tool) {
+    const declaration = patch(tool.declaration, { defer_loading: undefined });
+    const group = tool.group && patch(tool.group, { defer_loading: undefined });
+    if (declaration === tool.declaration && group === tool.group) return undefined;
+    return { ...tool, declaration, group };
+  },
+};

@@ -1,0 +1,120 @@
+import { type DeclarationList, type Declared, membersOf } from "./declarations.js";
+import {
+  addressOf,
+  identityOfDeclaration,
+  isNamedKind,
+  keyOf,
+  type ToolIdentity,
+} from "./identity.js";
+
+export type CatalogTool = ToolIdentity & Declared;
+
+/** Prefixes that models put before a name to mean the default namespace. */
+const DEFAULT_PREFIX = /^(?:functions|default)(?:\.|__)/;
+
+/**
+ * The tools that the client declared, and the names that request rules gave them upstream.
+ * It can be incomplete, so a name that it lacks is not an error.
+ */
+export class Catalog {
+  readonly #tools = new Map<string, CatalogTool>();
+  readonly #aliases = new Map<string, ToolIdentity>();
+  readonly #moved = new Set<string>();
+  #spellings: Map<string, CatalogTool[]> | undefined;
+
+  get tools(): readonly CatalogTool[] {
+    return [...this.#tools.values()];
+  }
+
+  get hasMoves(): boolean {
+    return this.#moved.size > 0;
+  }
+
+  declare(list: DeclarationList): void {
+    for (const declared of membersOf(list)) {
+      const identity = identityOfDeclaration(declared.declaration, declared.group);
+      this.#tools.set(keyOf(identity), { ...identity, ...declared });
+    }
+    this.#spellings = undefined;
+  }
+
+  /** Records that the backend was told of `tool` in another place, and perhaps as another tool. */
+  move(tool: ToolIdentity, sentAs: ToolIdentity): void {
+    this.#moved.add(keyOf(tool));
+    if (keyOf(tool) !== keyOf(sentAs)) this.#aliases.set(addressOf(sentAs), tool);
+  }
+
+  find(tool: ToolIdentity): CatalogTool | undefined {
+    return this.#tools.get(keyOf(tool));
+  }
+
+  /** The client's tool behind a name that a request rule made up. */
+  behindAlias(sent: ToolIdentity): ToolIdentity | undefined {
+    const exact = this.#aliases.get(addressOf(sent));
+    if (exact || this.#aliases.size === 0 || this.find(sent)) return exact;
+    if (sent.namespace !== "" && sent.namespace !== sent.name) return undefined;
+    const name = sent.name.replace(DEFAULT_PREFIX, "");
+    return this.#aliases.get(addressOf({ ...sent, namespace: "", name }));
+  }
+
+  /** The bare tool that a call with its own name as namespace was meant for. */
+  behindSelfNamespace(sent: ToolIdentity): CatalogTool | undefined {
+    if (sent.namespace !== sent.name || this.#at(sent).length > 0) return undefined;
+    const bare = { ...sent, namespace: "" };
+    return this.find(bare) ?? this.#at(bare)[0];
+  }
+
+  /** The API itself gives an ungrouped tool that was loaded late its own name as namespace. */
+  expectsSelfNamespace(tool: CatalogTool): boolean {
+    const loadedLate = tool.declaration.defer_loading === true || tool.source !== "tools";
+    return loadedLate && !tool.group && !this.#moved.has(keyOf(tool));
+  }
+
+  /** Every declared tool that a call which matches none as sent could have been meant for. */
+  candidatesFor(sent: ToolIdentity): readonly CatalogTool[] {
+    const otherKinds = this.#at(sent);
+    if (otherKinds.length > 0) return otherKinds;
+    const name = sent.name.replace(DEFAULT_PREFIX, "");
+    const spelled = this.#spelled(name);
+    const isReal =
+      sent.namespace === "default"
+        ? this.tools.some((tool) => tool.namespace === "default")
+        : sent.namespace !== "";
+    // Another namespace is another server, so a call never leaves the one that it names.
+    if (isReal) return spelled.filter((tool) => tool.namespace === sent.namespace);
+    const plain = this.#at({ ...sent, namespace: "", name });
+    if (plain.length > 0) return plain;
+    return name === sent.name ? spelled : [...spelled, ...this.#spelled(sent.name)];
+  }
+
+  /** The declared tool that a name stands for after every repair, if exactly one fits. */
+  resolve(sent: ToolIdentity): ToolIdentity | undefined {
+    const certain = this.behindAlias(sent) ?? this.find(sent) ?? this.behindSelfNamespace(sent);
+    if (certain) return certain;
+    const candidates = this.candidatesFor(sent);
+    return candidates.length === 1 ? candidates[0] : undefined;
+  }
+
+  #at(address: ToolIdentity): CatalogTool[] {
+    return ["function", "custom"].flatMap((kind) => this.find({ ...address, kind }) ?? []);
+  }
+
+  #spelled(name: string): readonly CatalogTool[] {
+    if (!this.#spellings) {
+      this.#spellings = new Map();
+      for (const tool of this.#tools.values()) {
+        if (!isNamedKind(tool.kind)) continue;
+        for (const spelling of spellingsOf(tool)) {
+          this.#spellings.set(spelling, [...(this.#spellings.get(spelling) ?? []), tool]);
+        }
+      }
+    }
+    return this.#spellings.get(name) ?? [];
+  }
+}
+
+function spellingsOf({ namespace, name }: ToolIdentity): string[] {
+  if (namespace === "") return [name];
+  const joints = namespace.endsWith("_") || name.startsWith("_") ? [".", "__", ""] : [".", "__"];
+  return [name, ...joints.map((joint) => namespace + joint + name)];
+}

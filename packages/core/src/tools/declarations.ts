@@ -1,0 +1,54 @@
+import { digest } from "../json/digest.js";
+import { patch } from "../json/lossless.js";
+import { asList, isObject, type JsonObject } from "../json/values.js";
+
+/** Where a list of tools was declared: the request's `tools`, or an item of that type. */
+export type DeclarationSource = "tools" | "additional_tools" | "tool_search_output";
+
+export interface DeclarationList {
+  readonly source: DeclarationSource;
+  readonly tools: readonly unknown[];
+}
+
+/** One tool, and the namespace declaration that holds it, if any. */
+export interface Declared {
+  readonly declaration: JsonObject;
+  readonly group: JsonObject | undefined;
+  readonly source: DeclarationSource;
+}
+
+export function listDeclaredBy(item: unknown): DeclarationList | undefined {
+  if (!isObject(item) || !Array.isArray(item.tools)) return undefined;
+  if (item.type !== "additional_tools" && item.type !== "tool_search_output") return undefined;
+  return { source: item.type, tools: item.tools };
+}
+
+const isGroup = (declaration: JsonObject): boolean =>
+  declaration.type === "namespace" && asList(declaration.tools).length > 0;
+
+/** The tools of a list, with groups opened. An empty group stands for itself. */
+export function membersOf({ source, tools }: DeclarationList): Declared[] {
+  return tools.filter(isObject).flatMap((tool): Declared[] =>
+    isGroup(tool)
+      ? asList(tool.tools)
+          .filter(isObject)
+          .map((declaration) => ({ declaration, group: tool, source }))
+      : [{ declaration: tool, group: undefined, source }],
+  );
+}
+
+/** The tool with these members of its declaration changed, or `undefined` if none differs. */
+export function redeclare(tool: Declared, changes: JsonObject): Declared | undefined {
+  const declaration = patch(tool.declaration, changes);
+  return declaration === tool.declaration ? undefined : { ...tool, declaration };
+}
+
+/** Some clients repeat a list in every request of a chain, and a carry must not grow with that. */
+export function addDeclarations(
+  known: readonly DeclarationList[],
+  added: readonly DeclarationList[],
+): readonly DeclarationList[] {
+  if (known.length === 0 || added.length === 0) return [...known, ...added];
+  const hashes = new Set(known.map(digest));
+  return [...known, ...added.filter((list) => !hashes.has(digest(list)))];
+}

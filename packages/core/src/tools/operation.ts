@@ -1,0 +1,71 @@
+import { canonical } from "../json/canonical.js";
+import { digest } from "../json/digest.js";
+import { parseJson } from "../json/lossless.js";
+import { outline } from "../json/outline.js";
+import { asObject, type JsonObject } from "../json/values.js";
+import { payloadText } from "./calls.js";
+import type { Catalog } from "./catalog.js";
+import { identityOfCall, keyOf, namespaceOf, type ToolIdentity } from "./identity.js";
+import type { Comparison, SideEffectTable } from "./side-effects.js";
+
+/** What a call does, apart from how it was spelled. */
+export interface Operation {
+  /** Equal for two calls with the same tool and the same operative arguments. */
+  readonly key: string;
+  /** Whether running it twice could do harm. */
+  readonly hasSideEffect: boolean;
+}
+
+export interface Toolset {
+  readonly catalog: Catalog;
+  readonly sideEffects: SideEffectTable;
+}
+
+/** Code mode's way to pass `yield_time_ms` and its like. */
+const EXEC_PRAGMA = /^[ \t]*\/\/ @exec:.*\r?\n/;
+
+export function operationOf(call: JsonObject, tools: Toolset, document?: unknown): Operation {
+  const tool = toolOf(call, tools.catalog);
+  const comparison = tools.sideEffects(tool);
+  const text = payloadText(call, document);
+  const parsed = call.type === "custom_tool_call" ? undefined : parseJson(text);
+  const operative =
+    parsed === undefined
+      ? `text ${tool.name === "exec" ? text.replace(EXEC_PRAGMA, "") : text}`
+      : operativeArguments(text, comparison);
+  const pollArgument = comparison?.pollIfEmpty;
+  const isPoll = pollArgument !== undefined && (asObject(parsed)?.[pollArgument] ?? "") === "";
+  const isByProgram = Boolean(call.caller) && asObject(call.caller)?.type !== "direct";
+  return {
+    key: digest([keyOf(tool), operative]),
+    hasSideEffect: comparison !== undefined && !isPoll && !isByProgram,
+  };
+}
+
+/** The tool that a call means. With no declaration to go by, `a.b` is `b` in the namespace `a`. */
+export function toolOf(call: JsonObject, catalog: Catalog): ToolIdentity {
+  const sent = identityOfCall(call);
+  const declared = catalog.resolve(sent);
+  if (declared) return declared;
+  if (sent.namespace === sent.name) return { ...sent, namespace: "" };
+  const dot = sent.namespace === "" ? sent.name.indexOf(".") : -1;
+  if (dot < 0) return sent;
+  return {
+    ...sent,
+    namespace: namespaceOf(sent.name.slice(0, dot)),
+    name: sent.name.slice(dot + 1),
+  };
+}
+
+function operativeArguments(text: string, comparison: Comparison = {}): string {
+  const root = outline(text);
+  if (!root.members) return canonical(text, root);
+  const members: string[] = [];
+  for (const [name, node] of root.members) {
+    if (comparison.volatile?.includes(name)) continue;
+    const asSet = comparison.unordered?.includes(name) ? node.elements : undefined;
+    const value = asSet?.map((element) => canonical(text, element)).sort() ?? canonical(text, node);
+    members.push(JSON.stringify([name, value]));
+  }
+  return members.sort().join();
+}

@@ -1,0 +1,66 @@
+import { patch } from "../json/lossless.js";
+import { asList, isObject, type JsonObject, objectsIn } from "../json/values.js";
+
+export const outputTypeFor = (callType: unknown): string =>
+  callType === "tool_search_call" ? "tool_search_output" : `${String(callType)}_output`;
+
+export const isOutput = (item: JsonObject): boolean =>
+  item.type === "tool_search_output"
+    ? item.execution === "client"
+    : typeof item.type === "string" && item.type.endsWith("_call_output");
+
+/** An output of this type that says only `text`. A computer call takes nothing but a screenshot. */
+export function textOutput(type: string, callId: unknown, text: string): JsonObject | undefined {
+  const item = { type, call_id: callId };
+  switch (type) {
+    case "computer_call_output":
+      return undefined;
+    case "tool_search_output":
+      return { ...item, execution: "client", status: "completed", tools: [] };
+    case "apply_patch_call_output":
+      return { ...item, status: "failed", output: text };
+    case "shell_call_output":
+      return { ...item, output: [{ stdout: "", stderr: text, outcome: NOT_RUN }] };
+    default:
+      return { ...item, output: text };
+  }
+}
+
+const NOT_RUN = { type: "exit", exit_code: 1 };
+
+/** The same output, as the answer to a function or custom call. */
+export function retypeOutput(output: JsonObject, type: string): JsonObject {
+  if (output.type === type) return output;
+  // An item id names its type in its prefix, and backends check that.
+  if (output.type !== "tool_search_output") return patch(output, { type, id: undefined });
+  return { type, call_id: output.call_id, output: JSON.stringify({ tools: output.tools }) };
+}
+
+export const textPart = (text: string): JsonObject => ({ type: "input_text", text });
+
+export const userMessage = (content: readonly unknown[]): JsonObject => ({
+  type: "message",
+  role: "user",
+  content,
+});
+
+export const isUserMessage = (item: JsonObject): boolean =>
+  item.role === "user" && (item.type ?? "message") === "message";
+
+/** What an output holds, as message content. Images and files stay what they are. */
+export function contentOf(output: JsonObject): readonly unknown[] {
+  const value = output.output ?? output.tools ?? "";
+  if (typeof value === "string") return [textPart(value)];
+  const isContent = (part: unknown): boolean =>
+    isObject(part) && typeof part.type === "string" && part.type.startsWith("input_");
+  const parts = asList(value);
+  return parts.length > 0 && parts.every(isContent) ? parts : [textPart(JSON.stringify(value))];
+}
+
+/** The text of a content list, or of a plain string. */
+export const textIn = (content: unknown): string =>
+  typeof content === "string"
+    ? content
+    : objectsIn(content)
+        .flatMap((part) => (typeof part.text === "string" ? [part.text] : []))
+        .join("\n");

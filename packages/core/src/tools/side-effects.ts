@@ -1,0 +1,79 @@
+import { globMatcher } from "../glob.js";
+import { isNamedKind, labelOf, type ToolIdentity } from "./identity.js";
+
+/** Tools whose repeat within one response is hidden, and how two calls of them are compared. */
+export interface SideEffect {
+  /** A glob, tried against `name`, `namespace.name` and `namespace__name`. */
+  readonly tool: string;
+  /** Arguments that may differ between two sends of one call, besides the usual timeouts. */
+  readonly volatile?: readonly string[] | undefined;
+  /** List arguments whose order does not matter. */
+  readonly unordered?: readonly string[] | undefined;
+  /** An argument that makes the call a harmless poll when it is empty or missing. */
+  readonly pollIfEmpty?: string | undefined;
+}
+
+export type Comparison = Omit<SideEffect, "tool">;
+
+/** Gives how to compare two calls of a tool, if it is on the list. */
+export type SideEffectTable = (tool: ToolIdentity) => Comparison | undefined;
+
+const VOLATILE = [
+  "yield_time_ms",
+  "max_output_tokens",
+  "max_output_length",
+  "timeout_ms",
+  "max_tokens",
+  "justification",
+  "prefix_rule",
+];
+
+const agentTool = (name: string, comparison: Comparison = {}): [string, Comparison][] =>
+  ["", "collaboration.", "multi_agent_v1."].map((prefix) => [prefix + name, comparison]);
+
+// By full name, so that an MCP tool that shares one of these names is not on the list.
+const BUILT_IN = new Map<string, Comparison>([
+  ["exec_command", {}],
+  ["write_stdin", { pollIfEmpty: "chars" }],
+  ["apply_patch", {}],
+  ["shell", {}],
+  ["local_shell", {}],
+  ["shell_command", {}],
+  ["exec", {}],
+  ...agentTool("send_input"),
+  ...agentTool("send_message"),
+  ...agentTool("followup_task"),
+  ...agentTool("wait_agent", { unordered: ["targets"] }),
+  ...agentTool("close_agent"),
+  ...agentTool("resume_agent"),
+]);
+
+export function sideEffectTable(
+  added: readonly SideEffect[],
+  repeatable: readonly string[],
+): SideEffectTable {
+  const isRepeatable = toolMatcher(repeatable);
+  const entries = added.map((entry) => ({ entry, matches: toolMatcher([entry.tool]) }));
+  return (tool) => {
+    if (tool.kind === "computer" || isRepeatable(tool)) return undefined;
+    const found: Comparison[] = entries
+      .filter(({ matches }) => isNamedKind(tool.kind) && matches(tool))
+      .map(({ entry }) => entry);
+    const builtIn = BUILT_IN.get(labelOf(tool));
+    if (builtIn) found.push(builtIn);
+    if (found.length === 0) return undefined;
+    return {
+      volatile: [...VOLATILE, ...found.flatMap((entry) => entry.volatile ?? [])],
+      unordered: found.flatMap((entry) => entry.unordered ?? []),
+      pollIfEmpty: found.find((entry) => entry.pollIfEmpty)?.pollIfEmpty,
+    };
+  };
+}
+
+function toolMatcher(globs: readonly string[]): (tool: ToolIdentity) => boolean {
+  const matches = globMatcher(globs);
+  return (tool) =>
+    matches(tool.name) ||
+    (tool.namespace !== "" &&
+      (matches(labelOf(tool)) || matches(`${tool.namespace}__${tool.name}`)));
+}
