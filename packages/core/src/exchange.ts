@@ -91,6 +91,7 @@ export function openExchange(
     declarations: rulebook.attempt(GUARD, () => addDeclarations(carried, fresh)) ?? carried,
     declared: { model, tools, tool_choice },
     isRewritten: request.tools !== tools || request.tool_choice !== tool_choice || catalog.hasMoves,
+    isStored: sent.store !== false || sent.background === true,
     isBackground: sent.background === true,
     earlier,
     now: options.now ?? Date.now,

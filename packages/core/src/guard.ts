@@ -6,7 +6,7 @@ import {
   reopenReply,
 } from "./exchange.js";
 import { isObject } from "./json/values.js";
-import { type GuardOptions, readOptions } from "./options.js";
+import { type GuardOptions, profileNamed, readOptions } from "./options.js";
 import { Policy } from "./policy.js";
 import type { Profile } from "./profiles/profile.js";
 import type { Reply } from "./reply/reply.js";
@@ -27,6 +27,13 @@ export interface Guard {
   reopen(options?: ReplyOptions): Reply;
   /** Every rule with its mode, for this model if one is given. */
   rules(model?: string): RuleStatus[];
+  /**
+   * The same guard for an upstream that another known profile describes. Cheap to call for each
+   * request.
+   *
+   * @throws {@link OptionsError} if there is no such profile.
+   */
+  withProfile(name: string): Guard;
   /** The profile that describes the upstream. */
   readonly profile: Profile;
   /** Every known profile, built in or your own. */
@@ -47,7 +54,10 @@ export interface Guard {
  * @throws {@link OptionsError} if an option is unknown or has a value that cannot be used.
  */
 export function createGuard(options: GuardOptions = {}): Guard {
-  const policy = new Policy(readOptions(options));
+  return guardFor(new Policy(readOptions(options)), new Map());
+}
+
+function guardFor(policy: Policy, siblings: Map<Profile, Guard>): Guard {
   const { profile, profiles, dryRun } = policy.settings;
   return {
     open<Request extends object>(request: Request, exchangeOptions: ExchangeOptions = {}) {
@@ -62,6 +72,14 @@ export function createGuard(options: GuardOptions = {}): Guard {
         summary: rule.summary,
         mode: modeOf(rule),
       }));
+    },
+    withProfile(name) {
+      const chosen = profileNamed(name, profiles, ["profile"]);
+      const sibling =
+        siblings.get(chosen) ??
+        guardFor(new Policy({ ...policy.settings, profile: chosen }), siblings);
+      siblings.set(chosen, sibling);
+      return sibling;
     },
     profile,
     profiles,

@@ -104,16 +104,12 @@ export function readOptions(options: GuardOptions): Settings {
     [...BUILT_IN_PROFILES, ...data.profiles].map((each) => [each.name.toLowerCase(), each]),
   );
 
-  function profileNamed(name: string, path: readonly PropertyKey[]): Profile {
-    const profile = byName.get(name.toLowerCase());
-    if (!profile) throw unknown(path, "profile", name, [...byName.keys()]);
-    return profile;
-  }
+  const profiles = [...byName.values()];
 
   const profileRules = PROFILE_RULES.map(({ id }) => id);
   for (const [at, profile] of data.profiles.entries()) {
     profile.extends &&= profile.extends.map(
-      (name) => profileNamed(name, ["profiles", at, "extends"]).name,
+      (name) => profileNamed(name, profiles, ["profiles", at, "extends"]).name,
     );
     const stranger = profile.rules?.find((id) => !profileRules.includes(id));
     if (stranger) throw unknown(["profiles", at, "rules"], "profile rule", stranger, profileRules);
@@ -130,8 +126,23 @@ export function readOptions(options: GuardOptions): Settings {
       throw new OptionsError(["rules", id], "this rule undoes the work of others and must stay on");
     }
   }
-  const profile = profileNamed(data.profile ?? DEFAULT_PROFILE, ["profile"]);
-  return { ...data, profile, profiles: [...byName.values()] };
+  const profile = profileNamed(data.profile ?? DEFAULT_PROFILE, profiles, ["profile"]);
+  return { ...data, profile, profiles };
+}
+
+export function profileNamed(
+  name: string,
+  known: readonly Profile[],
+  path: readonly PropertyKey[],
+): Profile {
+  const profile = known.find((each) => each.name.toLowerCase() === name.toLowerCase());
+  if (profile) return profile;
+  throw unknown(
+    path,
+    "profile",
+    name,
+    known.map((each) => each.name),
+  );
 }
 
 const unknown = (

@@ -47,6 +47,9 @@ export interface Fingerprint {
   readonly key?: string | undefined;
 }
 
+/** A break later than this costs too small a share of the prefix to be worth the memory. */
+const MAX_ITEMS = 4096;
+
 export const readPrint = (fingerprint: Fingerprint | undefined): Print | undefined =>
   fingerprint && schema.safeParse(fingerprint).data;
 
@@ -57,7 +60,10 @@ export const readPrint = (fingerprint: Fingerprint | undefined): Print | undefin
  *   made with {@link fingerprintWithOutput}.
  */
 export function fingerprintOf(request: object, earlier?: Fingerprint): Fingerprint {
-  return printOf(normalize(request as JsonObject), readPrint(earlier)?.items);
+  const print = printOf(normalize(request as JsonObject), readPrint(earlier)?.items);
+  const items = print.items.slice(0, MAX_ITEMS);
+  const bounded: Print = { ...print, items, sent: items.length };
+  return bounded;
 }
 
 /** The fingerprint of a request, extended by what its response added to the chain. */

@@ -1,6 +1,7 @@
 // `JSON.parse` followed by `JSON.stringify` rounds big integers, turns `1.0` into `1` and reorders
 // integer-like keys. So values are read with the native parser, and printed by copying the source
 // text of every part that no edit replaced.
+import { nestsDeeperThan, textNestsDeeperThan } from "./depth.js";
 import { type Outline, outline, textOf } from "./outline.js";
 import { isObject, type JsonObject } from "./values.js";
 
@@ -9,6 +10,9 @@ interface Source {
   /** Built on the first print: most documents are never edited. */
   places?: Map<object, Outline>;
 }
+
+/** From this length on, parsing nothing but brackets would take a noticeable share of memory. */
+const LARGE_TEXT = 4_000_000;
 
 const sources = new WeakMap<object, Source>();
 const originals = new WeakMap<object, JsonObject>();
@@ -20,14 +24,21 @@ const originals = new WeakMap<object, JsonObject>();
  * @example
  * const { request } = guard.open(parseJson(body) as object);
  * send(printJson(request)); // 9007199254740993 is still 9007199254740993
+ *
+ * @throws {RangeError} if `options.maxDepth` is given and the value is nested deeper.
  */
-export function parseJson(text: string): unknown {
+export function parseJson(text: string, options?: { readonly maxDepth?: number }): unknown {
+  const limit = options?.maxDepth;
+  const tooDeep = (): RangeError => new RangeError(`The JSON is nested more than ${limit} deep.`);
+  const isLarge = text.length > LARGE_TEXT;
+  if (limit !== undefined && isLarge && textNestsDeeperThan(limit, text)) throw tooDeep();
   let value: unknown;
   try {
     value = JSON.parse(text);
   } catch {
     return undefined;
   }
+  if (limit !== undefined && !isLarge && nestsDeeperThan(limit, value)) throw tooDeep();
   if (typeof value === "object" && value !== null) sources.set(value, { text });
   return value;
 }

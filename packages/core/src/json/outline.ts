@@ -59,8 +59,10 @@ export function stringAt(text: string, node: Outline): string {
   return inner.includes("\\") ? (JSON.parse(textOf(text, node)) as string) : inner;
 }
 
-function endOfString(text: string, start: number): number {
+/** The index after the string literal that opens at `start`. */
+export function endOfString(text: string, start: number): number {
   for (let quote = text.indexOf('"', start + 1); ; quote = text.indexOf('"', quote + 1)) {
+    if (quote < 0) return text.length;
     let before = quote - 1;
     while (text.charCodeAt(before) === BACKSLASH) before--;
     if ((quote - before) % 2 === 1) return quote + 1;

@@ -20,6 +20,7 @@ export interface ReplySetup extends Toolset {
   readonly declared: JsonObject;
   readonly isRewritten: boolean;
   readonly isBackground: boolean;
+  readonly isStored: boolean;
   /** Set for a later read of a response: with its carry, unless that was lost. */
   readonly earlier: { readonly carry: CarryState | undefined } | undefined;
   readonly now: () => number;
@@ -87,7 +88,7 @@ export class GuardedReply implements Reply {
 
   carry(): CarryState {
     const { judge, slots } = this.#machine;
-    const { declared, earlier, isRewritten, isBackground, rejections } = this.#setup;
+    const { declared, earlier, isRewritten, isBackground, isStored, rejections } = this.#setup;
     const before = earlier?.carry;
     const widths = new Map(before?.rereading?.widths);
     for (const slot of slots.all) widths.set(slot.position, slot.replacement?.length ?? 1);
@@ -111,7 +112,8 @@ export class GuardedReply implements Reply {
       owed: calls.owed,
       delivered: calls.delivered,
       rejections: [...rejections],
-      rereading: isChanged || isBackground || before?.rereading ? rereading : undefined,
+      rereading:
+        isStored && (isChanged || isBackground || before?.rereading) ? rereading : undefined,
     };
   }
 

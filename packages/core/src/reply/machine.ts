@@ -187,7 +187,9 @@ export class Machine {
       this.#renderer.isRenumbering && sent.length > 0 ? inStreamOrder(listed, streamed) : listed;
     const output = keepIfSame(
       sent,
-      order.flatMap((slot, at): unknown => (slot ? told(slot) : order === listed ? [sent[at]] : [])),
+      order.flatMap((slot, at): unknown =>
+        slot ? told(slot) : order === listed ? [sent[at]] : [],
+      ),
     );
     const retold = output === sent ? response : patch(response, { output });
     const repaired = this.#repairs.response(retold, sent.length > 0 ? [] : streamed.flatMap(told));

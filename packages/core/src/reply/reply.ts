@@ -8,7 +8,8 @@ import type { Carry } from "../carry.js";
 export interface Reply {
   /**
    * Takes the next event, and gives those that are now due to the client. A value that is not an
-   * event (a comment, text that is not JSON) keeps its place among the others.
+   * event (a comment, text that is not JSON) keeps its place among the others. An edited event is
+   * a shallow copy, so a symbol-keyed member tells you which frame it came from.
    *
    * @param size What the event counts for in {@link Reply.heldSize}, such as its length in bytes.
    */

@@ -1,4 +1,5 @@
 import { canonical } from "../json/canonical.js";
+import { nestsDeeperThan } from "../json/depth.js";
 import { digest } from "../json/digest.js";
 import { parseJson } from "../json/lossless.js";
 import { outline } from "../json/outline.js";
@@ -24,13 +25,16 @@ export interface Toolset {
 /** Code mode's way to pass `yield_time_ms` and its like. */
 const EXEC_PRAGMA = /^[ \t]*\/\/ @exec:.*\r?\n/;
 
+/** Deeper arguments are compared as text, so that no input can overflow the stack. */
+const MAX_DEPTH = 256;
+
 export function operationOf(call: JsonObject, tools: Toolset, document?: unknown): Operation {
   const tool = toolOf(call, tools.catalog);
   const comparison = tools.sideEffects(tool);
   const text = payloadText(call, document);
   const parsed = call.type === "custom_tool_call" ? undefined : parseJson(text);
   const operative =
-    parsed === undefined
+    parsed === undefined || nestsDeeperThan(MAX_DEPTH, parsed)
       ? `text ${tool.name === "exec" ? text.replace(EXEC_PRAGMA, "") : text}`
       : operativeArguments(text, comparison);
   const pollArgument = comparison?.pollIfEmpty;

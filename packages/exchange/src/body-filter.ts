@@ -1,0 +1,136 @@
+import { printJson } from "@callward/core";
+import {
+  createFrameSplitter,
+  encodeFrame,
+  type Frame,
+  FrameTooLargeError,
+  replaceData,
+} from "@callward/sse";
+import { decoder, encoder, parseObject } from "./json.js";
+import { LimitError, type Limits } from "./limits.js";
+import { type Framing, Relay } from "./relay.js";
+import type { Watched } from "./turn.js";
+
+/**
+ * Guards the decoded body of a successful reply, be it JSON or an event stream. Each call gives the
+ * bytes that are now due to the client, which may be none. Wait for a promise before the next call.
+ */
+export interface BodyFilter {
+  /** @throws {@link LimitError} if a JSON body is past a limit. None of it has been given out. */
+  push(chunk: Uint8Array): Uint8Array | Promise<Uint8Array>;
+  /**
+   * Call once when the body ends, whether it is complete, broken off, or the client has left.
+   *
+   * @param cause A limit of your own that ended it. A stream then closes with `response.failed`.
+   * @throws {@link LimitError} if the body is not a stream and a limit ended it.
+   */
+  end(cause?: LimitError): Promise<Uint8Array>;
+  /** A limit has ended the stream with `response.failed`: stop reading, and call `end`. */
+  readonly isStopped: boolean;
+}
+
+const NOTHING = new Uint8Array(0);
+const OPEN_BRACE = 0x7b;
+/** White space, and the bytes of a BOM. */
+const PREAMBLE = new Set([0x09, 0x0a, 0x0d, 0x20, 0xef, 0xbb, 0xbf]);
+
+/** Backends mislabel both kinds of body, or leave the label out, so the first byte decides. */
+export function createBodyFilter(watched: Watched, limits: Limits): BodyFilter {
+  let filter: BodyFilter | undefined;
+  let preamble: Uint8Array = NOTHING;
+  return {
+    push(chunk) {
+      if (filter) return filter.push(chunk);
+      preamble = join([preamble, chunk]);
+      const first = preamble.find((byte) => !PREAMBLE.has(byte));
+      // Blank lines may go on for ever, as a keepalive.
+      if (first === undefined && preamble.length < 1024) return NOTHING;
+      filter = (first === OPEN_BRACE ? jsonFilter : eventFilter)(watched, limits);
+      const start = preamble;
+      preamble = NOTHING;
+      return filter.push(start);
+    },
+    end(cause) {
+      const isBlank = filter === undefined;
+      return isBlank && !cause
+        ? Promise.resolve(preamble)
+        : (filter ?? eventFilter(watched, limits)).end(cause);
+    },
+    get isStopped() {
+      return filter?.isStopped ?? false;
+    },
+  };
+}
+
+function jsonFilter(watched: Watched, limits: Limits): BodyFilter {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  return {
+    isStopped: false,
+    push(chunk) {
+      size += chunk.length;
+      if (size > limits.held)
+        throw new LimitError("held", `The response is over ${limits.held} bytes`);
+      chunks.push(chunk);
+      return NOTHING;
+    },
+    async end(cause) {
+      if (cause) throw cause;
+      const bytes = join(chunks.splice(0));
+      const response = parseObject(decoder.decode(bytes), limits);
+      const guarded = watched.reply.respond(response);
+      await watched.settle();
+      return guarded === response ? bytes : encoder.encode(printJson(guarded));
+    },
+  };
+}
+
+const EVENT_STREAM: Framing<Frame> = {
+  bytesOf: (frame) => frame.raw,
+  encode: (data, event, like) => (like ? replaceData(like, data) : encodeFrame({ event, data })),
+};
+
+function eventFilter(watched: Watched, limits: Limits): BodyFilter {
+  const splitter = createFrameSplitter({ maxFrameBytes: limits.event });
+  const relay = new Relay(watched, EVENT_STREAM, limits);
+
+  function read(chunk: Uint8Array | undefined): void {
+    try {
+      for (const frame of chunk ? splitter.push(chunk) : splitter.end())
+        relay.read(frame, frame.data);
+    } catch (error) {
+      if (error instanceof LimitError) return relay.stop(error);
+      if (!(error instanceof FrameTooLargeError)) throw error;
+      relay.stop(new LimitError("event", `An event is over ${limits.event} bytes`));
+    }
+  }
+
+  return {
+    push(chunk) {
+      read(chunk);
+      const due = relay.take();
+      return due instanceof Promise ? due.then(join) : join(due);
+    },
+    async end(cause) {
+      if (cause) relay.stop(cause);
+      else read(undefined);
+      relay.end();
+      return join(await relay.take());
+    },
+    get isStopped() {
+      return relay.isStopped;
+    },
+  };
+}
+
+/** One write for all the frames of a chunk. */
+function join(parts: readonly Uint8Array[]): Uint8Array {
+  if (parts.length <= 1) return parts[0] ?? NOTHING;
+  const joined = new Uint8Array(parts.reduce((size, part) => size + part.length, 0));
+  let at = 0;
+  for (const part of parts) {
+    joined.set(part, at);
+    at += part.length;
+  }
+  return joined;
+}

@@ -1,0 +1,39 @@
+import { parseJson } from "@callward/core";
+import { asFields, asId, type Fields } from "./json.js";
+
+/** What Codex says about the thread of a request. Other clients leave most of it out. */
+export interface ThreadClaims {
+  readonly threadId: string | undefined;
+  /** The thread whose history this one started from. */
+  readonly parentId: string | undefined;
+  /** The id of the thread at the root of a family of spawned agents. */
+  readonly sessionId: string | undefined;
+  /** Goes up with each compaction. */
+  readonly window: number | undefined;
+  /** False for a prewarm, a compaction and other requests beside the conversation. */
+  readonly isTurn: boolean;
+}
+
+export function claimsOf(
+  request: Fields,
+  header: (name: string) => string | undefined,
+): ThreadClaims {
+  const own = asFields(request.client_metadata) ?? {};
+  // On a WebSocket the headers are those of the upgrade, so the request's own word comes first.
+  const read = (name: string): string | undefined => asId(own[name]) ?? asId(header(name));
+  const turn = asFields(parseJson(read("x-codex-turn-metadata") ?? "{}")) ?? {};
+  const isSpawned = (read("x-openai-subagent") ?? "collab_spawn") === "collab_spawn";
+  const spawnedBy = isSpawned
+    ? (read("x-codex-parent-thread-id") ?? asId(turn.parent_thread_id))
+    : undefined;
+  return {
+    threadId: asId(own.thread_id) ?? asId(turn.thread_id) ?? read("thread-id"),
+    parentId:
+      turn.history_initialization === "new"
+        ? undefined
+        : (asId(turn.forked_from_thread_id) ?? spawnedBy),
+    sessionId: asId(own.session_id) ?? read("session-id"),
+    window: typeof turn.window_number === "number" ? turn.window_number : undefined,
+    isTurn: request.generate !== false && (turn.request_kind ?? "turn") === "turn",
+  };
+}

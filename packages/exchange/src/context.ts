@@ -1,0 +1,35 @@
+import type { Finding, Guard } from "@callward/core";
+import type { Limits } from "./limits.js";
+import type { Store } from "./store.js";
+
+/** The token counts of one finished response. */
+export interface Usage {
+  readonly inputTokens: number;
+  readonly cachedTokens: number;
+  /** Whether its request was found to have left the cached prefix. */
+  readonly isCacheBreak: boolean;
+}
+
+/** What guarding needs, whatever the transport. */
+export interface ExchangeContext {
+  readonly guard: Guard;
+  readonly store: Store;
+  /** Whose state this is, such as the caller's credential. Only its hash is stored. */
+  readonly scope: string;
+  /** Reads a header of the client's request or upgrade, by its lower-case name. */
+  readonly header: (name: string) => string | undefined;
+  /**
+   * Sends a GET with the client's credentials to a path under the upstream's base URL. Gives the
+   * body of a successful answer. It is used only to recover state that was lost.
+   */
+  readonly read: (path: string) => Promise<string | undefined>;
+  readonly limits?: Partial<Limits> | undefined;
+  /** How long traffic waits for the store. Default: 250 ms. */
+  readonly storeTimeoutMs?: number | undefined;
+  /** A cryptographic hash for the store's keys. Default: SHA-256 through Web Crypto, in hex. */
+  readonly hash?: ((text: string) => string | Promise<string>) | undefined;
+  readonly onFinding?: ((finding: Finding) => void) | undefined;
+  readonly onUsage?: ((usage: Usage) => void) | undefined;
+  /** Called when the store failed or was too slow, and the exchange went on without it. */
+  readonly onStoreError?: ((error: unknown) => void) | undefined;
+}

@@ -1,0 +1,35 @@
+/** Bounds on what one exchange may make the guard hold. */
+export interface Limits {
+  /** One event of a stream, in bytes. Default: 64 MiB. */
+  readonly event: number;
+  /** The events held behind an unfinished call, or a whole JSON response, in bytes. Default: 128 MiB. */
+  readonly held: number;
+  /** Levels of nesting in a request or an event. Default: 256. */
+  readonly depth: number;
+}
+
+/** The limits that apply where none is given. */
+export const DEFAULT_LIMITS: Limits = {
+  event: 64 * 1024 * 1024,
+  held: 128 * 1024 * 1024,
+  depth: 256,
+};
+
+/** Traffic went past a limit. The message names the limit, and quotes nothing. */
+export class LimitError extends Error {
+  override readonly name: string = "LimitError";
+  /** The name of the setting. */
+  readonly limit: string;
+
+  /** @param excess What was too much, as the start of a sentence. */
+  constructor(limit: string, excess: string) {
+    super(`${excess}, the most that callward's limits.${limit} allows.`);
+    this.limit = limit;
+  }
+
+  /** The body to answer with, under status 400: Codex would retry a 413 in vain. */
+  toJSON(): { error: { message: string; type: string; param: null; code: string } } {
+    const code = `callward_${this.limit}_limit`;
+    return { error: { message: this.message, type: "invalid_request_error", param: null, code } };
+  }
+}

@@ -1,0 +1,91 @@
+import { type Carry, type Fingerprint, parseJson } from "@callward/core";
+import { z } from "zod";
+import type { ExchangeContext } from "./context.js";
+import { encoder } from "./json.js";
+
+// Core checks the version and shape of its own values when it reads them.
+const carry = z.custom<Carry>((value) => typeof value === "object" && value !== null);
+const fingerprint = z.custom<Fingerprint>((value) => typeof value === "object" && value !== null);
+
+const link = z.object({
+  carry,
+  /** Which thread the chain belongs to, and its prefix so far. */
+  thread: z.object({ id: z.string(), origin: z.string().optional(), fingerprint }).optional(),
+});
+
+const RECORDS = {
+  response: link,
+  conversation: link,
+  thread: z.object({
+    fingerprint: fingerprint.optional(),
+    /** Codex counts compactions in this. */
+    window: z.number().optional(),
+    inheritedKey: z.string().optional(),
+    repairs: z.array(z.string()).readonly(),
+  }),
+  spawn: z.object({ thread: z.string(), key: z.string().optional(), isChild: z.boolean() }),
+};
+
+type Kind = keyof typeof RECORDS;
+export type Stored<K extends Kind> = z.infer<(typeof RECORDS)[K]>;
+/** What one response leaves for the next request of its chain. */
+export type Link = Stored<"response">;
+
+const VERSION = 1;
+const envelope = z.object({ version: z.literal(VERSION), value: z.unknown() });
+const DEFAULT_TIMEOUT_MS = 250;
+
+/** One caller's records in the store. A store that fails reads as empty. */
+export class State {
+  readonly #context: ExchangeContext;
+
+  constructor(context: ExchangeContext) {
+    this.#context = context;
+  }
+
+  async load<K extends Kind>(kind: K, id: string): Promise<Stored<K> | undefined> {
+    const text = await this.#use(kind, id, (key) => this.#context.store.get(key));
+    const stored = text && envelope.safeParse(parseJson(text)).data;
+    return stored ? (RECORDS[kind].safeParse(stored.value).data as Stored<K>) : undefined;
+  }
+
+  async save<K extends Kind>(kind: K, id: string, value: Stored<K>): Promise<void> {
+    await this.#use(kind, id, (key) =>
+      this.#context.store.set(key, JSON.stringify({ version: VERSION, value })),
+    );
+  }
+
+  async #use<T>(
+    kind: Kind,
+    id: string,
+    operation: (key: string) => Promise<T>,
+  ): Promise<T | undefined> {
+    const {
+      scope,
+      hash = sha256,
+      storeTimeoutMs = DEFAULT_TIMEOUT_MS,
+      onStoreError,
+    } = this.#context;
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    try {
+      const key = `callward:${kind}:${await hash(JSON.stringify([scope, id]))}`;
+      const timeout = new Promise<never>((_, reject) => {
+        timer = setTimeout(
+          () => reject(new Error("The store did not answer in time.")),
+          storeTimeoutMs,
+        );
+      });
+      return await Promise.race([operation(key), timeout]);
+    } catch (error) {
+      onStoreError?.(error);
+      return undefined;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}
+
+async function sha256(text: string): Promise<string> {
+  const bytes = new Uint8Array(await crypto.subtle.digest("SHA-256", encoder.encode(text)));
+  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+}

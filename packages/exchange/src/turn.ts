@@ -1,0 +1,178 @@
+import {
+  type Chain,
+  chainOf,
+  type Exchange,
+  type Finding,
+  type Guard,
+  printJson,
+  type Reply,
+} from "@callward/core";
+import { claimsOf } from "./codex-metadata.js";
+import type { ExchangeContext } from "./context.js";
+import { findFamily } from "./family.js";
+import { asFields, asId, type Fields } from "./json.js";
+import type { Links } from "./links.js";
+import { recoverCarry } from "./recovery.js";
+import type { Link, State } from "./state.js";
+import { ThreadWatch } from "./thread-watch.js";
+
+/** A reply, and what must happen before the client learns that it is over. */
+export interface Watched {
+  readonly reply: Reply;
+  /** Saves what the next request needs. Safe to call again. */
+  settle(): Promise<void>;
+}
+
+/** All that is needed only until the backend has accepted the request. */
+interface Attempt {
+  readonly sent: Fields;
+  readonly cacheKey: string | undefined;
+  link: Link | undefined;
+  exchange: Exchange<Fields>;
+  isResent: boolean;
+}
+
+/** One request on any transport, from the state that it needs to the state that it leaves. */
+export class Turn implements Watched {
+  reply: Reply;
+  readonly #context: ExchangeContext;
+  readonly #links: Links;
+  readonly #chain: Chain | undefined;
+  readonly #isStored: boolean;
+  readonly #watch: ThreadWatch | undefined;
+  #attempt: Attempt | undefined;
+  #recording: Promise<void> | undefined;
+  #settled: object | undefined;
+
+  static async begin(
+    sent: Fields,
+    context: ExchangeContext,
+    state: State,
+    links: Links,
+  ): Promise<Turn> {
+    const chain = chainOf(sent);
+    const link = chain && (await links.load(chain));
+    const claims = claimsOf(sent, context.header);
+    const family = await findFamily(sent, claims, link, state);
+    const cacheKey = family?.inheritedKey;
+    const exchange = context.guard.open(sent, {
+      carry: link?.carry,
+      cacheKey,
+      repairs: family?.own?.repairs,
+      onFinding: context.onFinding,
+    });
+    const attempt = { sent, cacheKey, link, exchange, isResent: false };
+    return new Turn(context, links, attempt, family && new ThreadWatch(family, claims, state));
+  }
+
+  private constructor(
+    context: ExchangeContext,
+    links: Links,
+    attempt: Attempt,
+    watch: ThreadWatch | undefined,
+  ) {
+    this.reply = attempt.exchange.reply;
+    this.#context = context;
+    this.#links = links;
+    this.#attempt = attempt;
+    this.#watch = watch;
+    this.#chain = chainOf(attempt.sent);
+    this.#isStored = attempt.sent.store !== false || attempt.sent.background === true;
+  }
+
+  /** The request to send, or `undefined` if the original bytes will do. */
+  editedRequest(): string | undefined {
+    const attempt = this.#attempt;
+    return attempt && attempt.exchange.request !== attempt.sent
+      ? printJson(attempt.exchange.request)
+      : undefined;
+  }
+
+  /** Mends a refused request, once. Gives the text to resend, if mending changed anything. */
+  async repair(refusal: string): Promise<string | undefined> {
+    const attempt = this.#attempt;
+    if (!attempt || attempt.isResent) return undefined;
+    attempt.isResent = true;
+    const { guard, onFinding } = this.#context;
+    const { sent, cacheKey, exchange: refused } = attempt;
+    const recovered =
+      this.#chain &&
+      !attempt.link &&
+      (await recoverCarry(sent, this.#chain, refusal, this.#context));
+    const known = { carry: attempt.link?.carry, cacheKey, repairs: refused.repairs };
+
+    // The rules that the first try ran have had their say; only the new findings are news.
+    const told = new Set<string>();
+    guard.open(sent, { ...known, onFinding: (finding) => told.add(JSON.stringify(finding)) });
+    const tell = (finding: Finding): void => {
+      if (!told.delete(JSON.stringify(finding))) onFinding?.(finding);
+    };
+    const exchange = guard.open(sent, {
+      ...known,
+      ...(recovered && { carry: recovered }),
+      refusal,
+      onFinding: tell,
+    });
+    told.clear();
+
+    const text = printJson(exchange.request);
+    if (text === printJson(refused.request)) return undefined;
+    attempt.exchange = exchange;
+    this.reply = exchange.reply;
+    return text;
+  }
+
+  /** The backend took the request. The thread is recorded once the first bytes are on their way. */
+  accept(): void {
+    if (this.#watch) setTimeout(() => void this.#record(), 0);
+    else this.#attempt = undefined;
+  }
+
+  async settle(): Promise<void> {
+    const response = asFields(this.reply.response);
+    if (!response || response === this.#settled) return;
+    this.#settled = response;
+    await this.#record();
+    this.#report(response);
+    const id = asId(response.id);
+    const isContinued =
+      id && (this.#links.keeps(this.#isStored) || this.#chain?.kind === "conversation");
+    const link = isContinued && {
+      carry: this.reply.carry(),
+      thread: this.#watch?.linkAfter(response),
+    };
+    await Promise.all([
+      link && this.#links.save(id, link, this.#isStored, this.#chain),
+      this.#watch?.recordSpawns(response),
+    ]);
+  }
+
+  #record(): Promise<void> | undefined {
+    if (this.#attempt) {
+      const { sent, link, exchange } = this.#attempt;
+      this.#attempt = undefined;
+      const request = { ...sent, prompt_cache_key: exchange.request.prompt_cache_key };
+      this.#recording = this.#watch?.record(request, link, exchange.repairs);
+    }
+    return this.#recording;
+  }
+
+  #report(response: Fields): void {
+    const { guard, onFinding, onUsage } = this.#context;
+    const { input_tokens: inputTokens, input_tokens_details } = asFields(response.usage) ?? {};
+    const { cached_tokens } = asFields(input_tokens_details) ?? {};
+    const usage = isCount(inputTokens)
+      ? { inputTokens, cachedTokens: isCount(cached_tokens) ? cached_tokens : 0 }
+      : undefined;
+    const found = this.#watch?.takeFinding(usage);
+    const finding = found && isOn(guard, found.rule) ? found : undefined;
+    if (finding) onFinding?.(finding);
+    if (usage) onUsage?.({ ...usage, isCacheBreak: finding !== undefined });
+  }
+}
+
+const isCount = (value: unknown): value is number =>
+  Number.isSafeInteger(value) && Number(value) >= 0;
+
+const isOn = (guard: Guard, rule: string): boolean =>
+  guard.rules().some(({ id, mode }) => id === rule && mode !== "off");
