@@ -86,9 +86,6 @@ importers:
       typescript:
         specifier: 7.1.2
         version: 7.1.2
-      undici:
-        specifier: 7.30.5
-        version: 7.30.5
       vitest:
         specifier: 4.1.12
         version: 4.1.12(@opentelemetry/api@1.10.0)(@types/node@20.19.43)(vite@8.4.5(@types/node@20.19.43)(jiti@2.7.0)(yaml@2.9.1))
@@ -168,9 +165,6 @@ importers:
       smol-toml:
         specifier: ^1.9.1
         version: 1.9.1
-      undici:
-        specifier: ^7.30.5
-        version: 7.30.5
       ws:
         specifier: ^8.23.4
         version: 8.23.4
@@ -214,7 +208,7 @@ importers:
         version: 4.11.1
       openai:
         specifier: 7.79.0
-        version: 7.79.0(undici@7.30.5)(ws@8.23.4)(zod@4.6.7)
+        version: 7.79.0(undici@6.29.2)(ws@8.23.4)(zod@4.6.7)
 
   packages/exchange:
     dependencies:
@@ -258,13 +252,13 @@ importers:
         version: link:../mock-upstream
       '@openai/agents':
         specifier: 0.20.0
-        version: 0.20.0(supports-color@7.2.0)(undici@7.30.5)(ws@8.23.4)(zod@4.6.7)
+        version: 0.20.0(supports-color@7.2.0)(undici@6.29.2)(ws@8.23.4)(zod@4.6.7)
       ai:
         specifier: 6.0.347
         version: 6.0.347(zod@4.6.7)
       openai:
         specifier: 7.79.0
-        version: 7.79.0(undici@7.30.5)(ws@8.23.4)(zod@4.6.7)
+        version: 7.79.0(undici@6.29.2)(ws@8.23.4)(zod@4.6.7)
       zod:
         specifier: 4.6.7
         version: 4.6.7
@@ -2492,10 +2486,6 @@ packages:
     resolution: {integrity: sha512-C+UmjyhIX6k9Mtr3VtxoPU6FmxV44MSEX/y/TSJG67OkAAYdrCUyBf9V9WGGejinKm/x3vj9CYCTmF5NV0cq2w==}
     engines: {node: '>=18.17'}
 
-  undici@7.30.5:
-    resolution: {integrity: sha512-i3Q7zyqV+qOwVSWUtILr0mXTQt0oUevFobbyCKiQ2MZKgYufbel4+RtdTcfvFt89g0kIaLkTzuYsNZNrUNnwHA==}
-    engines: {node: '>=20.18.1'}
-
   unicode-emoji-modifier-base@1.0.0:
     resolution: {integrity: sha512-yLSH4py7oFH3oG/9K+XWrz1pSi3dfUrWEnInbxMfArOfc1+33BlGPQtLsOYwvdMy11AwUBetYuaRxSPqgkq+8g==}
     engines: {node: '>=4'}
@@ -3018,11 +3008,11 @@ snapshots:
       '@nodelib/fs.scandir': 2.1.5
       fastq: 1.20.5
 
-  '@openai/agents-core@0.20.0(supports-color@7.2.0)(undici@7.30.5)(ws@8.23.4)(zod@4.6.7)':
+  '@openai/agents-core@0.20.0(supports-color@7.2.0)(undici@6.29.2)(ws@8.23.4)(zod@4.6.7)':
     dependencies:
       '@standard-schema/spec': 1.1.0
       debug: 4.4.3(supports-color@7.2.0)
-      openai: 7.79.0(undici@7.30.5)(ws@8.23.4)(zod@4.6.7)
+      openai: 7.79.0(undici@6.29.2)(ws@8.23.4)(zod@4.6.7)
     optionalDependencies:
       '@modelcontextprotocol/client': 2.6.0
       zod: 4.6.7
@@ -3035,10 +3025,10 @@ snapshots:
       - undici
       - ws
 
-  '@openai/agents-openai@0.20.0(supports-color@7.2.0)(undici@7.30.5)(ws@8.23.4)(zod@4.6.7)':
+  '@openai/agents-openai@0.20.0(supports-color@7.2.0)(undici@6.29.2)(ws@8.23.4)(zod@4.6.7)':
     dependencies:
-      '@openai/agents-core': 0.20.0(supports-color@7.2.0)(undici@7.30.5)(ws@8.23.4)(zod@4.6.7)
-      openai: 7.79.0(undici@7.30.5)(ws@8.23.4)(zod@4.6.7)
+      '@openai/agents-core': 0.20.0(supports-color@7.2.0)(undici@6.29.2)(ws@8.23.4)(zod@4.6.7)
+      openai: 7.79.0(undici@6.29.2)(ws@8.23.4)(zod@4.6.7)
       zod: 4.6.7
     transitivePeerDependencies:
       - '@aws-sdk/credential-provider-node'
@@ -3049,9 +3039,9 @@ snapshots:
       - undici
       - ws
 
-  '@openai/agents-realtime@0.20.0(supports-color@7.2.0)(undici@7.30.5)(zod@4.6.7)':
+  '@openai/agents-realtime@0.20.0(supports-color@7.2.0)(undici@6.29.2)(zod@4.6.7)':
     dependencies:
-      '@openai/agents-core': 0.20.0(supports-color@7.2.0)(undici@7.30.5)(ws@8.23.4)(zod@4.6.7)
+      '@openai/agents-core': 0.20.0(supports-color@7.2.0)(undici@6.29.2)(ws@8.23.4)(zod@4.6.7)
       '@types/ws': 8.18.2
       ws: 8.23.4
       zod: 4.6.7
@@ -3065,12 +3055,12 @@ snapshots:
       - undici
       - utf-8-validate
 
-  '@openai/agents@0.20.0(supports-color@7.2.0)(undici@7.30.5)(ws@8.23.4)(zod@4.6.7)':
+  '@openai/agents@0.20.0(supports-color@7.2.0)(undici@6.29.2)(ws@8.23.4)(zod@4.6.7)':
     dependencies:
-      '@openai/agents-core': 0.20.0(supports-color@7.2.0)(undici@7.30.5)(ws@8.23.4)(zod@4.6.7)
-      '@openai/agents-openai': 0.20.0(supports-color@7.2.0)(undici@7.30.5)(ws@8.23.4)(zod@4.6.7)
-      '@openai/agents-realtime': 0.20.0(supports-color@7.2.0)(undici@7.30.5)(zod@4.6.7)
-      openai: 7.79.0(undici@7.30.5)(ws@8.23.4)(zod@4.6.7)
+      '@openai/agents-core': 0.20.0(supports-color@7.2.0)(undici@6.29.2)(ws@8.23.4)(zod@4.6.7)
+      '@openai/agents-openai': 0.20.0(supports-color@7.2.0)(undici@6.29.2)(ws@8.23.4)(zod@4.6.7)
+      '@openai/agents-realtime': 0.20.0(supports-color@7.2.0)(undici@6.29.2)(zod@4.6.7)
+      openai: 7.79.0(undici@6.29.2)(ws@8.23.4)(zod@4.6.7)
       zod: 4.6.7
     transitivePeerDependencies:
       - '@aws-sdk/credential-provider-node'
@@ -4143,9 +4133,9 @@ snapshots:
     dependencies:
       wrappy: 1.0.2
 
-  openai@7.79.0(undici@7.30.5)(ws@8.23.4)(zod@4.6.7):
+  openai@7.79.0(undici@6.29.2)(ws@8.23.4)(zod@4.6.7):
     optionalDependencies:
-      undici: 7.30.5
+      undici: 6.29.2
       ws: 8.23.4
       zod: 4.6.7
 
@@ -4611,8 +4601,6 @@ snapshots:
   undici-types@8.9.0: {}
 
   undici@6.29.2: {}
-
-  undici@7.30.5: {}
 
   unicode-emoji-modifier-base@1.0.0: {}
 

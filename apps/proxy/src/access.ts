@@ -1,0 +1,101 @@
+import { createHash, timingSafeEqual } from "node:crypto";
+import type { IncomingHttpHeaders } from "node:http";
+import { BlockList, isIP } from "node:net";
+import type { Config } from "./config/schema.js";
+import { Refusal } from "./errors.js";
+
+/** Who may ask: anyone, a client of the API, an operator's tool, or a person with a browser. */
+export type Audience = "probe" | "api" | "metrics" | "page";
+
+export const TOKEN_HEADER = "x-callward-token";
+
+const loopback = new BlockList();
+loopback.addSubnet("127.0.0.0", 8);
+loopback.addAddress("::1", "ipv6");
+
+export function isLoopback(host: string): boolean {
+  const address = host.replace(/^\[|\]$/g, "").toLowerCase();
+  const family = isIP(address);
+  return family === 0
+    ? address === "localhost"
+    : loopback.check(address, family === 4 ? "ipv4" : "ipv6");
+}
+
+/** A key in a configured header or query parameter is spent for every caller just the same. */
+export function holdsKey({ upstream, chatgptUpstream }: Config): boolean {
+  const names = [upstream, chatgptUpstream].flatMap((each) => [
+    ...Object.keys({ ...each?.headers, ...each?.query }),
+    ...(each?.url ? new URL(each.url).searchParams.keys() : []),
+  ]);
+  return (
+    upstream.apiKey !== undefined ||
+    names.some((name) => /auth|key|token|secret|cookie/i.test(name))
+  );
+}
+
+export const OPEN_KEY =
+  "callward holds the upstream's key, so beyond loopback it needs a client token: set CALLWARD_TOKEN.";
+
+const sha256 = (text: string): Buffer => createHash("sha256").update(text).digest();
+const hostnameOf = (host: string): string => host.replace(/:\d*$/, "").toLowerCase();
+const forbidden = (code: string, message: string): Refusal =>
+  new Refusal(403, `callward_${code}`, message);
+
+/** Decides who gets in. `isLocal` says whether the server listens on loopback only. */
+export function createGate(
+  config: Config,
+): (headers: IncomingHttpHeaders, audience: Audience, isLocal: boolean) => Refusal | undefined {
+  const allowed = new Set(config.allowedHosts.map(hostnameOf));
+  const token = config.token === undefined ? undefined : sha256(config.token);
+  const hasKey = holdsKey(config);
+  const isOwnHost = (host: string): boolean => {
+    const name = hostnameOf(host);
+    return name === "127.0.0.1" || allowed.has(name) || isLoopback(name);
+  };
+
+  function presented(headers: IncomingHttpHeaders, audience: Audience): string | undefined {
+    const own = headers[TOKEN_HEADER];
+    if (typeof own === "string") return own;
+    const [, scheme = "", value = ""] = /^(\w+) +(.*)$/.exec(headers.authorization ?? "") ?? [];
+    if (scheme.toLowerCase() === "bearer" && hasKey) return value;
+    // A browser cannot add a header of ours, but it can ask its user for a password.
+    if (scheme.toLowerCase() !== "basic" || audience === "api") return undefined;
+    return Buffer.from(value, "base64")
+      .toString()
+      .replace(/^[^:]*:/, "");
+  }
+
+  return (headers, audience, isLocal) => {
+    const { host = "", origin } = headers;
+    // With DNS rebinding a page's origin equals the Host, so that must be a name of ours too.
+    const isOwnOrigin =
+      origin === undefined || (origin.replace(/^https?:\/\//, "") === host && isOwnHost(host));
+    if (!isOwnOrigin || (audience === "api" && headers["sec-fetch-site"] === "cross-site")) {
+      return forbidden("foreign_origin", "callward takes no requests from web pages.");
+    }
+    if (isLocal && !isOwnHost(host)) {
+      return forbidden(
+        "foreign_host",
+        "callward does not answer to this Host. Add it to allowed_hosts if it is yours.",
+      );
+    }
+    if (audience === "probe") return undefined;
+    if (token) {
+      if (timingSafeEqual(sha256(presented(headers, audience) ?? ""), token)) return undefined;
+      const challenge = audience === "page" ? { "www-authenticate": 'Basic realm="callward"' } : {};
+      return new Refusal(
+        401,
+        "callward_bad_token",
+        `callward needs its client token in the ${TOKEN_HEADER} header.`,
+        challenge,
+      );
+    }
+    if (isLocal) return undefined;
+    if (audience === "page")
+      return forbidden(
+        "page_off",
+        "Beyond loopback the status page needs a client token: set CALLWARD_TOKEN.",
+      );
+    return hasKey && audience === "api" ? forbidden("open_key", OPEN_KEY) : undefined;
+  };
+}

@@ -1,0 +1,162 @@
+// The one schema behind flags, variables, the config file and the options of the plugin.
+import { z } from "zod";
+import { duration, size } from "./units.js";
+
+const word = z.string().min(1);
+const words = z.array(word);
+
+const baseUrl = z
+  .url({ protocol: /^https?$/, error: "expected a base URL such as http://127.0.0.1:9000/v1" })
+  .refine(
+    (url) => !URL.canParse(url) || !new URL(url).username,
+    "expected a URL with no user or password",
+  );
+
+const headerName = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, "expected a header name");
+const headerValue = z.string().regex(/^[\t\x20-\x7e]*$/, "expected one line of ASCII text");
+
+const endpoint = {
+  headers: z
+    .record(headerName, headerValue)
+    .default({})
+    .describe("Headers to set on every request."),
+  query: z
+    .record(word, z.string())
+    .default({})
+    .describe("Query parameters to set on every request."),
+};
+
+/** A bare URL stands for a table that has only `url`. */
+const orUrl = <Table extends z.ZodType>(table: Table) =>
+  z.preprocess(
+    (value: string | z.input<Table>) => (typeof value === "string" ? { url: value } : value),
+    table,
+  );
+
+const upstream = z.strictObject({
+  url: baseUrl
+    .optional()
+    .describe(
+      "The backend's base URL, as in `OPENAI_BASE_URL`. Without it, each prefix goes to its own OpenAI default.",
+    ),
+  ...endpoint,
+  apiKey: headerValue
+    .min(1)
+    .optional()
+    .describe("A key that the proxy holds and sends in place of the client's."),
+  apiKeyFile: word.optional().describe("A file that holds that key."),
+  apiKeyHeader: headerName
+    .default("authorization")
+    .describe("The header for that key. `authorization` sends it as a bearer token."),
+});
+
+const chatgptUpstream = z.strictObject({
+  url: baseUrl.describe("A backend of its own for the `/backend-api/codex` prefix."),
+  ...endpoint,
+});
+
+const sideEffect = z.strictObject({
+  tool: word.describe("A glob, tried against `name`, `namespace.name` and `namespace__name`."),
+  volatile: words.optional().describe("Arguments that may differ between two sends of one call."),
+  unordered: words.optional().describe("List arguments whose order does not matter."),
+  pollIfEmpty: word.optional().describe("An argument that makes the call a poll when it is empty."),
+});
+
+const profile = z.strictObject({
+  name: word.describe("What `profile` and `extends` call it."),
+  description: z.string().optional().describe("One line for `callward profiles`."),
+  extends: words.optional().describe("Profiles whose switches it starts from."),
+  models: words.optional().describe("Globs. It is added for every request whose model matches."),
+  websocket: z.boolean().optional().describe("`false` if the backend speaks only HTTP."),
+  rules: words.optional().describe("The rewrites and repairs that the backend needs."),
+  dropTools: words
+    .optional()
+    .describe("Tool types to leave out; `hosted` stands for every built-in type."),
+  dropToolFields: words.optional().describe("Members to remove from each tool declaration."),
+  dropKeywords: words.optional().describe("JSON Schema keywords to remove."),
+  dropFields: words.optional().describe("Request fields to remove, as dotted paths."),
+});
+
+const limits = z.strictObject({
+  body: size
+    .prefault("128MiB")
+    .describe("A request's body, once decompressed, or a client's WebSocket message."),
+  zstdWindow: size.prefault("32MiB").describe("The window that a zstd frame may ask for."),
+  event: size.prefault("64MiB").describe("One event from the upstream, on SSE or WebSocket."),
+  held: size
+    .prefault("128MiB")
+    .describe("The events held behind an unfinished call, or a whole JSON response."),
+  depth: z
+    .int()
+    .min(8)
+    .max(1000)
+    .default(256)
+    .describe("Levels of nesting in a request or an event."),
+  concurrency: z.int().min(1).default(4096).describe("Open requests and WebSocket connections."),
+  connect: duration.prefault("10s").describe("The time to connect to the upstream."),
+  idle: duration
+    .prefault("30m")
+    .describe("The time that the upstream may be silent, or a client may stall."),
+  drain: duration
+    .prefault("25s")
+    .describe("The time that open streams get to finish after SIGTERM."),
+  storeSize: size.prefault("64MiB").describe("What the in-memory store holds."),
+  storeAge: duration.prefault("24h").describe("How long the store keeps a value."),
+  storeWait: duration.prefault("250ms").describe("How long traffic waits for the store."),
+  capture: size.prefault("1GiB").describe("The total size of the capture folder."),
+});
+
+export const configSchema = z.strictObject({
+  port: z
+    .int()
+    .min(0)
+    .max(65_535)
+    .default(8787)
+    .describe("The port to listen on; 0 takes a free one."),
+  host: word.default("127.0.0.1").describe("The address to listen on."),
+  allowedHosts: words
+    .default([])
+    .describe("More names that clients may use in `Host`, such as `host.docker.internal`."),
+  token: headerValue.min(1).optional().describe("A secret that clients must present."),
+  tokenFile: word.optional().describe("A file that holds that secret."),
+  upstream: orUrl(upstream).prefault({}).describe("Where requests go."),
+  chatgptUpstream: orUrl(chatgptUpstream)
+    .optional()
+    .describe("Where requests under a ChatGPT login go, if not to `upstream`."),
+  profile: word.default("openai").describe("The profile that describes the upstream."),
+  profiles: z.array(profile).default([]).describe("Your own profiles."),
+  sideEffects: z
+    .array(z.union([word, sideEffect]))
+    .default([])
+    .describe("More tools whose repeats are hidden: globs, or tables."),
+  repeatable: words.default([]).describe("Globs of tools to take off the side-effect list."),
+  rules: z
+    .record(word, z.enum(["fix", "report", "off"]))
+    .default({})
+    .describe("Modes by rule id."),
+  dryRun: z.boolean().default(false).describe("Report what would be changed, and change nothing."),
+  store: z
+    .string()
+    .refine(
+      (url) => url === "memory" || (/^(redis|valkey)s?:\/\//i.test(url) && URL.canParse(url)),
+      "expected memory, or a URL such as redis://127.0.0.1:6379",
+    )
+    .default("memory")
+    .describe("`memory`, or the URL of a Valkey or Redis server that replicas share."),
+  capture: word.optional().describe("A folder in which to save every exchange, prompts included."),
+  logLevel: z
+    .enum(["debug", "info", "warn", "error", "silent"])
+    .default("info")
+    .describe("The least severe level to log."),
+  logFormat: z
+    .enum(["auto", "json", "text"])
+    .default("auto")
+    .describe("`auto` is text on a terminal and JSON elsewhere."),
+  limits: limits.prefault({}).describe("Bounds on size, number and time."),
+});
+
+/** The proxy's settings. Every one is optional; docs/configuration.md describes them. */
+export type ProxyConfig = z.input<typeof configSchema>;
+
+export type Config = z.output<typeof configSchema>;
+export type ProxyLimits = Config["limits"];

@@ -1,0 +1,62 @@
+import type { ServerResponse } from "node:http";
+import { LimitError } from "@callward/exchange";
+
+/** A request that the proxy answers itself. The message never quotes the request. */
+export class Refusal extends Error {
+  override readonly name: string = "Refusal";
+  readonly status: number;
+  readonly code: string;
+  readonly headers: Readonly<Record<string, string>>;
+
+  constructor(status: number, code: string, message: string, headers: Record<string, string> = {}) {
+    super(message);
+    this.status = status;
+    this.code = code;
+    this.headers = headers;
+  }
+}
+
+export const codeOf = (error: unknown): string =>
+  error instanceof Error ? ((error as NodeJS.ErrnoException).code ?? error.name) : "unknown";
+
+/** The code only: the text of a network error can hold addresses from the request. */
+export const unreachable = (host: string, cause: unknown): Refusal =>
+  new Refusal(
+    502,
+    "callward_upstream_unreachable",
+    `callward could not reach the upstream at ${host}: ${codeOf(cause)}.`,
+  );
+
+export const connectTimeout = (host: string, ms: number): Refusal =>
+  new Refusal(
+    504,
+    "callward_connect_limit",
+    `callward could not connect to ${host} in ${ms} ms, the most that limits.connect allows.`,
+  );
+
+export const idleTimeout = (who: "upstream" | "client", ms: number): LimitError =>
+  new LimitError("idle", `The ${who} was silent for ${ms} ms`);
+
+export function asRefusal(error: unknown): Refusal {
+  if (error instanceof Refusal) return error;
+  if (error instanceof LimitError)
+    return new Refusal(400, error.toJSON().error.code, error.message);
+  return new Refusal(500, "callward_internal_error", `callward failed with ${codeOf(error)}.`);
+}
+
+/** Answers in the shape of OpenAI's errors, which every client knows how to show. */
+export function refuse(
+  response: ServerResponse,
+  { status, code, message, headers }: Refusal,
+): void {
+  if (response.headersSent) return void response.destroy();
+  const type = status < 500 ? "invalid_request_error" : "server_error";
+  const body = JSON.stringify({ error: { message, type, param: null, code } });
+  const length = Buffer.byteLength(body);
+  response.writeHead(status, {
+    ...headers,
+    "content-type": "application/json",
+    "content-length": length,
+  });
+  response.end(body);
+}

@@ -1,0 +1,20 @@
+import type { CallRule, Finding } from "@callward/core";
+import type { Store } from "@callward/exchange";
+import type { FastifyRequest } from "fastify";
+import type { ProxyConfig } from "./config/schema.js";
+import type { Log } from "./monitor/log.js";
+
+/** The settings of the config file, in camel case, and what only code can give. */
+export interface ProxyOptions extends Omit<ProxyConfig, "store"> {
+  /** `memory`, the URL of a Valkey or Redis server, or a store of your own. */
+  readonly store?: string | Store | undefined;
+  /** Your own call rules. */
+  readonly callRules?: readonly CallRule[] | undefined;
+  /** Names the profile for a request. Where it gives `undefined`, `profile` applies. */
+  readonly profileFor?: ((request: FastifyRequest) => string | undefined) | undefined;
+  /** Says whose state a request may touch. Where it gives `undefined`, its credential does. */
+  readonly scopeFor?: ((request: FastifyRequest) => string | undefined) | undefined;
+  readonly onFinding?: ((finding: Finding) => void) | undefined;
+  /** Default: Fastify's logger for the plugin, and standard error for `startProxy`. */
+  readonly logger?: Log | undefined;
+}

@@ -1,0 +1,53 @@
+import websocket from "@fastify/websocket";
+import type { FastifyInstance, onRequestHookHandler } from "fastify";
+import { type Audience, createGate, isLoopback } from "./access.js";
+import type { Service } from "./service.js";
+
+/** Adds the proxy's routes to an instance that is its own to configure. */
+export async function addRoutes(app: FastifyInstance, service: Service): Promise<void> {
+  const gate = createGate(service.config);
+  let isLocal: boolean | undefined;
+
+  const admit =
+    (audience: Audience): onRequestHookHandler =>
+    (request, reply, done) => {
+      isLocal ??= listensOnLoopback(app);
+      const refusal = gate(request.headers, audience, isLocal);
+      if (refusal) service.refuse(reply, refusal);
+      else done();
+    };
+
+  // It brings upgrades to the router. We answer them ourselves, once the upstream has.
+  if (!app.hasDecorator("websocketServer")) await app.register(websocket);
+  // Bodies stay bytes.
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser("*", (_request, _body, done) => done(null));
+  app.addHook("preClose", () => service.drain());
+
+  app.get("/healthz", { onRequest: admit("probe") }, () => ({ status: "ok" }));
+  app.get("/readyz", { onRequest: admit("probe") }, (_, reply) =>
+    service.isDraining ? reply.code(503).send({ status: "draining" }) : { status: "ok" },
+  );
+  app.get("/metrics", { onRequest: admit("metrics") }, (_, reply) => {
+    const { registry } = service.monitor.metrics;
+    reply.type(registry.contentType);
+    return registry.metrics();
+  });
+
+  for (const [prefix, upstream] of service.upstreams) {
+    app.all(`${prefix}/*`, {
+      onRequest: admit("api"),
+      // Fastify's own request log would show the URL, and with it a response's id.
+      logLevel: "silent",
+      // The last step before the WebSocket plugin would accept an upgrade.
+      preHandler: (request, reply) =>
+        void service.handle(request, reply, app.prefix + prefix, upstream),
+      handler() {},
+    });
+  }
+}
+
+function listensOnLoopback({ server }: FastifyInstance): boolean {
+  const address = server.address();
+  return address === null || typeof address === "string" || isLoopback(address.address);
+}

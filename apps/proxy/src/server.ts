@@ -1,0 +1,79 @@
+import type { AddressInfo } from "node:net";
+import { fastify } from "fastify";
+import { holdsKey, isLoopback, OPEN_KEY } from "./access.js";
+import { ConfigError } from "./config/errors.js";
+import { codeOf, Refusal } from "./errors.js";
+import { createLog } from "./monitor/log.js";
+import type { ProxyOptions } from "./options.js";
+import { addRoutes } from "./routes.js";
+import { resolveOptions, Service } from "./service.js";
+
+/** A proxy that is listening. */
+export interface RunningProxy {
+  /** Such as `http://127.0.0.1:8787`. Clients add `/v1` or `/backend-api/codex`. */
+  readonly origin: string;
+  /** Lets open streams finish, up to `limits.drain`, and stops. */
+  close(): Promise<void>;
+}
+
+/** Longer than a load balancer keeps an idle connection, so that it never picks a dead one. */
+const KEEP_ALIVE_MS = 75_000;
+
+/**
+ * Starts a proxy with a server of its own.
+ *
+ * @throws {@link ConfigError} if a setting is wrong or the port cannot be had.
+ *
+ * @example
+ * const proxy = await startProxy({ port: 0, upstream: "http://127.0.0.1:9000/v1" });
+ * const client = new OpenAI({ baseURL: `${proxy.origin}/v1` });
+ */
+export async function startProxy(options: ProxyOptions = {}): Promise<RunningProxy> {
+  const resolved = resolveOptions(options);
+  const { host, port, token } = resolved.config;
+  if (holdsKey(resolved.config) && !isLoopback(host) && token === undefined)
+    throw new ConfigError(OPEN_KEY);
+
+  const service = await Service.start(
+    resolved,
+    options,
+    options.logger ?? (await createLog(resolved.config)),
+  );
+  const app = fastify({
+    keepAliveTimeout: KEEP_ALIVE_MS,
+    return503OnClosing: false,
+    forceCloseConnections: true,
+    // Closing waits for the drain, which has its own deadline.
+    pluginTimeout: 0,
+    frameworkErrors: (_error, _request, reply) =>
+      service.refuse(reply, new Refusal(400, "callward_bad_path", "The URL is malformed.")),
+  });
+  app.setNotFoundHandler((_, reply) =>
+    service.refuse(
+      reply,
+      new Refusal(
+        404,
+        "callward_not_found",
+        "callward serves the API under /v1 and /backend-api/codex. Check the client's base URL.",
+      ),
+    ),
+  );
+  await addRoutes(app, service);
+  try {
+    await app.listen({ host, port });
+  } catch (error) {
+    await app.close();
+    const cause =
+      codeOf(error) === "EADDRINUSE"
+        ? "the port is taken; choose another with --port"
+        : codeOf(error);
+    throw new ConfigError(`cannot listen on ${host}:${port}: ${cause}`);
+  }
+
+  const bound = app.server.address() as AddressInfo;
+  const reachable = { "0.0.0.0": "127.0.0.1", "::": "::1" }[bound.address] ?? bound.address;
+  return {
+    origin: `http://${bound.family === "IPv6" ? `[${reachable}]` : reachable}:${bound.port}`,
+    close: () => app.close(),
+  };
+}

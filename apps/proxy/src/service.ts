@@ -1,0 +1,178 @@
+import { hash } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Guard } from "@callward/core";
+import { credentialScope, type ExchangeContext, type Route, routeOf } from "@callward/exchange";
+import type { FastifyReply, FastifyRequest } from "fastify";
+import { Capture } from "./capture.js";
+import { type Resolved, resolveConfig } from "./config/resolve.js";
+import type { Config } from "./config/schema.js";
+import { asRefusal, Refusal, refuse } from "./errors.js";
+import type { Log } from "./monitor/log.js";
+import { Monitor } from "./monitor/monitor.js";
+import type { ProxyOptions } from "./options.js";
+import { adoptStore, type OpenStore, openStore } from "./store.js";
+import type { Bridge } from "./transport/bridge.js";
+import { proxyHttp } from "./transport/http.js";
+import { readBack } from "./transport/passage.js";
+import { type Upstream, upstreamsOf } from "./transport/upstream.js";
+import { proxyUpgrade } from "./transport/websocket.js";
+
+const DRAIN_POLL_MS = 25;
+const CODE_ONLY = new Set(["callRules", "profileFor", "scopeFor", "onFinding", "logger"]);
+
+export function resolveOptions(options: ProxyOptions): Resolved {
+  const isSetting = ([name, value]: [string, unknown]): boolean =>
+    !CODE_ONLY.has(name) && !(name === "store" && typeof value === "object");
+  return resolveConfig(
+    Object.fromEntries(Object.entries(options).filter(isSetting)),
+    options.callRules,
+  );
+}
+
+/** The running proxy apart from its server: what requests share, and the way of each through it. */
+export class Service {
+  readonly config: Config;
+  readonly guard: Guard;
+  readonly monitor: Monitor;
+  readonly upstreams: ReadonlyMap<string, Upstream>;
+  isDraining = false;
+  readonly #options: ProxyOptions;
+  readonly #store: OpenStore;
+  readonly #capture: Capture | undefined;
+  readonly #bridges = new Set<Bridge>();
+  readonly #open = new Set<FastifyReply>();
+
+  static async start(resolved: Resolved, options: ProxyOptions, log: Log): Promise<Service> {
+    const { config } = resolved;
+    const capture =
+      config.capture === undefined
+        ? undefined
+        : new Capture(config.capture, config.limits.capture, log);
+    const store =
+      typeof options.store === "object" ? adoptStore(options.store) : await openStore(config, log);
+    return new Service(resolved, options, new Monitor(log), store, capture);
+  }
+
+  private constructor(
+    { config, guard }: Resolved,
+    options: ProxyOptions,
+    monitor: Monitor,
+    store: OpenStore,
+    capture: Capture | undefined,
+  ) {
+    this.config = config;
+    this.guard = guard;
+    this.monitor = monitor;
+    this.upstreams = upstreamsOf(config);
+    this.#options = options;
+    this.#store = store;
+    this.#capture = capture;
+    monitor.metrics.gauge("store_up", "Whether the store is connected.", () =>
+      Number(store.isUp()),
+    );
+  }
+
+  /** Every request leaves through here, so that each is counted and none is left unanswered. */
+  async handle(
+    request: FastifyRequest,
+    reply: FastifyReply,
+    prefix: string,
+    upstream: Upstream,
+  ): Promise<void> {
+    const { monitor, config } = this;
+    const response = reply.hijack().raw;
+    let route: Route | undefined;
+    monitor.openStreams = this.#open.add(reply).size;
+    try {
+      const target = targetOf(request.url, prefix);
+      route = routeOf(request.ws ? "POST" : request.method, target.replace(/\?.*/s, ""));
+      this.#admit();
+      const context = this.#contextFor(request, upstream);
+      const passage = {
+        request: request.raw,
+        response,
+        upstream,
+        target,
+        route,
+        context,
+        limits: config.limits,
+        monitor,
+        capture: this.#capture,
+      };
+      if (!request.ws) monitor.activity.addRequest();
+      await (request.ws ? proxyUpgrade(passage, this.#bridges) : proxyHttp(passage));
+    } catch (error) {
+      if (!response.destroyed) this.refuse(reply, asRefusal(error));
+    } finally {
+      this.#open.delete(reply);
+      monitor.openStreams = this.#open.size;
+      monitor.answered(request.ws ? "upgrade" : "http", route, response.statusCode);
+    }
+  }
+
+  refuse(reply: FastifyReply, refusal: Refusal): void {
+    this.monitor.refused(refusal);
+    refuse(reply.hijack().raw, refusal);
+  }
+
+  /** Lets open streams finish, up to the deadline, and then ends the rest. */
+  async drain(): Promise<void> {
+    this.isDraining = true;
+    const deadline = Date.now() + this.config.limits.drain;
+    while (this.#open.size > 0 && Date.now() < deadline) {
+      for (const bridge of this.#bridges) bridge.closeIfIdle();
+      await sleep(DRAIN_POLL_MS);
+    }
+    for (const bridge of this.#bridges) bridge.terminate();
+    for (const reply of this.#open) reply.raw.destroy();
+    for (const { agent } of this.upstreams.values()) agent.destroy();
+    this.#store.close();
+  }
+
+  /** Unlike the other limits these two pass, so the status is one that clients retry. */
+  #admit(): void {
+    const { concurrency } = this.config.limits;
+    const retry = { "retry-after": "1" };
+    if (this.isDraining)
+      throw new Refusal(503, "callward_draining", "callward is shutting down.", {
+        ...retry,
+        connection: "close",
+      });
+    if (this.#open.size <= concurrency) return;
+    const message = `${concurrency} requests are open, the most that callward's limits.concurrency allows.`;
+    throw new Refusal(503, "callward_concurrency_limit", message, retry);
+  }
+
+  #contextFor(request: FastifyRequest, upstream: Upstream): ExchangeContext {
+    const { monitor } = this;
+    const { limits } = this.config;
+    const { profileFor, scopeFor, onFinding } = this.#options;
+    const header = (name: string): string | undefined => request.raw.headers[name]?.toString();
+    const profile = profileFor?.(request);
+    return {
+      guard: profile === undefined ? this.guard : this.guard.withProfile(profile),
+      store: this.#store,
+      scope: scopeFor?.(request) ?? credentialScope(header),
+      header,
+      read: (path) => readBack(request.raw, upstream, path, limits),
+      limits,
+      storeTimeoutMs: limits.storeWait,
+      hash: (text) => hash("sha256", text),
+      onFinding(finding) {
+        monitor.finding(finding);
+        onFinding?.(finding);
+      },
+      onUsage: (usage) => monitor.usage(usage),
+      onStoreError: (error) => monitor.storeError(error),
+    };
+  }
+}
+
+/** A step up, in any spelling that a server behind us might decode. */
+const ESCAPE = /(^|\/|\\|%2f|%5c)(\.|%2e|%252e){2}($|\/|\\|;|#|%2f|%5c|%3b)/i;
+
+function targetOf(url: string, prefix: string): string {
+  const target = url.slice(prefix.length);
+  if (url.startsWith(`${prefix}/`) && !ESCAPE.test(target.replace(/\?.*/s, ""))) return target;
+  throw new Refusal(400, "callward_bad_path", `The path must be a plain one under ${prefix}/.`);
+}

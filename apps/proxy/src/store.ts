@@ -1,0 +1,58 @@
+import { once } from "node:events";
+import { createMemoryStore, type Store } from "@callward/exchange";
+import type { Config } from "./config/schema.js";
+import { codeOf } from "./errors.js";
+import type { Log } from "./monitor/log.js";
+
+export interface OpenStore extends Store {
+  isUp(): boolean;
+  close(): void;
+}
+
+const FIRST_CONNECT_MS = 1000;
+const MAX_RECONNECT_DELAY_MS = 1000;
+/** A server that has stopped answering is dropped after this long, and commands stop piling up. */
+const DEAD_SOCKET_MS = 5000;
+
+export const adoptStore = (store: Store): OpenStore => ({
+  get: (key) => store.get(key),
+  set: (key, value) => store.set(key, value),
+  isUp: () => true,
+  close() {},
+});
+
+export async function openStore({ store: url, limits }: Config, log: Log): Promise<OpenStore> {
+  if (url === "memory")
+    return adoptStore(createMemoryStore({ maxBytes: limits.storeSize, ttlMs: limits.storeAge }));
+
+  const { Valkey } = await import("iovalkey");
+  // While the server is away, commands fail at once: traffic must not queue up behind them.
+  const client = new Valkey(
+    url.replace(/^(valkey|redis)(s?)/i, (_, __, tls: string) => `redis${tls.toLowerCase()}`),
+    {
+      enableOfflineQueue: false,
+      maxRetriesPerRequest: 0,
+      socketTimeout: DEAD_SOCKET_MS,
+      retryStrategy: (attempt) => Math.min(attempt * 100, MAX_RECONNECT_DELAY_MS),
+    },
+  );
+  let isKnownDown = false;
+  client.on("error", (error) => {
+    if (!isKnownDown)
+      log.warn({ cause: codeOf(error) }, "The store is down. Traffic flows on without it.");
+    isKnownDown = true;
+  });
+  client.on("ready", () => {
+    if (isKnownDown) log.info({}, "The store is back.");
+    isKnownDown = false;
+  });
+  // A failure has been logged above, and is no reason not to start.
+  await once(client, "ready", { signal: AbortSignal.timeout(FIRST_CONNECT_MS) }).catch(() => {});
+
+  return {
+    get: async (key) => (await client.get(key)) ?? undefined,
+    set: async (key, value) => void (await client.set(key, value, "PX", limits.storeAge)),
+    isUp: () => client.status === "ready",
+    close: () => client.disconnect(),
+  };
+}

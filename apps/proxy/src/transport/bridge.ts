@@ -1,0 +1,131 @@
+import { guardSocket, LimitError, type SocketGuard } from "@callward/exchange";
+import type { WebSocket } from "ws";
+import { asRefusal, codeOf, idleTimeout } from "../errors.js";
+import { Flow } from "./flow.js";
+import type { Passage } from "./passage.js";
+
+const GOING_AWAY = 1001;
+const NO_STATUS = 1005;
+const ABNORMAL = 1006;
+const TOO_BIG = 1009;
+const INTERNAL_ERROR = 1011;
+
+/** Carries messages between a client's WebSocket and the upstream's until either closes. */
+export class Bridge {
+  /** Resolves when both sockets are closed. */
+  readonly closed: Promise<unknown>;
+  readonly #client: WebSocket;
+  readonly #upstream: WebSocket;
+  readonly #passage: Passage;
+  readonly #guard: SocketGuard | undefined;
+  readonly #up: Flow;
+  readonly #down: Flow;
+
+  constructor(client: WebSocket, upstream: WebSocket, passage: Passage) {
+    const { route, context, limits, monitor } = passage;
+    this.#client = client;
+    this.#upstream = upstream;
+    this.#passage = passage;
+    const toUpstream = (message: Uint8Array, isBinary?: boolean): void =>
+      this.#up.send(upstream, message, isBinary);
+    const toClient = (message: Uint8Array, isBinary?: boolean): void =>
+      this.#down.send(client, message, isBinary);
+    const guard = route && guardSocket({ toUpstream, toClient }, context);
+    this.#guard = guard;
+    const capture = route && passage.capture?.openSocket(passage);
+    const idle = setTimeout(() => this.#fail(idleTimeout("upstream", limits.idle)), limits.idle);
+    const fail = (error: unknown): void => this.#fail(error);
+
+    this.#up = new Flow(
+      client,
+      async (message, isBinary) => {
+        idle.refresh();
+        if (!guard || isBinary) return toUpstream(message, isBinary);
+        const readAt = performance.now();
+        capture?.fromClient(message);
+        await guard.fromClient(message);
+        monitor.addedLatency(performance.now() - readAt);
+        monitor.socketRequest();
+      },
+      fail,
+    );
+    this.#down = new Flow(
+      upstream,
+      (message, isBinary) => {
+        idle.refresh();
+        if (!guard || isBinary) return toClient(message, isBinary);
+        capture?.fromUpstream(message);
+        return guard.fromUpstream(message);
+      },
+      fail,
+    );
+
+    upstream.on("error", (error) => {
+      monitor.upstreamError("broken_stream", codeOf(error));
+      if (isTooBig(error)) fail(new LimitError("event", `An event is over ${limits.event} bytes`));
+    });
+    // `ws` has already closed the socket with the right code.
+    client.on("error", () => {});
+    this.closed = Promise.all([
+      closing(client).then(async ([code, reason]) => {
+        await this.#up.settled();
+        close(upstream, code, reason);
+      }),
+      closing(upstream).then(async ([code, reason]) => {
+        await this.#down.settled();
+        await guard?.end().catch(fail);
+        close(client, code, reason);
+      }),
+    ]).finally(() => clearTimeout(idle));
+  }
+
+  /** Closes the connection unless a response is on its way. The client will reconnect elsewhere. */
+  closeIfIdle(): void {
+    if (this.#up.isBusy || this.#down.isBusy || !this.#guard?.isIdle) return;
+    for (const socket of [this.#client, this.#upstream])
+      close(socket, GOING_AWAY, "callward is shutting down");
+  }
+
+  terminate(): void {
+    this.#client.terminate();
+    this.#upstream.terminate();
+  }
+
+  #fail(error: unknown): void {
+    const refusal = asRefusal(error);
+    const isIdle = error instanceof LimitError && error.limit === "idle";
+    if (!isIdle || !this.#guard?.isIdle) {
+      const { status, code, message } = refusal;
+      this.#passage.monitor.refused(refusal);
+      this.#client.send(
+        JSON.stringify({
+          type: "error",
+          status,
+          error: { message, type: "invalid_request_error", param: null, code },
+        }),
+      );
+    }
+    close(
+      this.#client,
+      isIdle ? GOING_AWAY : error instanceof LimitError ? TOO_BIG : INTERNAL_ERROR,
+      refusal.code,
+    );
+    this.#upstream.terminate();
+  }
+}
+
+const isTooBig = (error: unknown): boolean => codeOf(error) === "WS_ERR_UNSUPPORTED_MESSAGE_LENGTH";
+
+const closing = (socket: WebSocket): Promise<[number, Buffer]> =>
+  new Promise((resolve) => socket.once("close", (code, reason) => resolve([code, reason])));
+
+/** Closes a socket the way that the other one was closed. */
+function close(socket: WebSocket, code: number, reason: Buffer | string): void {
+  if (socket.readyState !== socket.OPEN) return;
+  // A paused socket would never read the answer to its close frame.
+  socket.resume();
+  if (code === NO_STATUS) socket.close();
+  else if (code !== ABNORMAL) socket.close(code, reason);
+  // What was sent before must still get out, and a ping's callback tells when it has.
+  else socket.ping(undefined, undefined, () => socket.terminate());
+}

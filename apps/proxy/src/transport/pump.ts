@@ -1,0 +1,77 @@
+import type { ServerResponse } from "node:http";
+import type { Readable } from "node:stream";
+import { type BodyFilter, LimitError } from "@callward/exchange";
+
+export interface Pumping {
+  readonly source: Readable;
+  readonly filter: BodyFilter | undefined;
+  readonly response: ServerResponse;
+  /** Writes the head. It waits for the first bytes, so that a limit can still change the status. */
+  readonly writeHead: () => void;
+  readonly stallMs: number;
+}
+
+/**
+ * Moves a body to the client, no faster than the client reads. Resolves with what broke the source
+ * off, if anything did.
+ */
+export async function pump({
+  source,
+  filter,
+  response,
+  writeHead,
+  stallMs,
+}: Pumping): Promise<unknown> {
+  let waiting: Promise<void> | undefined;
+
+  function write(bytes: Uint8Array): Promise<void> | undefined {
+    if (bytes.length === 0 || response.destroyed) return undefined;
+    if (!response.headersSent) writeHead();
+    return response.write(bytes) ? undefined : drained(response, stallMs);
+  }
+
+  function onData(chunk: Uint8Array): void {
+    try {
+      const due = filter ? filter.push(chunk) : chunk;
+      const wait = due instanceof Promise ? due.then(write) : write(due);
+      if (wait) {
+        source.pause();
+        waiting = wait.then(proceed, (error: Error) => void source.destroy(error));
+      } else if (filter?.isStopped) {
+        source.destroy();
+      }
+    } catch (error) {
+      source.destroy(error as Error);
+    }
+  }
+
+  function proceed(): void {
+    if (filter?.isStopped) source.destroy();
+    else source.resume();
+  }
+
+  const broken = await new Promise<unknown>((resolve) => {
+    source.on("data", onData).on("error", resolve).on("end", resolve).on("close", resolve);
+  });
+  await waiting;
+  const cause = broken instanceof LimitError ? broken : undefined;
+  if (filter) await write(await filter.end(cause));
+  if (!response.headersSent && !broken) writeHead();
+  if (!broken || filter?.isStopped) response.end();
+  // A clean end would tell the client that it has the whole body.
+  else if (response.headersSent) response.socket?.destroySoon();
+  else throw broken;
+  return broken;
+}
+
+function drained(response: ServerResponse, stallMs: number): Promise<void> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(() => response.destroy(), stallMs);
+    function done(): void {
+      clearTimeout(timer);
+      response.off("drain", done).off("close", done);
+      resolve();
+    }
+    response.on("drain", done).on("close", done);
+  });
+}

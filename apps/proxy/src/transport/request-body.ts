@@ -1,0 +1,61 @@
+import type { IncomingMessage } from "node:http";
+import { LimitError } from "@callward/exchange";
+import type { ProxyLimits } from "../config/schema.js";
+import { idleTimeout, Refusal } from "../errors.js";
+import { bodyTooLarge, decompress } from "./encoding.js";
+
+export interface RequestBody {
+  readonly raw: Buffer;
+  /** `undefined` if it cannot be decoded, which is for the upstream to say. */
+  readonly plain: Buffer | undefined;
+}
+
+export async function readBody(
+  request: IncomingMessage,
+  limits: ProxyLimits,
+): Promise<RequestBody> {
+  if (Number(request.headers["content-length"]) > limits.body) throw bodyTooLarge(limits.body);
+  const raw = await receive(request, limits);
+  const encoding = request.headers["content-encoding"];
+  if (encoding === undefined) return { raw, plain: raw };
+  try {
+    return { raw, plain: await decompress(raw, encoding, limits) };
+  } catch (error) {
+    if (error instanceof LimitError) throw error;
+    return { raw, plain: undefined };
+  }
+}
+
+/** Past a limit the rest is discarded, not cut off: a client still writing would miss the refusal. */
+function receive(request: IncomingMessage, limits: ProxyLimits): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    const timer = setTimeout(() => fail(idleTimeout("client", limits.idle)), limits.idle);
+
+    // The request outlives its body, and must not keep hold of it through a listener.
+    function stop(): void {
+      clearTimeout(timer);
+      request.off("data", onData).off("end", onEnd).off("close", onClose);
+    }
+    function fail(error: Error): void {
+      stop();
+      reject(error);
+    }
+    function onData(chunk: Buffer): void {
+      size += chunk.length;
+      chunks.push(chunk);
+      timer.refresh();
+      if (size > limits.body) fail(bodyTooLarge(limits.body));
+    }
+    function onEnd(): void {
+      stop();
+      resolve(Buffer.concat(chunks, size));
+    }
+    function onClose(): void {
+      fail(new Refusal(400, "callward_client_left", "The request's body broke off."));
+    }
+
+    request.on("data", onData).on("end", onEnd).on("close", onClose);
+  });
+}

@@ -1,0 +1,153 @@
+import http, {
+  type ClientRequest,
+  type IncomingHttpHeaders,
+  type IncomingMessage,
+  type OutgoingHttpHeaders,
+} from "node:http";
+import https from "node:https";
+import { Readable } from "node:stream";
+import { urlToHttpOptions } from "node:url";
+import { HttpsProxyAgent } from "https-proxy-agent";
+import { getProxyForUrl } from "proxy-from-env";
+import { TOKEN_HEADER } from "../access.js";
+import type { Config, ProxyLimits } from "../config/schema.js";
+import { connectTimeout, idleTimeout, type Refusal, unreachable } from "../errors.js";
+import { endToEnd } from "./headers.js";
+
+interface Endpoint {
+  readonly url: string;
+  readonly apiKey?: string | undefined;
+  readonly headers: Readonly<Record<string, string>>;
+  readonly query: Readonly<Record<string, string>>;
+}
+
+export interface UpstreamRequest {
+  readonly method: string;
+  /** What follows the prefix in the client's URL, with its query. */
+  readonly target: string;
+  readonly headers: OutgoingHttpHeaders;
+  readonly body?: Uint8Array | Readable | undefined;
+  /** Told of each request as it starts, so that it can be cancelled. */
+  readonly onStart: (request: ClientRequest) => void;
+}
+
+/** Just under the five seconds after which many servers close an idle connection. */
+const FREE_SOCKET_MS = 4000;
+
+/** One backend. Nothing in a client's request can change the host that it goes to. */
+export class Upstream {
+  readonly agent: http.Agent;
+  readonly base: URL;
+  readonly #headers: Readonly<Record<string, string>>;
+  readonly #query: URLSearchParams;
+  readonly #limits: ProxyLimits;
+  readonly #token: string | undefined;
+  readonly #holdsKey: boolean;
+
+  constructor(endpoint: Endpoint, { limits, token }: Config) {
+    this.base = new URL(endpoint.url);
+    this.#headers = Object.fromEntries(
+      Object.entries(endpoint.headers).map(([name, value]) => [name.toLowerCase(), value]),
+    );
+    this.#query = new URLSearchParams({
+      ...Object.fromEntries(this.base.searchParams),
+      ...endpoint.query,
+    });
+    this.#limits = limits;
+    this.#token = token;
+    this.#holdsKey = endpoint.apiKey !== undefined;
+    const proxy = getProxyForUrl(this.base.href);
+    const options = { keepAlive: true, timeout: FREE_SOCKET_MS };
+    this.agent = proxy ? new HttpsProxyAgent(proxy, options) : new this.#protocol.Agent(options);
+  }
+
+  get #protocol(): typeof http | typeof https {
+    return this.base.protocol === "https:" ? https : http;
+  }
+
+  pathFor(target: string): string {
+    const path = this.base.pathname.replace(/\/+$/, "") + target;
+    if (this.#query.size === 0) return path;
+    const [, pathname, query = ""] = /^([^?]*)\??(.*)$/s.exec(path) ?? [];
+    const isClients = (pair: string): boolean =>
+      pair !== "" && ![...new URLSearchParams(pair).keys()].some((name) => this.#query.has(name));
+    return `${pathname}?${[...query.split("&").filter(isClients), this.#query.toString()].join("&")}`;
+  }
+
+  headersFor(received: IncomingHttpHeaders): OutgoingHttpHeaders {
+    const headers = endToEnd(received);
+    for (const name of ["host", "expect", TOKEN_HEADER]) delete headers[name];
+    const isOwnToken =
+      this.#token !== undefined && received.authorization?.endsWith(` ${this.#token}`);
+    if (isOwnToken || this.#holdsKey) delete headers.authorization;
+    return Object.assign(headers, this.#headers);
+  }
+
+  /** Resolves with the head of the answer. A redirect is an answer like any other. */
+  async send(request: UpstreamRequest): Promise<IncomingMessage> {
+    const { method, target, headers, body, onStart } = request;
+    const options = {
+      ...urlToHttpOptions(this.base),
+      path: this.pathFor(target),
+      method,
+      headers,
+      agent: this.agent,
+    };
+    const outgoing = this.#protocol.request(options);
+    const answered = this.#answerTo(outgoing);
+    onStart(outgoing);
+    if (body instanceof Readable) body.pipe(outgoing);
+    else outgoing.end(body);
+    return answered;
+  }
+
+  // Apart from `send`, so that these listeners do not keep the request's body alive.
+  #answerTo(outgoing: ClientRequest): Promise<IncomingMessage> {
+    return new Promise((resolve, reject) => {
+      let answer: IncomingMessage | undefined;
+      this.limitConnecting(outgoing, reject);
+      outgoing.setTimeout(this.#limits.idle, () => {
+        const error = idleTimeout("upstream", this.#limits.idle);
+        reject(error);
+        (answer ?? outgoing).destroy(error);
+      });
+      outgoing.on("response", (received) => resolve((answer = received)));
+      outgoing.on("error", (error) => reject(unreachable(this.base.host, error)));
+    });
+  }
+
+  limitConnecting(outgoing: ClientRequest, onTimeout: (refusal: Refusal) => void): void {
+    if (outgoing.reusedSocket) return;
+    const timer = setTimeout(() => {
+      onTimeout(connectTimeout(this.base.host, this.#limits.connect));
+      outgoing.destroy();
+    }, this.#limits.connect);
+    const stop = (): void => clearTimeout(timer);
+    const connected = this.base.protocol === "https:" ? "secureConnect" : "connect";
+    outgoing.once("socket", (socket) =>
+      socket.connecting ? socket.once(connected, stop) : stop(),
+    );
+    outgoing.once("close", stop);
+  }
+}
+
+/** The upstream behind each prefix that clients use. */
+export function upstreamsOf(config: Config): Map<string, Upstream> {
+  const { upstream, chatgptUpstream } = config;
+  const { url, apiKey, apiKeyHeader } = upstream;
+  const key = apiKey && {
+    [apiKeyHeader]: apiKeyHeader.toLowerCase() === "authorization" ? `Bearer ${apiKey}` : apiKey,
+  };
+  const own = {
+    ...upstream,
+    url: url ?? "https://api.openai.com/v1",
+    headers: { ...upstream.headers, ...key },
+  };
+  const chatgpt =
+    chatgptUpstream ??
+    (url ? own : { url: "https://chatgpt.com/backend-api/codex", headers: {}, query: {} });
+  return new Map([
+    ["/v1", new Upstream(own, config)],
+    ["/backend-api/codex", new Upstream(chatgpt, config)],
+  ]);
+}

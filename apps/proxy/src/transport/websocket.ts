@@ -1,0 +1,101 @@
+import type { IncomingMessage } from "node:http";
+import { WebSocket, WebSocketServer } from "ws";
+import { idleTimeout, Refusal, unreachable } from "../errors.js";
+import { Bridge } from "./bridge.js";
+import { endToEnd } from "./headers.js";
+import { answerOf, passBack } from "./http.js";
+import type { Passage } from "./passage.js";
+
+/** The upstream's answer to an upgrade, and its socket if it agreed. */
+interface Handshake {
+  readonly head: IncomingMessage;
+  readonly socket?: WebSocket;
+}
+
+/**
+ * Asks the upstream first and the client second, so that a refusal goes back as it came.
+ * Resolves when the connection is over.
+ */
+export async function proxyUpgrade(passage: Passage, bridges: Set<Bridge>): Promise<void> {
+  const { request, response, route, context, limits } = passage;
+  if (request.method !== "GET" || request.headers.upgrade?.toLowerCase() !== "websocket") {
+    throw new Refusal(
+      400,
+      "callward_bad_upgrade",
+      "callward upgrades only to WebSocket. Send the request as plain HTTP/1.1.",
+    );
+  }
+  if (route && !context.guard.allowsWebSocket) {
+    throw new Refusal(
+      426,
+      "callward_http_only",
+      "This upstream's profile says that it speaks only HTTP.",
+    );
+  }
+  const { head, socket: upstream } = await connect(passage);
+  if (!upstream) {
+    response.setHeader("connection", "close");
+    return passBack(passage, { answer: answerOf(head), filter: undefined });
+  }
+
+  const server = new WebSocketServer({
+    noServer: true,
+    clientTracking: false,
+    maxPayload: limits.body,
+    handleProtocols: () => upstream.protocol || false,
+  });
+  server.on("headers", (lines) => {
+    for (const [name, values] of Object.entries(endToEnd(head.headers))) {
+      for (const value of [values].flat()) lines.push(`${name}: ${value}`);
+    }
+  });
+  let bridge: Bridge | undefined;
+  // Calls back at once, or never if the client's handshake is faulty or it has left.
+  server.handleUpgrade(request, request.socket, Buffer.alloc(0), (client) => {
+    bridge = new Bridge(client, upstream, passage);
+  });
+  response.statusCode = bridge ? 101 : 400;
+  if (!bridge) return upstream.terminate();
+  upstream.resume();
+  bridges.add(bridge);
+  await bridge.closed;
+  bridges.delete(bridge);
+}
+
+function connect({ request, upstream, target, limits }: Passage): Promise<Handshake> {
+  const { "sec-websocket-protocol": protocols, "sec-websocket-extensions": extensions } =
+    request.headers;
+  return new Promise((resolve, reject) => {
+    const socket = new WebSocket(
+      upstream.base.origin + upstream.pathFor(target),
+      protocols?.split(/\s*,\s*/),
+      {
+        agent: upstream.agent,
+        headers: upstream.headersFor(request.headers),
+        maxPayload: limits.event,
+        perMessageDeflate: extensions?.includes("permessage-deflate") ?? false,
+        finishRequest(outgoing) {
+          upstream.limitConnecting(outgoing, reject);
+          outgoing.setTimeout(limits.idle, () => {
+            reject(idleTimeout("upstream", limits.idle));
+            outgoing.destroy();
+          });
+          outgoing.end();
+        },
+      },
+    );
+    const cancel = (): void => socket.terminate();
+    // Nobody reads an upgrading socket, so its end shows no other way.
+    request.socket.once("close", cancel).once("end", cancel);
+    socket.on("error", (error) => reject(unreachable(upstream.base.host, error)));
+    socket.on("unexpected-response", (_, head) => resolve({ head }));
+    socket.on("upgrade", (head) =>
+      socket.once("open", () => {
+        request.socket.off("close", cancel).off("end", cancel);
+        // The upstream may speak first, before there is anyone to pass that on to.
+        socket.pause();
+        resolve({ head, socket });
+      }),
+    );
+  });
+}
