@@ -1,0 +1,115 @@
+import {
+  createMemoryStore,
+  credentialScope,
+  type ExchangeContext,
+  guardHttp,
+  LimitError,
+  routeOf,
+} from "@callward/exchange";
+import { filterResponse } from "./filter-response.js";
+import { type GuardedFetchOptions, guardOf } from "./options.js";
+
+/**
+ * A `fetch` that guards the tool calls of Responses API requests, as the proxy does on HTTP.
+ * Every other request goes to the inner `fetch` as it is.
+ *
+ * @throws `OptionsError` if an option is unknown or has a value that cannot be used.
+ *
+ * @example
+ * const client = new OpenAI({ fetch: guardedFetch({ onFinding: console.warn }) });
+ */
+export function guardedFetch(options: GuardedFetchOptions = {}): typeof fetch {
+  const guard = guardOf(options);
+  const { store = createMemoryStore(), profileFor, scopeFor, onFinding, limits } = options;
+  const inner: typeof fetch = (input, init) => (options.fetch ?? fetch)(input, init);
+
+  return async (input, init) => {
+    const isRequest = typeof input !== "string" && "url" in input;
+    const method = (init?.method ?? (isRequest ? input.method : "GET")).toUpperCase();
+    const address = (isRequest ? input.url : String(input)).replace(/[?#].*/s, "");
+    const route = routeOf(method, address);
+    if (!route) return inner(input, init);
+
+    const request = new Request(input, init);
+    const header = (name: string): string | undefined => request.headers.get(name) ?? undefined;
+    const { signal, redirect } = request;
+    const base = address.slice(0, address.lastIndexOf("/responses"));
+    const profile = profileFor?.(request);
+    const context: ExchangeContext = {
+      guard: profile === undefined ? guard : guard.withProfile(profile),
+      store,
+      scope: scopeFor?.(request) ?? `${base}\n${credentialScope(header)}`,
+      header,
+      async read(path) {
+        const url = new URL(base + path, request.url);
+        // Azure wants its `api-version` on every request.
+        for (const [name, value] of new URL(request.url).searchParams)
+          url.searchParams.set(name, value);
+        const headers = plainHeaders(request);
+        headers.set("accept", "application/json");
+        const stored = await inner(url.href, {
+          signal,
+          ...init,
+          method: "GET",
+          headers,
+          body: null,
+        });
+        const text = await stored.text();
+        return stored.ok ? text : undefined;
+      },
+      limits,
+      onFinding,
+    };
+
+    const raw = request.body ? new Uint8Array(await request.arrayBuffer()) : undefined;
+    // A string can be sent again, and an inner `fetch` that logs or signs bodies expects one.
+    const original = typeof init?.body === "string" ? init.body : (raw ?? null);
+    const send = (edited: string | undefined): Promise<Response> => {
+      const headers = edited === undefined ? request.headers : plainHeaders(request);
+      return inner(isRequest ? request.url : input, {
+        signal,
+        redirect,
+        ...init,
+        method,
+        headers,
+        body: edited ?? original,
+      });
+    };
+
+    try {
+      const body = raw && (await decompressed(raw, header("content-encoding")));
+      const { answer, filter } = await guardHttp(
+        { route, body, send, peek: (each) => each.clone().text() },
+        context,
+      );
+      return filter ? filterResponse(answer, filter) : answer;
+    } catch (error) {
+      if (error instanceof LimitError) return Response.json(error, { status: 400 });
+      throw error;
+    }
+  };
+}
+
+/** The request's headers, less those that describe the bytes of its original body. */
+function plainHeaders(request: Request): Headers {
+  const headers = new Headers(request.headers);
+  headers.delete("content-length");
+  headers.delete("content-encoding");
+  return headers;
+}
+
+/** Gives `undefined` for a body that the platform cannot decode, which then goes on as it is. */
+async function decompressed(
+  raw: Uint8Array<ArrayBuffer>,
+  encoding: string | undefined,
+): Promise<Uint8Array | undefined> {
+  if (encoding === undefined || encoding === "identity") return raw;
+  try {
+    const decoder = new DecompressionStream(encoding as CompressionFormat);
+    return new Uint8Array(
+      await new Response(new Blob([raw]).stream().pipeThrough(decoder)).arrayBuffer(),
+    );
+  } catch {
+    return undefined;
+  }
+}
