@@ -1,8 +1,10 @@
 export type { Store } from "@callward/exchange";
 export { ConfigError } from "./config/errors.js";
+export { type ConfigSources, loadConfig } from "./config/load.js";
 export type { ProxyConfig } from "./config/schema.js";
 export { type Log, printable } from "./monitor/log.js";
 export type { ProxyOptions } from "./options.js";
 export { callwardPlugin } from "./plugin.js";
+export { serve } from "./serve.js";
 export { type RunningProxy, startProxy } from "./server.js";
 export { type DecompressLimits, decompress } from "./transport/encoding.js";

@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { type CallRule, createGuard, type Guard, OptionsError } from "@callward/core";
 import { z } from "zod";
-import { ConfigError } from "./errors.js";
+import { codeOf } from "../errors.js";
+import { ConfigError, expectation } from "./errors.js";
 import { type Config, configSchema } from "./schema.js";
 
 /** Checked settings, with secrets read from their files, and the guard that they describe. */
@@ -21,7 +22,7 @@ export function resolveConfig(
   callRules?: readonly CallRule[],
   blame: Blame = blameOption,
 ): Resolved {
-  const { data, error } = configSchema.safeParse(input);
+  const { data, error } = configSchema.safeParse(input, { error: expectation });
   if (!data)
     throw new ConfigError(blame(error.issues[0]?.path ?? [], error.issues[0]?.message ?? ""));
 
@@ -37,9 +38,8 @@ export function resolveConfig(
     try {
       text = readFileSync(file, "utf8").trim();
     } catch (cause) {
-      throw new ConfigError(
-        blame(path, `cannot read ${file} (${(cause as NodeJS.ErrnoException).code})`),
-      );
+      // The path is left out, since it may be the secret itself, put under the wrong key.
+      throw new ConfigError(blame(path, `expected a file that can be read (${codeOf(cause)})`));
     }
     if (!/^[\x20-\x7e]+$/.test(text))
       throw new ConfigError(blame(path, `expected one line of ASCII text in ${file}`));

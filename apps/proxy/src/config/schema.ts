@@ -1,15 +1,21 @@
 // The one schema behind flags, variables, the config file and the options of the plugin.
 import { z } from "zod";
+import { splitList } from "./spelling.js";
 import { duration, size } from "./units.js";
 
 const word = z.string().min(1);
 const words = z.array(word);
+/** In the config file, a relative one starts from the file's folder. */
+const path = word
+  .regex(/^\P{Cc}*$/u, "expected a path; put one with backslashes in single quotes")
+  .meta({ isPath: true });
 
 const baseUrl = z
   .url({ protocol: /^https?$/, error: "expected a base URL such as http://127.0.0.1:9000/v1" })
+  .refine((url) => !/^[^/]*\/\/[^/?#]*@/.test(url), "expected a URL with no user or password")
   .refine(
-    (url) => !URL.canParse(url) || !new URL(url).username,
-    "expected a URL with no user or password",
+    (url) => !/^[^?]*\/responses\/?(\?|$)/.test(url),
+    "expected a base URL, without the final /responses",
   );
 
 const headerName = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, "expected a header name");
@@ -26,12 +32,15 @@ const endpoint = {
     .describe("Query parameters to set on every request."),
 };
 
-/** A bare URL stands for a table that has only `url`. */
-const orUrl = <Table extends z.ZodType>(table: Table) =>
-  z.preprocess(
-    (value: string | z.input<Table>) => (typeof value === "string" ? { url: value } : value),
-    table,
-  );
+/** A bare string stands for a table that has only the key `shorthand`. */
+const orText = <Table extends z.ZodType>(shorthand: string, table: Table) =>
+  z
+    .preprocess(
+      (value: string | z.input<Table>) =>
+        typeof value === "string" ? { [shorthand]: value } : value,
+      table,
+    )
+    .meta({ shorthand });
 
 const upstream = z.strictObject({
   url: baseUrl
@@ -44,7 +53,7 @@ const upstream = z.strictObject({
     .min(1)
     .optional()
     .describe("A key that the proxy holds and sends in place of the client's."),
-  apiKeyFile: word.optional().describe("A file that holds that key."),
+  apiKeyFile: path.optional().describe("A file that holds that key."),
   apiKeyHeader: headerName
     .default("authorization")
     .describe("The header for that key. `authorization` sends it as a bearer token."),
@@ -56,7 +65,9 @@ const chatgptUpstream = z.strictObject({
 });
 
 const sideEffect = z.strictObject({
-  tool: word.describe("A glob, tried against `name`, `namespace.name` and `namespace__name`."),
+  tool: word
+    .refine((glob) => splitList(glob).length === 1, "expected one glob; write {a,b} for two names")
+    .describe("A glob, tried against `name`, `namespace.name` and `namespace__name`."),
   volatile: words.optional().describe("Arguments that may differ between two sends of one call."),
   unordered: words.optional().describe("List arguments whose order does not matter."),
   pollIfEmpty: word.optional().describe("An argument that makes the call a poll when it is empty."),
@@ -106,7 +117,8 @@ const limits = z.strictObject({
   capture: size.prefault("1GiB").describe("The total size of the capture folder."),
 });
 
-export const configSchema = z.strictObject({
+/** What a person can set. */
+export const settingsSchema = z.strictObject({
   port: z
     .int()
     .min(0)
@@ -114,19 +126,27 @@ export const configSchema = z.strictObject({
     .default(8787)
     .describe("The port to listen on; 0 takes a free one."),
   host: word.default("127.0.0.1").describe("The address to listen on."),
-  allowedHosts: words
+  allowedHosts: z
+    .array(z.string().regex(/^[\w.:[\]-]+$/, "expected a host name, with no scheme or wildcard"))
     .default([])
     .describe("More names that clients may use in `Host`, such as `host.docker.internal`."),
   token: headerValue.min(1).optional().describe("A secret that clients must present."),
-  tokenFile: word.optional().describe("A file that holds that secret."),
-  upstream: orUrl(upstream).prefault({}).describe("Where requests go."),
-  chatgptUpstream: orUrl(chatgptUpstream)
+  tokenFile: path.optional().describe("A file that holds that secret."),
+  upstream: orText("url", upstream).prefault({}).describe("Where requests go."),
+  chatgptUpstream: orText("url", chatgptUpstream)
     .optional()
     .describe("Where requests under a ChatGPT login go, if not to `upstream`."),
   profile: word.default("openai").describe("The profile that describes the upstream."),
-  profiles: z.array(profile).default([]).describe("Your own profiles."),
+  profiles: z
+    .array(profile)
+    .refine(
+      (all) => new Set(all.map(({ name }) => name.toLowerCase())).size === all.length,
+      "expected a different name for each profile",
+    )
+    .default([])
+    .describe("Your own profiles."),
   sideEffects: z
-    .array(z.union([word, sideEffect]))
+    .array(orText("tool", sideEffect))
     .default([])
     .describe("More tools whose repeats are hidden: globs, or tables."),
   repeatable: words.default([]).describe("Globs of tools to take off the side-effect list."),
@@ -143,7 +163,7 @@ export const configSchema = z.strictObject({
     )
     .default("memory")
     .describe("`memory`, or the URL of a Valkey or Redis server that replicas share."),
-  capture: word.optional().describe("A folder in which to save every exchange, prompts included."),
+  capture: path.optional().describe("A folder in which to save every exchange, prompts included."),
   logLevel: z
     .enum(["debug", "info", "warn", "error", "silent"])
     .default("info")
@@ -153,6 +173,11 @@ export const configSchema = z.strictObject({
     .default("auto")
     .describe("`auto` is text on a terminal and JSON elsewhere."),
   limits: limits.prefault({}).describe("Bounds on size, number and time."),
+});
+
+export const configSchema = settingsSchema.extend({
+  /** The file that `loadConfig` read, for start-up to name. */
+  configFile: word.optional(),
 });
 
 /** The proxy's settings. Every one is optional; docs/configuration.md describes them. */

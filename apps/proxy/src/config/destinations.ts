@@ -1,0 +1,19 @@
+import type { Config } from "./schema.js";
+
+/** Without the user, password and query, any of which may be a secret. */
+function publicPart(url: string): string {
+  const { protocol, host, pathname } = new URL(url);
+  return `${protocol}//${host}${pathname}`;
+}
+
+/** Where credentials and prompts end up, in sentences for start-up to print. */
+export function destinationsOf(config: Config): string[] {
+  const { upstream, chatgptUpstream, store, capture } = config;
+  return [
+    `Requests and their credentials go to ${upstream.url ? publicPart(upstream.url) : "OpenAI"}.`,
+    chatgptUpstream && `Under a ChatGPT login they go to ${publicPart(chatgptUpstream.url)}.`,
+    upstream.apiKeyFile && `The key in ${upstream.apiKeyFile} is sent with them.`,
+    store !== "memory" && `State is kept at ${publicPart(store)}.`,
+    capture && `Prompts are saved in ${capture}.`,
+  ].filter((sentence) => typeof sentence === "string");
+}

@@ -1,0 +1,40 @@
+import { readFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { parse, TomlError } from "smol-toml";
+import { z } from "zod";
+import { codeOf } from "../errors.js";
+import { ConfigError } from "./errors.js";
+import type { Source } from "./layer.js";
+import type { Table } from "./shape.js";
+
+export function fileSource(file: string): Source {
+  return {
+    values: parseToml(readText(file), ({ line, column }) => `${file}:${line}:${column}`),
+    folder: dirname(file),
+    hasHeadings: true,
+    label: (typed) => `${file}: ${z.core.toDotPath([...typed])}`,
+  };
+}
+
+export function parseToml(text: string, placeOf: (error: TomlError) => string): Table {
+  try {
+    return parse(text);
+  } catch (error) {
+    if (!(error instanceof TomlError)) throw error;
+    // The lines after the first quote the text, which may hold a secret.
+    const reason = error.message.replace(/^Invalid TOML document: |\n.*/gs, "");
+    throw new ConfigError(`${placeOf(error)}: expected valid TOML (${reason})`);
+  }
+}
+
+function readText(file: string): string {
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
+  } catch (error) {
+    throw new ConfigError(
+      error instanceof TypeError
+        ? `${file}: expected a file saved as UTF-8`
+        : `${file}: cannot read the config file (${codeOf(error)})`,
+    );
+  }
+}

@@ -1,0 +1,77 @@
+import { ConfigError } from "./errors.js";
+import { parseToml } from "./file.js";
+import type { Source } from "./layer.js";
+import { SETTINGS, type Shape, type Table } from "./shape.js";
+import { kebabCase, nearest, snakeCase } from "./spelling.js";
+
+const PREFIX = "CALLWARD_";
+export const FILE_VARIABLE = "CALLWARD_CONFIG";
+
+interface Variable {
+  readonly name: string;
+  readonly path: readonly string[];
+  readonly shape: Shape;
+}
+
+export const variableName = (path: readonly string[]): string =>
+  PREFIX + snakeCase(path.join("_")).toUpperCase();
+
+const variablesOf = ({ properties = {} }: Shape, above: readonly string[]): Variable[] =>
+  Object.entries(properties).flatMap(([key, shape]) => {
+    const path = [...above, key];
+    return [{ name: variableName(path), path, shape }, ...variablesOf(shape, path)];
+  });
+
+const VARIABLES = variablesOf(SETTINGS, []);
+
+/** Kubernetes sets these in every pod, for each service whose name begins with `callward`. */
+const isServiceLink = (name: string, value: string): boolean =>
+  /_SERVICE_(HOST$|PORT($|_))|_PORT_\d+_(TCP|UDP|SCTP)($|_)/.test(name) ||
+  (name.endsWith("_PORT") && /^(tcp|udp|sctp):\/\//.test(value));
+
+/** The `CALLWARD_*` variables by upper-case name, with their text cleaned. */
+export function ownVariables(env: NodeJS.ProcessEnv): Map<string, string> {
+  const variables = new Map<string, string>();
+  for (const [typed, value] of Object.entries(env)) {
+    const name = typed.trim().toUpperCase();
+    if (!name.startsWith(PREFIX) || value === undefined || isServiceLink(name, value)) continue;
+    if (variables.has(name))
+      throw new ConfigError(`${name}: set twice, in two spellings; keep one`);
+    // `docker --env-file` leaves the quotes on.
+    const text = value
+      .trim()
+      .replace(/^(["'])([^"']*)\1$/, "$2")
+      .trim();
+    // Read as unset, a secret that failed to expand would leave the proxy open.
+    if (text === "") throw new ConfigError(`${name}: expected a value, but it is empty; unset it`);
+    variables.set(name, text);
+  }
+  return variables;
+}
+
+export function variableSource(name: string, text: string, folder: string): Source {
+  const { path, shape } = variableNamed(name);
+  const isInlineToml = shape.items
+    ? /^\[\s*["'{\]]/.test(text)
+    : shape.type === "object" && text.startsWith("{");
+  const value = isInlineToml ? parseToml(`value = ${text}`, () => name).value : text;
+  const values = path.reduceRight((inner, key) => ({ [key]: inner }), value) as Table;
+  return { values, folder, label: (typed) => [name, ...typed.slice(path.length)].join(".") };
+}
+
+function variableNamed(name: string): Variable {
+  const exact = VARIABLES.find((each) => each.name === name);
+  if (exact) return exact;
+  for (const { name: table, path, shape } of VARIABLES) {
+    if (!shape.additionalProperties || !name.startsWith(`${table}_`)) continue;
+    const key = kebabCase(name.slice(table.length + 1));
+    return { name, path: [...path, key], shape: shape.additionalProperties };
+  }
+  const known = [FILE_VARIABLE, ...VARIABLES.map((each) => each.name)];
+  const near = nearest(
+    name.slice(PREFIX.length),
+    known.map((each) => each.slice(PREFIX.length)),
+  );
+  const advice = near ? `did you mean ${PREFIX}${near}?` : "docs/configuration.md lists them all";
+  throw new ConfigError(`${name}: unknown variable; ${advice}`);
+}

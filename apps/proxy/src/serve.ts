@@ -1,0 +1,49 @@
+import { constants } from "node:os";
+import { destinationsOf } from "./config/destinations.js";
+import { printable } from "./monitor/log.js";
+import type { ProxyOptions } from "./options.js";
+import { startProxy } from "./server.js";
+import { resolveOptions } from "./service.js";
+
+const SIGNALS = ["SIGINT", "SIGTERM"] as const;
+
+/**
+ * Runs a proxy as the process's one job: it says on standard output how to reach it, drains on
+ * SIGTERM or SIGINT, and resolves once it has stopped. A second signal ends the process at once.
+ *
+ * @throws {@link ConfigError} if a setting is wrong or the port cannot be had.
+ *
+ * @example
+ * await serve({ ...loadConfig(), callRules: [noForcePush] });
+ */
+export async function serve(options: ProxyOptions): Promise<void> {
+  const { config } = resolveOptions(options);
+  const proxy = await startProxy(options);
+  let onSignal: (signal: NodeJS.Signals) => void;
+  const listener = (signal: NodeJS.Signals): void => onSignal(signal);
+  const signalled = new Promise((resolve) => {
+    onSignal = resolve;
+  });
+  // Before the address is printed, since whoever waits for it may signal at once.
+  for (const signal of SIGNALS) process.on(signal, listener);
+
+  const lines = [
+    `callward is listening on ${proxy.origin}`,
+    ...(config.configFile ? [`Settings are from ${config.configFile}.`] : []),
+    ...destinationsOf(config),
+    ...(config.dryRun ? ["This is a dry run: faults are reported, and nothing is changed."] : []),
+    "",
+    `  codex -c 'openai_base_url="${proxy.origin}/v1"'`,
+    `  export OPENAI_BASE_URL=${proxy.origin}/v1`,
+    "",
+  ];
+  process.stdout.write(`${lines.map(printable).join("\n")}\n`);
+
+  await signalled;
+  onSignal = (signal) => process.exit(128 + constants.signals[signal]);
+  try {
+    await proxy.close();
+  } finally {
+    for (const signal of SIGNALS) process.off(signal, listener);
+  }
+}
