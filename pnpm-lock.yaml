@@ -29,6 +29,9 @@ importers:
       cross-env:
         specifier: 10.1.0
         version: 10.1.0
+      cross-spawn:
+        specifier: 7.1.2
+        version: 7.1.2
       fastify:
         specifier: 5.12.10
         version: 5.12.10
@@ -44,6 +47,9 @@ importers:
       knip:
         specifier: 6.56.0
         version: 6.56.0
+      lossless-json:
+        specifier: 4.3.3
+        version: 4.3.3
       lru-cache:
         specifier: 11.6.6
         version: 11.6.6
@@ -119,6 +125,12 @@ importers:
       commander:
         specifier: ^14.0.3
         version: 14.0.3
+      cross-spawn:
+        specifier: ^7.1.2
+        version: 7.1.2
+      lossless-json:
+        specifier: ^4.3.3
+        version: 4.3.3
       smol-toml:
         specifier: ^1.9.1
         version: 1.9.1
@@ -126,6 +138,9 @@ importers:
       '@openai/codex':
         specifier: 0.177.3
         version: 0.177.3
+      '@types/cross-spawn':
+        specifier: ^6.0.6
+        version: 6.0.6
 
   apps/proxy:
     dependencies:
@@ -1345,6 +1360,9 @@ packages:
   '@types/chai@5.2.3':
     resolution: {integrity: sha512-Mw558oeA9fFbv65/y4mHtXDs9bPnFMZAL/jxdPFUpOHHIXX91mcgEHbS5Lahr+pwZFR8A7GQleRWeI6cGFC2UA==}
 
+  '@types/cross-spawn@6.0.6':
+    resolution: {integrity: sha512-fXRhhUkG4H3TQk5dBhQ7m/JDdSNHKwR2BBia62lhwEIq9xGiQKLxd6LymNhn47SjXhsUEPmxi+PKw2OkW4LLjA==}
+
   '@types/deep-eql@4.0.2':
     resolution: {integrity: sha512-c9h9dVVMigMPc4bwTvC5dxqtqJZwQPePsWjPlpSOnojbor6pGqdk541lfA7AqFQr5pB1BRdq0juY9db81BwyFw==}
 
@@ -2117,6 +2135,9 @@ packages:
 
   lodash.startcase@4.4.0:
     resolution: {integrity: sha512-+WKqsK294HMSc2jEbNgpHpd0JfIBhp7rEV4aqXWqFr6AlXov+SlcgB1Fv01y2kGe3Gc8nMW7VA0SrGuSkRfIEg==}
+
+  lossless-json@4.3.3:
+    resolution: {integrity: sha512-FGFrGArHsv7BRiYOf37ZRieT9HlKw+Kpu9HvtpYjcoOEo8lqNkjny8A2YAfWNWWQC+9pcLIrLZ+IviKJhaHwGQ==}
 
   lru-cache@11.6.6:
     resolution: {integrity: sha512-Heyr7jU6mBSH7OHibrSrq9YqnGbWmIoYpJgGwhht+5bKBRHK1yPNf/OFk+1MnWTewID1IoALBqctcte5zvu/Kw==}
@@ -3706,6 +3727,10 @@ snapshots:
       '@types/deep-eql': 4.0.2
       assertion-error: 2.0.1
 
+  '@types/cross-spawn@6.0.6':
+    dependencies:
+      '@types/node': 26.6.12
+
   '@types/deep-eql@4.0.2': {}
 
   '@types/estree@1.0.11': {}
@@ -4385,6 +4410,8 @@ snapshots:
   lodash.isarguments@3.1.0: {}
 
   lodash.startcase@4.4.0: {}
+
+  lossless-json@4.3.3: {}
 
   lru-cache@11.6.6: {}
 
