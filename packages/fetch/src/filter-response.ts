@@ -1,42 +1,55 @@
-import type { BodyFilter } from "@callward/exchange";
+import { type BodyFilter, LimitError } from "@callward/exchange";
 
-/** The response with its body passed through the filter, read no faster than its consumer reads. */
-export function filterResponse(response: Response, filter: BodyFilter): Response {
+/**
+ * The response with its body passed through the filter, read no faster than its consumer reads.
+ *
+ * @throws {@link LimitError} if a JSON body is past a limit.
+ */
+export async function filterResponse(
+  response: Response,
+  filter: BodyFilter,
+  signal: AbortSignal,
+): Promise<Response> {
   if (!response.body) return response;
   const reader = response.body.getReader();
   let ending: Promise<Uint8Array> | undefined;
-  const end = (): Promise<Uint8Array> => (ending ??= filter.end());
+  const end = (cause?: LimitError): Promise<Uint8Array> => (ending ??= filter.end(cause));
 
-  /** Gives what was held before the failure that cut the stream off, as the proxy does. */
-  async function* chunks(): AsyncGenerator<Uint8Array> {
+  async function* chunks(): AsyncGenerator<Uint8Array, void> {
     try {
       while (!filter.isStopped) {
         const { done, value } = await reader.read();
         if (done) break;
-        yield await filter.push(value);
+        const due = await filter.push(value);
+        if (due.length > 0) yield due;
       }
     } catch (error) {
-      // Whoever aborted wants nothing more, least of all a call to run.
-      const held = await end();
-      if (!(error instanceof Error && error.name === "AbortError")) yield held;
+      const held = await end(error instanceof LimitError ? error : undefined);
+      // What arrived before a break is passed on, but whoever aborted wants no call to run.
+      if (held.length > 0 && !signal.aborted) yield held;
       throw error;
     } finally {
       reader.cancel().catch(() => {});
     }
-    yield await end();
+    const rest = await end();
+    if (rest.length > 0) yield rest;
   }
 
   const source = chunks();
+  // JSON is guarded whole in any case, and waiting for it lets a limit still change the status.
+  const isJson = /json/i.test(response.headers.get("content-type") ?? "");
+  let first = isJson ? await source.next() : undefined;
   const body = new ReadableStream<Uint8Array>(
     {
       async pull(controller) {
-        let next = await source.next();
-        while (!next.done && next.value.length === 0) next = await source.next();
+        const next = first ?? (await source.next());
+        first = undefined;
         if (next.done) controller.close();
         else controller.enqueue(next.value);
       },
       async cancel(reason) {
-        await reader.cancel(reason);
+        // The filter takes one call at a time, so a step under way finishes before it is ended.
+        await Promise.allSettled([reader.cancel(reason), source.return()]);
         await end();
       },
     },
@@ -47,8 +60,9 @@ export function filterResponse(response: Response, filter: BodyFilter): Response
   const headers = new Headers(response.headers);
   headers.delete("content-encoding");
   headers.delete("content-length");
-  const { status, statusText, url } = response;
-  return Object.defineProperty(new Response(body, { status, statusText, headers }), "url", {
-    value: url,
+  const { status, statusText, url, redirected } = response;
+  return Object.defineProperties(new Response(body, { status, statusText, headers }), {
+    url: { value: url },
+    redirected: { value: redirected },
   });
 }

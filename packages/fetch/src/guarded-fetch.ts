@@ -20,8 +20,9 @@ import { type GuardedFetchOptions, guardOf } from "./options.js";
  */
 export function guardedFetch(options: GuardedFetchOptions = {}): typeof fetch {
   const guard = guardOf(options);
-  const { store = createMemoryStore(), profileFor, scopeFor, onFinding, limits } = options;
-  const inner: typeof fetch = (input, init) => (options.fetch ?? fetch)(input, init);
+  // The global is read now, so that the result may take its place.
+  const { fetch: inner = fetch, store = createMemoryStore(), profileFor, scopeFor } = options;
+  const { onFinding, onStoreError, limits } = options;
 
   return async (input, init) => {
     const isRequest = typeof input !== "string" && "url" in input;
@@ -32,13 +33,13 @@ export function guardedFetch(options: GuardedFetchOptions = {}): typeof fetch {
 
     const request = new Request(input, init);
     const header = (name: string): string | undefined => request.headers.get(name) ?? undefined;
-    const { signal, redirect } = request;
+    const { signal } = request;
     const base = address.slice(0, address.lastIndexOf("/responses"));
     const profile = profileFor?.(request);
     const context: ExchangeContext = {
       guard: profile === undefined ? guard : guard.withProfile(profile),
       store,
-      scope: scopeFor?.(request) ?? `${base}\n${credentialScope(header)}`,
+      scope: `${base}\n${scopeFor?.(request) ?? credentialScope(header)}`,
       header,
       async read(path) {
         const url = new URL(base + path, request.url);
@@ -48,8 +49,8 @@ export function guardedFetch(options: GuardedFetchOptions = {}): typeof fetch {
         const headers = plainHeaders(request);
         headers.set("accept", "application/json");
         const stored = await inner(url.href, {
-          signal,
           ...init,
+          signal,
           method: "GET",
           headers,
           body: null,
@@ -59,6 +60,7 @@ export function guardedFetch(options: GuardedFetchOptions = {}): typeof fetch {
       },
       limits,
       onFinding,
+      onStoreError,
     };
 
     const raw = request.body ? new Uint8Array(await request.arrayBuffer()) : undefined;
@@ -66,23 +68,16 @@ export function guardedFetch(options: GuardedFetchOptions = {}): typeof fetch {
     const original = typeof init?.body === "string" ? init.body : (raw ?? null);
     const send = (edited: string | undefined): Promise<Response> => {
       const headers = edited === undefined ? request.headers : plainHeaders(request);
-      return inner(isRequest ? request.url : input, {
-        signal,
-        redirect,
-        ...init,
-        method,
-        headers,
-        body: edited ?? original,
-      });
+      return inner(input, { ...init, headers, body: edited ?? original });
     };
 
     try {
-      const body = raw && (await decompressed(raw, header("content-encoding")));
+      const body = raw && (await decompressed(raw, header("content-encoding")?.toLowerCase()));
       const { answer, filter } = await guardHttp(
         { route, body, send, peek: (each) => each.clone().text() },
         context,
       );
-      return filter ? filterResponse(answer, filter) : answer;
+      return filter ? await filterResponse(answer, filter, signal) : answer;
     } catch (error) {
       if (error instanceof LimitError) return Response.json(error, { status: 400 });
       throw error;

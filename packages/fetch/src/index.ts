@@ -1,4 +1,4 @@
-export type { Finding } from "@callward/core";
+export { type Finding, OptionsError } from "@callward/core";
 export { createMemoryStore, type MemoryStoreOptions, type Store } from "@callward/exchange";
 export { guardedFetch } from "./guarded-fetch.js";
 export type { GuardedFetchOptions } from "./options.js";

@@ -11,20 +11,27 @@ import { DEFAULT_LIMITS, type Limits, type Store } from "@callward/exchange";
 export interface GuardedFetchOptions extends GuardOptions {
   /** The `fetch` that does the sending. Default: the global one. */
   readonly fetch?: typeof fetch | undefined;
+  /** Called at once for each finding. */
   readonly onFinding?: ((finding: Finding) => void) | undefined;
   /** Where state is kept between the requests of a chain. Default: this wrapper's own memory. */
   readonly store?: Store | undefined;
+  /** Called when the store failed or was too slow, and the request went on without it. */
+  readonly onStoreError?: ((error: unknown) => void) | undefined;
   /** Names the profile for a request. Where it gives `undefined`, `profile` applies. */
   readonly profileFor?: ((request: Request) => string | undefined) | undefined;
-  /** Says whose state a request may touch. Where it gives `undefined`, its host and credential do. */
+  /** Says whose state a request may touch. Where it gives `undefined`, its credential does. */
   readonly scopeFor?: ((request: Request) => string | undefined) | undefined;
+  /** Bounds on what one exchange may make the guard hold. */
   readonly limits?: Partial<Limits> | undefined;
 }
 
 /** Checks every option, and makes the guard. */
 export function guardOf(options: GuardedFetchOptions): Guard {
-  const { fetch, onFinding, store, profileFor, scopeFor, limits = {}, ...guardOptions } = options;
-  for (const [name, value] of Object.entries({ fetch, onFinding, profileFor, scopeFor })) {
+  requireObject(options, []);
+  const { fetch, onFinding, onStoreError, profileFor, scopeFor, ...rest } = options;
+  const { store, limits = {}, ...guardOptions } = rest;
+  const callbacks = { fetch, onFinding, onStoreError, profileFor, scopeFor };
+  for (const [name, value] of Object.entries(callbacks)) {
     if (value !== undefined && typeof value !== "function")
       throw new OptionsError([name], "expected a function");
   }
@@ -34,6 +41,7 @@ export function guardOf(options: GuardedFetchOptions): Guard {
   ) {
     throw new OptionsError(["store"], "expected an object with get and set");
   }
+  requireObject(limits, ["limits"]);
   for (const [name, value] of Object.entries(limits)) {
     if (!Object.hasOwn(DEFAULT_LIMITS, name)) {
       throw new OptionsError(
@@ -45,4 +53,9 @@ export function guardOf(options: GuardedFetchOptions): Guard {
       throw new OptionsError(["limits", name], "expected a whole number above 0");
   }
   return createGuard(guardOptions);
+}
+
+function requireObject(value: unknown, path: readonly string[]): void {
+  if (typeof value !== "object" || value === null || Array.isArray(value))
+    throw new OptionsError(path, "expected an object");
 }
