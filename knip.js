@@ -1,0 +1,20 @@
+import { readdirSync, readFileSync } from "node:fs";
+
+const runtimeDependencies = ["packages", "apps"]
+  .flatMap((top) => readdirSync(top).map((name) => `${top}/${name}/package.json`))
+  .flatMap((path) => Object.keys(JSON.parse(readFileSync(path, "utf8")).dependencies ?? {}))
+  .filter((name) => !name.startsWith("@callward/"));
+
+export default {
+  workspaces: {
+    // The root repeats them for tools/bundle.js.
+    ".": { ignoreDependencies: [...new Set(runtimeDependencies)] },
+    // The tests find its executable by path.
+    "apps/cli": { ignoreDependencies: ["@openai/codex"] },
+    "tools/checks": {
+      entry: ["samples/*"],
+      // The examples in the docs import them, and the checks need them built.
+      ignoreDependencies: ["@callward/exchange", "@callward/proxy", "callward", "fastify"],
+    },
+  },
+};
