@@ -1,0 +1,26 @@
+name: CI
+
+on:
+  pull_request:
+  workflow_call:
+
+permissions:
+  contents: read
+
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        node: [20, 22, 24]
+    # Debian has a plain Chromium package, where Ubuntu has only a snap.
+    container: node:${{ matrix.node }}-bookworm
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          # The install from git clones this checkout.
+          fetch-depth: 0
+      - run: git config --global --add safe.directory '*'
+      - run: .ci/run
