@@ -1,17 +1,25 @@
 #!/usr/bin/env node
-import { parseArgs } from "node:util";
-import { startProxy } from "@callward/proxy";
+import { CommanderError } from "commander";
+import { EXIT, isMistake } from "./exit.js";
+import { createProgram } from "./program.js";
 
-const text = { type: "string" } as const;
-const { values } = parseArgs({
-  allowPositionals: true,
-  options: {
-    port: text,
-    upstream: text,
-    profile: text,
-    "side-effect": { ...text, multiple: true },
-  },
+// A reader such as `head` may leave before we are done.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
 });
-const { port, upstream, profile, "side-effect": sideEffects } = values;
-const proxy = await startProxy({ port: Number(port ?? 8787), upstream, profile, sideEffects });
-console.log(`callward is listening on ${proxy.origin}`);
+
+try {
+  await createProgram().parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? EXIT.clean : EXIT.misuse;
+  } else if (isMistake(error)) {
+    const { tell } = await import("./terminal.js");
+    tell(error.message);
+    process.exitCode = EXIT.misuse;
+  } else {
+    // Node's own code for a crash is 1, which a script would take for findings.
+    console.error(error);
+    process.exit(EXIT.bug);
+  }
+}

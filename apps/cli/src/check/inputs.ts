@@ -1,0 +1,44 @@
+import { existsSync } from "node:fs";
+import { readdir, stat } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { InputError, unreadable } from "../input/error.js";
+import { STDIN } from "../input/source.js";
+
+const CAPTURE_FILE = /^(.+)\.(meta|request|refusal|response)\.(?:json|txt|jsonl)$/s;
+
+/** One exchange of a capture. */
+export interface Captured {
+  /** The path of its files, up to `.meta.json`. */
+  readonly stem: string;
+  /** The parts that were asked for, such as `request`. The others only give them their context. */
+  readonly wanted: Set<string>;
+}
+
+/** The path itself, or the files in it if it is a folder. */
+export async function filesAt(path: string): Promise<string[]> {
+  let names: string[];
+  try {
+    if (path === STDIN || !(await stat(path)).isDirectory()) return [path];
+    const entries = await readdir(path, { withFileTypes: true });
+    names = entries.filter((entry) => !entry.isDirectory()).map(({ name }) => name);
+  } catch (error) {
+    throw unreadable(path, error);
+  }
+  const visible = names.filter((name) => !name.startsWith("."));
+  if (visible.length === 0) throw new InputError(path, "the folder has no files");
+  return visible.sort().map((name) => join(path, name));
+}
+
+/** Pairs the files of captures, in the order of their exchanges, and sets the others apart. */
+export function sortFiles(files: readonly string[]): { captured: Captured[]; loose: string[] } {
+  const exchanges = new Map<string, Set<string>>();
+  const loose: string[] = [];
+  for (const file of files) {
+    const [, stem, part] = CAPTURE_FILE.exec(file) ?? [];
+    if (!stem || !part || !existsSync(`${stem}.meta.json`)) loose.push(file);
+    else exchanges.set(stem, (exchanges.get(stem) ?? new Set<string>()).add(part));
+  }
+  const captured = [...exchanges].map(([stem, wanted]) => ({ stem, wanted }));
+  captured.sort((one, other) => (basename(one.stem) < basename(other.stem) ? -1 : 1));
+  return { captured, loose };
+}

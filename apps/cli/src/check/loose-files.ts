@@ -1,0 +1,90 @@
+import type { Finding } from "@callward/core";
+import { type Document, joinDocuments, kindOf, readDocuments } from "../input/documents.js";
+import { isEventStream, requireReadableEvents } from "../input/event-stream.js";
+import type { Fields } from "../input/json.js";
+import type { Source } from "../input/source.js";
+import type { Message, Replay } from "./replay.js";
+
+type Listener = (finding: Finding) => void;
+type Part = Pick<Document, "text"> & Partial<Pick<Document, "gap">>;
+
+const CREATE = { kind: "create" } as const;
+
+const encode = (value: Fields): Buffer => Buffer.from(JSON.stringify(value));
+const decode = (bytes: Uint8Array): string => new TextDecoder().decode(bytes);
+
+/** Checks files that are not part of a capture. A reply answers the last request before it. */
+export class LooseFiles {
+  readonly #replay: Replay;
+  #request: Fields;
+
+  constructor(replay: Replay, request: Fields) {
+    this.#replay = replay;
+    this.#request = request;
+  }
+
+  /** Gives the mended file. */
+  async check(source: Source, onFinding: Listener): Promise<Uint8Array> {
+    if (isEventStream(source)) {
+      requireReadableEvents(source);
+      return this.#answer(source.bytes, onFinding);
+    }
+    const documents = readDocuments(source);
+    const { list } = documents;
+    const isMessage = (document: Document): boolean =>
+      ["frame", "event"].includes(kindOf(document));
+    const stranger = list.find((document) => isMessage(document) !== isMessage(list[0]));
+    if (stranger) throw stranger.refuse("a file holds either events or whole bodies, not both");
+    const parts = isMessage(list[0])
+      ? await this.#messages(list, onFinding)
+      : await this.#bodies(list, onFinding);
+    return Buffer.from(joinDocuments(documents, parts));
+  }
+
+  async #answer(bytes: Uint8Array, onFinding: Listener): Promise<Uint8Array> {
+    const request = { bytes: encode(this.#request) };
+    const answers = [{ status: 200, bytes, onFinding }];
+    return (await this.#replay.http({ route: CREATE, request, answers })).answer;
+  }
+
+  async #bodies(list: readonly Document[], onFinding: Listener): Promise<Part[]> {
+    const parts: Part[] = [];
+    for (const document of list) {
+      const bytes = Buffer.from(document.text);
+      let mended: Uint8Array;
+      if (kindOf(document) === "response") {
+        mended = await this.#answer(bytes, onFinding);
+      } else {
+        this.#request = document.value;
+        const request = { bytes, onFinding };
+        mended = (await this.#replay.http({ route: CREATE, request, answers: [] })).request;
+      }
+      parts.push({ text: decode(mended), gap: document.gap });
+    }
+    return parts;
+  }
+
+  async #messages(list: readonly Document[], onFinding: Listener): Promise<Part[]> {
+    const messages: Message[] = [];
+    const originals = new Map<Uint8Array, Document>();
+    const lanes = new Set<unknown>();
+    const hasFrames = list.some((document) => kindOf(document) === "frame");
+    for (const document of list) {
+      const { stream_id } = document.value;
+      const isFrame = kindOf(document) === "frame";
+      if (isFrame) this.#request = document.value;
+      // The guard leaves alone the events of a lane on which nothing was asked.
+      else if (!lanes.has(stream_id ?? undefined)) {
+        const bytes = encode({ ...this.#request, type: "response.create", stream_id });
+        messages.push({ from: "client", bytes });
+      }
+      lanes.add(stream_id ?? undefined);
+      const bytes = Buffer.from(document.text);
+      originals.set(bytes, document);
+      messages.push({ from: isFrame ? "client" : "upstream", bytes, onFinding });
+    }
+    return (await this.#replay.socket(messages))
+      .filter(({ from }) => hasFrames || from === "upstream")
+      .map(({ bytes }) => originals.get(bytes) ?? { text: decode(bytes) });
+  }
+}

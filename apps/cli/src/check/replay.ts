@@ -1,0 +1,103 @@
+import type { Finding, Guard } from "@callward/core";
+import {
+  createMemoryStore,
+  type ExchangeContext,
+  guardHttp,
+  guardSocket,
+  type Route,
+} from "@callward/exchange";
+
+/** One side of an exchange, and where its findings go. */
+export interface Recording {
+  readonly bytes: Uint8Array;
+  readonly onFinding?: ((finding: Finding) => void) | undefined;
+}
+
+/** One recorded message of a WebSocket. */
+export interface Message extends Recording {
+  readonly from: "client" | "upstream";
+}
+
+/** One recorded HTTP exchange. */
+export interface HttpRecording {
+  readonly route: Route;
+  readonly headers?: Headers;
+  readonly request: Recording;
+  /** The upstream's answers in order: after a refusal, the guard may send once more. */
+  readonly answers: readonly (Recording & { readonly status: number })[];
+}
+
+type Headers = Readonly<Record<string, string>>;
+
+const NO_ANSWER: HttpRecording["answers"][number] = { status: 504, bytes: new Uint8Array() };
+
+/** Nobody waits on a replay, and a slow machine must not change its findings. */
+const PATIENCE_MS = 60_000;
+
+/** Plays recorded traffic through the code that the proxy runs, with one state for all of it. */
+export class Replay {
+  readonly #context: ExchangeContext;
+  readonly #socket: ReturnType<typeof guardSocket>;
+  #headers: Headers = {};
+  #current: Recording | undefined;
+  #sent: Message[] = [];
+
+  constructor(guard: Guard) {
+    this.#context = {
+      guard,
+      store: createMemoryStore(),
+      storeTimeoutMs: PATIENCE_MS,
+      scope: "replay",
+      header: (name) => this.#headers[name],
+      read: () => Promise.resolve(undefined),
+      onFinding: (finding) => this.#current?.onFinding?.(finding),
+    };
+    // Recordings do not say which connection they were on, but a chain finds its links by id.
+    this.#socket = guardSocket(
+      {
+        toUpstream: (bytes) => this.#sent.push({ from: "client", bytes }),
+        toClient: (bytes) => this.#sent.push({ from: "upstream", bytes }),
+      },
+      this.#context,
+    );
+  }
+
+  /** Gives the request as the upstream would last get it, and the answer as the client would. */
+  async http(recording: HttpRecording): Promise<{ request: Uint8Array; answer: Uint8Array }> {
+    const { route, request, headers = {} } = recording;
+    const answers = [...recording.answers];
+    let sent = request.bytes;
+    this.#headers = headers;
+    this.#current = request;
+    const { answer, filter } = await guardHttp(
+      {
+        route,
+        body: request.bytes,
+        send(edited) {
+          if (edited !== undefined) sent = Buffer.from(edited);
+          const next = answers.length > 1 ? answers.shift() : answers[0];
+          return Promise.resolve(next ?? NO_ANSWER);
+        },
+        peek: ({ bytes }) => Promise.resolve(new TextDecoder().decode(bytes)),
+      },
+      this.#context,
+    );
+    this.#current = answer;
+    if (!filter) return { request: sent, answer: answer.bytes };
+    const parts = [await filter.push(answer.bytes), await filter.end()];
+    return { request: sent, answer: Buffer.concat(parts) };
+  }
+
+  /** Gives the messages that the guard would send on. An untouched one has the very same bytes. */
+  async socket(messages: readonly Message[], headers: Headers = {}): Promise<Message[]> {
+    this.#headers = headers;
+    this.#sent = [];
+    for (const message of messages) {
+      this.#current = message;
+      if (message.from === "client") await this.#socket.fromClient(message.bytes);
+      else await this.#socket.fromUpstream(message.bytes);
+    }
+    await this.#socket.end();
+    return this.#sent;
+  }
+}

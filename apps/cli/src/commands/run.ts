@@ -1,0 +1,15 @@
+import { UsageError } from "../exit.js";
+import type { ProxyFlags } from "../flags.js";
+import { adoptUpstream, launch, launchSettings } from "../launch/launch.js";
+
+/** `callward run`. Gives the program's exit code. */
+export function run(command: string, args: readonly string[], flags: ProxyFlags): Promise<number> {
+  if (command === "") throw new UsageError("the command to run is empty");
+  const existing = process.env.OPENAI_BASE_URL?.trim();
+  const settings = adoptUpstream(launchSettings(flags), existing, "OPENAI_BASE_URL");
+  return launch(settings, (origin) => ({
+    command,
+    args,
+    env: { OPENAI_BASE_URL: `${origin}/v1` },
+  }));
+}

@@ -1,0 +1,113 @@
+import { InputError, placeOf } from "./error.js";
+import { type Fields, parseObject } from "./json.js";
+import { type Source, textOf } from "./source.js";
+
+/** One JSON object of a file. */
+export interface Document {
+  readonly text: string;
+  readonly value: Fields;
+  /** What separates it from the next; the last has nothing. */
+  readonly gap: string | undefined;
+  /** Makes the error for a document that is of no use. */
+  readonly refuse: (reason: string) => InputError;
+}
+
+/** The JSON objects of a file, and the text around them. */
+export interface Documents {
+  readonly opening: string;
+  readonly list: readonly [Document, ...Document[]];
+  readonly closing: string;
+  /** What to put after an object that has no gap of its own. */
+  readonly gap: string;
+}
+
+/** Reads one object, a run of them (such as JSON Lines), or an array of them, in any layout. */
+export function readDocuments(source: Source): Documents {
+  const text = textOf(source);
+  const blame = (index: number, reason: string): InputError =>
+    new InputError(source.name, reason, placeOf(text, index));
+
+  // In JavaScript, white space includes the BOM.
+  const opening = /^\s*(\[\s*)?/.exec(text)?.[0] ?? "";
+  const isArray = opening.includes("[");
+  const separator = isArray ? /\s*,\s*/y : /\s*/y;
+  const list: Document[] = [];
+  if (/^\]?\s*$/.test(text.slice(opening.length)))
+    throw new InputError(source.name, "the input is empty");
+
+  for (let next = opening.length; ; ) {
+    const start = next;
+    if (text[start] !== "{")
+      throw blame(start, "expected a JSON object: a request, a response or an event");
+    const end = endOfObject(text, start);
+    const own = text.slice(start, end);
+    const value = parseObject(own, (index, reason) => blame(start + index, reason));
+    separator.lastIndex = end;
+    const found = separator.exec(text)?.[0];
+    const gap = !isArray && separator.lastIndex === text.length ? undefined : found;
+    list.push({ text: own, value, gap, refuse: (reason) => blame(start, reason) });
+    if (gap !== undefined) {
+      next = end + gap.length;
+      continue;
+    }
+    const closing = text.slice(end);
+    if (isArray && closing.trim() !== "]")
+      throw blame(end, "invalid JSON: expected a comma, or the array's final ]");
+    const usualGap = list[0]?.gap ?? (isArray ? "," : "\n");
+    return { opening, list: list as [Document], closing, gap: usualGap };
+  }
+}
+
+/** Only finds the closing brace, or else the end of the text. The parser judges the rest. */
+function endOfObject(text: string, start: number): number {
+  let depth = 0;
+  let isInString = false;
+  for (let at = start; at < text.length; at++) {
+    const char = text[at];
+    if (char === '"') isInString = !isInString;
+    else if (isInString) at += char === "\\" ? 1 : 0;
+    else if (char === "{") depth++;
+    else if (char === "}" && --depth === 0) return at + 1;
+  }
+  return text.length;
+}
+
+/** The file again, with other objects in the place of its own. Each keeps the gap that it had. */
+export function joinDocuments(
+  { opening, closing, gap: usualGap }: Documents,
+  parts: readonly { readonly text: string; readonly gap?: string | undefined }[],
+): string {
+  const body = parts.map(({ text, gap = usualGap }, at) =>
+    at < parts.length - 1 ? text + gap : text,
+  );
+  return opening + body.join("") + closing;
+}
+
+/** The object of a file that must have exactly one. */
+export function readDocument(source: Source): Document {
+  const [first, second] = readDocuments(source).list;
+  if (second) throw second.refuse("expected only one JSON object");
+  return first;
+}
+
+const REQUEST_FIELDS = ["input", "tools", "model", "prompt", "previous_response_id"];
+
+/** What a document is, by its content. A `frame` is a request as a WebSocket client sends it. */
+export function kindOf({ value, refuse }: Document): "request" | "response" | "frame" | "event" {
+  if (value.type === "response.create") return "frame";
+  if (typeof value.type === "string") return "event";
+  if (value.object === "response" || Array.isArray(value.output)) return "response";
+  if ("messages" in value || "choices" in value)
+    throw refuse("this is Chat Completions traffic, and callward reads the Responses API");
+  if (REQUEST_FIELDS.some((field) => field in value)) return "request";
+  if ("error" in value) return "response";
+  throw refuse('expected a request ("input"), a response ("output") or an event ("type")');
+}
+
+/** The one request in a file. */
+export function readRequest(source: Source): Fields {
+  const document = readDocument(source);
+  const kind = kindOf(document);
+  if (kind === "request" || kind === "frame") return document.value;
+  throw document.refuse(`expected a request, but this is ${kind === "event" ? "an" : "a"} ${kind}`);
+}

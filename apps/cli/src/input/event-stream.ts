@@ -1,0 +1,40 @@
+import { createFrameSplitter, type Frame } from "@callward/sse";
+import { InputError, type Place, placeOf } from "./error.js";
+import { parseObject } from "./json.js";
+import type { Source } from "./source.js";
+
+/** Whether a source opens with a field or a comment of Server-Sent Events. */
+export const isEventStream = ({ bytes }: Source): boolean =>
+  /^\s*(data|event|id|retry)?:/.test(bytes.toString("utf8", 0, 65_536));
+
+/**
+ * Throws for an event that cannot be read. The guard would pass it on unseen, and a damaged file
+ * would then look like a healthy one.
+ */
+export function requireReadableEvents({ name, bytes }: Source): void {
+  const splitter = createFrameSplitter({ maxFrameBytes: bytes.length + 1 });
+  let offset = 0;
+  let events = 0;
+  for (const frame of [...splitter.push(bytes), ...splitter.end()]) {
+    const { data, raw } = frame;
+    const blame = (index: number, reason: string): InputError =>
+      new InputError(name, reason, placeInData(bytes, offset, frame, index));
+    if (data?.trim() && data.trim() !== "[DONE]") {
+      if ("choices" in parseObject(data, blame))
+        throw blame(0, "this is Chat Completions traffic, and callward reads the Responses API");
+      events++;
+    }
+    offset += raw.length;
+  }
+  if (events === 0) throw new InputError(name, "the event stream has no data lines");
+}
+
+/** The place in the file of a character of a frame's data, which may span several lines. */
+function placeInData(bytes: Buffer, offset: number, frame: Frame, index: number): Place {
+  const before = bytes.toString("utf8", 0, offset);
+  const own = bytes.toString("utf8", offset, offset + frame.raw.length);
+  const inData = placeOf(frame.data ?? "", index);
+  const field = [...own.matchAll(/^\uFEFF?data(?:: ?|$)/gm)][inData.line - 1];
+  const start = field ? field.index + field[0].length : 0;
+  return placeOf(before + own, before.length + start + inData.column - 1);
+}

@@ -1,0 +1,36 @@
+import { parseJson } from "@callward/core";
+import { DEFAULT_LIMITS } from "@callward/exchange";
+import { parse } from "lossless-json";
+
+/** A JSON object. */
+export type Fields = Readonly<Record<string, unknown>>;
+
+/** Makes the error for a fault at this index of the text. */
+export type Blame = (index: number, reason: string) => Error;
+
+/** Parses the text of one JSON object, or throws what `blame` makes of its first fault. */
+export function parseObject(text: string, blame: Blame): Fields {
+  const maxDepth = DEFAULT_LIMITS.depth;
+  let value: unknown;
+  try {
+    value = parseJson(text, { maxDepth });
+  } catch {
+    throw blame(0, `the JSON is nested more than ${maxDepth} levels deep`);
+  }
+  if (value === undefined) throw blame(...syntaxErrorIn(text));
+  if (typeof value === "object" && value !== null && !Array.isArray(value)) return value as Fields;
+  throw blame(0, "expected a JSON object");
+}
+
+/** `JSON.parse` names no place for some errors, so another parser is asked. */
+function syntaxErrorIn(text: string): [index: number, reason: string] {
+  try {
+    parse(text, undefined, { onDuplicateKey: () => undefined });
+  } catch (error) {
+    const [, cause, index] = /^(.*) at position (\d+)$/s.exec((error as Error).message) ?? [];
+    if (Number(index) >= text.trimEnd().length)
+      return [text.trimEnd().length, "invalid JSON: it is cut off here"];
+    if (cause) return [Number(index), `invalid JSON: ${cause}`];
+  }
+  return [0, "invalid JSON"];
+}

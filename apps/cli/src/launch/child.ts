@@ -1,0 +1,44 @@
+import { constants } from "node:os";
+import { isatty } from "node:tty";
+import spawn from "cross-spawn";
+import { UsageError } from "../exit.js";
+
+/** A program to start. */
+export interface Invocation {
+  readonly command: string;
+  readonly args: readonly string[];
+  /** Variables to add to our own. */
+  readonly env?: Readonly<Record<string, string>>;
+  /** What to do if there is no such command. */
+  readonly advice?: string;
+}
+
+const SIGNALS = ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP"] as const;
+
+/** A terminal sends these to the program as well as to us, and a second Ctrl-C often means "abort". */
+const FROM_KEYBOARD = new Set(["SIGINT", "SIGQUIT"]);
+
+/** Runs a program on our standard streams. Gives its exit code, or 128 plus its fatal signal. */
+export async function runChild({ command, args, env, advice }: Invocation): Promise<number> {
+  const isOnTerminal = [0, 1, 2].some(isatty);
+  const passOn = (signal: NodeJS.Signals): void => {
+    if (!isOnTerminal || !FROM_KEYBOARD.has(signal)) child.kill(signal);
+  };
+  // First, so that no signal can end us and leave the program without its proxy.
+  for (const signal of SIGNALS) process.on(signal, passOn);
+  const child = spawn(command, args, { stdio: "inherit", env: { ...process.env, ...env } });
+  try {
+    return await new Promise<number>((resolve, reject) => {
+      child.on("error", reject);
+      child.on("exit", (code, signal) =>
+        resolve(signal ? 128 + constants.signals[signal] : (code ?? 1)),
+      );
+    });
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    const cause = code === "ENOENT" ? "it was not found on PATH" : code;
+    throw new UsageError(`cannot run ${command}: ${cause}${advice ? `; ${advice}` : ""}`);
+  } finally {
+    for (const signal of SIGNALS) process.off(signal, passOn);
+  }
+}

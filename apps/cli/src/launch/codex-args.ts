@@ -1,0 +1,54 @@
+import { parseArgs } from "node:util";
+
+/** What Codex's own arguments say about where its requests go. */
+export interface CodexArgs {
+  /** Each `-c key=value`, in order. */
+  readonly overrides: readonly string[];
+  readonly profile: string | undefined;
+  readonly isOss: boolean;
+  readonly localProvider: string | undefined;
+  readonly ignoresUserConfig: boolean;
+  /** Whether the model would be asked by another process, which no override of ours reaches. */
+  readonly isRemote: boolean;
+  /** The arguments with one more `-c`, which wins over the user's. */
+  withOverride(override: string): string[];
+}
+
+/** Picks the options that matter out of Codex's arguments. Codex itself judges the rest. */
+export function readCodexArgs(args: readonly string[]): CodexArgs {
+  const { tokens } = parseArgs({
+    args: [...args],
+    strict: false,
+    tokens: true,
+    options: {
+      config: { type: "string", short: "c" },
+      profile: { type: "string", short: "p" },
+      "local-provider": { type: "string" },
+      // Named so that `-mcodex` is not read as a group of letters.
+      model: { type: "string", short: "m" },
+      cd: { type: "string", short: "C" },
+      image: { type: "string", short: "i" },
+      sandbox: { type: "string", short: "s" },
+      "ask-for-approval": { type: "string", short: "a" },
+      "output-last-message": { type: "string", short: "o" },
+    },
+  });
+  const named = (name: string) =>
+    tokens.filter((token) => token.kind === "option").filter((token) => token.name === name);
+  // Codex also takes `-p=work`.
+  const values = (name: string): string[] =>
+    named(name).map(({ value = "" }) => value.replace(/^=/, ""));
+
+  // The last `-c` wins. The very end will not do, since a subcommand may take all that follows it.
+  const last = named("config").at(-1);
+  const place = last ? last.index + (last.inlineValue ? 1 : 2) : 0;
+  return {
+    overrides: values("config"),
+    profile: values("profile").at(-1),
+    isOss: named("oss").length > 0,
+    localProvider: values("local-provider").at(-1),
+    ignoresUserConfig: named("ignore-user-config").length > 0,
+    isRemote: named("remote").length + named("cloud").length > 0,
+    withOverride: (override) => args.toSpliced(place, 0, "-c", override),
+  };
+}

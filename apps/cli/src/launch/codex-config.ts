@@ -1,0 +1,63 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { parse, TomlError } from "smol-toml";
+import { InputError } from "../input/error.js";
+import { readSource, textOf } from "../input/source.js";
+import type { CodexArgs } from "./codex-args.js";
+
+/** Looks a setting up by its keys, as Codex would see it. */
+export type CodexConfig = (...keys: string[]) => unknown;
+
+const SYSTEM_FILE = "/etc/codex/config.toml";
+
+/** Reads the layers in which Codex lets a provider be set. A project's own config is not one. */
+export async function readCodexConfig(args: CodexArgs): Promise<CodexConfig> {
+  const home = process.env.CODEX_HOME || join(homedir(), ".codex");
+  const files = [
+    SYSTEM_FILE,
+    ...(args.ignoresUserConfig ? [] : [join(home, "config.toml")]),
+    ...(args.profile === undefined ? [] : [join(home, `${args.profile}.config.toml`)]),
+  ];
+  const fromFiles = await Promise.all(files.filter((file) => existsSync(file)).map(readToml));
+  const fromArgs = args.overrides.map(parseOverride);
+  // Earlier versions of Codex keep their profiles in the main file.
+  const profile = args.profile ?? lookUp([...fromFiles, ...fromArgs], ["profile"]);
+  const inline = typeof profile === "string" ? lookUp(fromFiles, ["profiles", profile]) : undefined;
+  return (...keys) => lookUp([...fromFiles, inline, ...fromArgs], keys);
+}
+
+function lookUp(layers: readonly unknown[], keys: readonly string[]): unknown {
+  const member = (table: unknown, key: string): unknown =>
+    table && Object.hasOwn(table, key) ? (table as Record<string, unknown>)[key] : undefined;
+  return layers.map((layer) => keys.reduce(member, layer)).findLast((value) => value !== undefined);
+}
+
+async function readToml(file: string): Promise<unknown> {
+  const text = textOf(await readSource(file)).replace(/^\uFEFF/, "");
+  try {
+    return parse(text, { integersAsBigInt: "asNeeded" });
+  } catch (error) {
+    if (!(error instanceof TomlError)) throw error;
+    // The further lines quote the file, which may hold a key.
+    const { line, column, message } = error;
+    throw new InputError(file, message.replace(/\n.*/s, ""), { line, column });
+  }
+}
+
+function parseOverride(override: string): unknown {
+  const [, path = "", text = ""] = /^([^=]*)=(.*)$/s.exec(override) ?? [];
+  return path
+    .trim()
+    .split(".")
+    .reduceRight((value, key) => ({ [key]: value }), parseValue(text.trim()));
+}
+
+/** To Codex, what is not TOML is a string. */
+function parseValue(text: string): unknown {
+  try {
+    return parse(`value = ${text}`).value;
+  } catch {
+    return text.replace(/^["']+|["']+$/g, "");
+  }
+}

@@ -1,0 +1,99 @@
+import type { ProxyConfig } from "@callward/proxy";
+import spawn from "cross-spawn";
+import { UsageError } from "../exit.js";
+import { tell } from "../terminal.js";
+import type { Invocation } from "./child.js";
+import type { CodexArgs } from "./codex-args.js";
+import type { CodexConfig } from "./codex-config.js";
+import { adoptUpstream, upstreamOf } from "./launch.js";
+
+/** Where the proxy sends Codex's requests, and how Codex is made to send them to the proxy. */
+export interface CodexRoute {
+  readonly settings: ProxyConfig;
+  readonly redirect: (origin: string) => { override: string; env?: Invocation["env"] };
+}
+
+const API_PREFIX = "/v1";
+const LOGIN_PREFIX = "/backend-api/codex";
+const LOCAL_PORTS = new Map([
+  ["ollama", "11434"],
+  ["lmstudio", "1234"],
+]);
+const LOGIN_TIMEOUT_MS = 30_000;
+
+const asText = (value: unknown): string | undefined =>
+  typeof value === "string" && value.trim() !== "" ? value.trim() : undefined;
+const quoted = (text: string): string => JSON.stringify(text);
+
+/**
+ * Finds the provider that Codex will use, and changes only its URL, so that its login, its headers
+ * and its saved sessions stay its own. `chatgpt_base_url` is left alone: were it the proxy's, Codex
+ * would move model traffic away from it.
+ */
+export function routeCodex(args: CodexArgs, config: CodexConfig, own: ProxyConfig): CodexRoute {
+  const id = args.isOss
+    ? (args.localProvider ?? asText(config("oss_provider")))
+    : (asText(config("model_provider")) ?? "openai");
+  if (id === undefined)
+    throw new UsageError(
+      "--oss needs --local-provider ollama or lmstudio here, to find the upstream",
+    );
+  const localPort = LOCAL_PORTS.get(id);
+  if (localPort) return routeLocal(id, localPort, own);
+
+  const isBuiltIn = id === "openai";
+  if (
+    !isBuiltIn &&
+    config("model_providers", id, "name") === undefined &&
+    !config("model_providers", id, "base_url")
+  )
+    throw new UsageError(`Codex's config declares no provider "${id}" in [model_providers]`);
+  const keys = isBuiltIn ? ["openai_base_url"] : ["model_providers", id, "base_url"];
+  const settings = adoptUpstream(own, asText(config(...keys)), `Codex's ${keys.join(".")}`);
+  const canLogIn = isBuiltIn || config("model_providers", id, "requires_openai_auth") === true;
+  const prefixMatters =
+    upstreamOf(settings) === undefined || settings.chatgptUpstream !== undefined;
+  const prefix = canLogIn && prefixMatters && usesChatGptLogin() ? LOGIN_PREFIX : API_PREFIX;
+
+  function redirect(origin: string): { override: string } {
+    const url = quoted(origin + prefix);
+    // Codex splits a key at every dot, even within quotes.
+    if (!isBuiltIn && id?.includes("."))
+      return { override: `model_providers={${quoted(id)}={base_url=${url}}}` };
+    return { override: `${keys.join(".")}=${url}` };
+  }
+  return { settings, redirect };
+}
+
+/** Codex takes these providers' URL only from a variable, and also calls `/api/…` beside `/v1`. */
+function routeLocal(id: string, port: string, own: ProxyConfig): CodexRoute {
+  const { CODEX_OSS_BASE_URL, CODEX_OSS_PORT } = process.env;
+  const usual =
+    asText(CODEX_OSS_BASE_URL) ?? `http://localhost:${asText(CODEX_OSS_PORT) ?? port}/v1`;
+  const settings = adoptUpstream(own, usual, "CODEX_OSS_BASE_URL");
+  const [, url = "", version = ""] = /^(.*?)(\/v1)?\/*$/s.exec(upstreamOf(settings) ?? "") ?? [];
+  const upstream = { ...(typeof settings.upstream === "object" && settings.upstream), url };
+  return {
+    settings: { ...settings, upstream, chatgptUpstream: undefined },
+    redirect: (origin) => ({
+      // Any override keeps Codex from handing the session to a background server without our variable.
+      override: `oss_provider=${quoted(id)}`,
+      // Codex finds the root by cutting off every final `/v1`, so the other prefix stands for it.
+      env: { CODEX_OSS_BASE_URL: origin + LOGIN_PREFIX + version },
+    }),
+  };
+}
+
+/** Codex is asked, since its login may be in a keyring, and is none of our business. */
+function usesChatGptLogin(): boolean {
+  if (process.env.CODEX_API_KEY) return false;
+  const { stdout, stderr } = spawn.sync("codex", ["login", "status"], {
+    encoding: "utf8",
+    stdio: ["ignore", "pipe", "pipe"],
+    timeout: LOGIN_TIMEOUT_MS,
+  });
+  const status = `${stdout}${stderr}`;
+  if (!/Not logged in/i.test(status)) return /using ChatGPT/i.test(status);
+  tell("Codex is not logged in. If you now give it an API key, start it again afterwards.");
+  return true;
+}

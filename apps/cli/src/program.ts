@@ -1,0 +1,146 @@
+// Each command's modules load only when it runs, so that `serve` and `--help` start quickly.
+import { Command, Option } from "commander";
+import manifest from "../package.json" with { type: "json" };
+import type { CacheDiffFlags } from "./commands/cache-diff.js";
+import type { CheckFlags } from "./commands/check.js";
+import type { RulesFlags } from "./commands/rules.js";
+import { type JsonFlag, type ProxyFlags, withGuardFlags, withProxyFlags } from "./flags.js";
+
+const JSON_HELP = "print the result as JSON";
+
+const examples = (...lines: string[]): string =>
+  `\nExamples:\n${lines.map((line) => `  callward ${line}`).join("\n")}`;
+
+/** The `callward` command. It throws rather than exits, and leaves its code in `process.exitCode`. */
+export function createProgram(): Command {
+  const program = new Command("callward")
+    .description(manifest.description)
+    .version(manifest.version)
+    .enablePositionalOptions()
+    .showHelpAfterError("(add --help for usage)")
+    .exitOverride()
+    .addHelpText(
+      "after",
+      `${examples(
+        "demo                 see the faults, with and without the guard",
+        "codex                run Codex behind the guard",
+        "run -- node agent.js run any other client behind it",
+      )}\n\nExit codes: 0 clean, 1 findings, 2 misuse or bad input.`,
+    );
+  addProxyCommands(program);
+  addOfflineCommands(program);
+  return program;
+}
+
+function addProxyCommands(program: Command): void {
+  withProxyFlags(program.command("serve"), "8787")
+    .description("run the proxy")
+    .addHelpText(
+      "after",
+      examples("serve", "serve --upstream http://127.0.0.1:8080/v1 --profile llama.cpp"),
+    )
+    .action(async (flags: ProxyFlags) => {
+      const { serve } = await import("./commands/serve.js");
+      await serve(flags);
+    });
+
+  withProxyFlags(program.command("codex"), "a free one")
+    .description("run Codex through a proxy of its own")
+    .usage("[options] [-- codex args]")
+    .argument("[args...]", "arguments for Codex")
+    .passThroughOptions()
+    .addHelpText(
+      "after",
+      examples(
+        "codex",
+        'codex --dry-run -- exec "Run the tests."',
+        "codex --profile ollama -- --oss --local-provider ollama",
+      ),
+    )
+    .action(async (args: string[], flags: ProxyFlags) => {
+      const { codex } = await import("./commands/codex.js");
+      process.exitCode = await codex(args, flags);
+    });
+
+  withProxyFlags(program.command("run"), "a free one")
+    .description("run a program through a proxy of its own, by OPENAI_BASE_URL")
+    .usage("[options] -- <command> [args...]")
+    .argument("<command>", "the program")
+    .argument("[args...]", "its arguments")
+    .passThroughOptions()
+    .addHelpText(
+      "after",
+      examples("run -- node agent.js", "run --side-effect 'send_*' -- python agent.py"),
+    )
+    .action(async (command: string, args: string[], flags: ProxyFlags) => {
+      const { run } = await import("./commands/run.js");
+      process.exitCode = await run(command, args, flags);
+    });
+
+  program
+    .command("demo")
+    .description("play known faults with and without the guard; needs no key or network")
+    .option("--json", JSON_HELP)
+    .addHelpText("after", examples("demo"))
+    .action(async (flags: JsonFlag) => {
+      const { demo } = await import("./commands/demo.js");
+      await demo(flags);
+    });
+}
+
+function addOfflineCommands(program: Command): void {
+  withGuardFlags(program.command("check"))
+    .description("run the guard on saved traffic and print its findings")
+    .argument("[files...]", "requests, responses, events or capture folders; - is standard input")
+    .option("--request <file>", "the request that the replies answer, for its tools")
+    .addOption(
+      new Option("--fix", "print the mended traffic; findings go to standard error").conflicts(
+        "dryRun",
+      ),
+    )
+    .option("--json", "print the findings as JSON")
+    .addHelpText(
+      "after",
+      examples(
+        "check --request request.json reply.sse",
+        "check --profile functions-only --fix request.json > mended.json",
+        "check captures/",
+      ),
+    )
+    .action(async (files: string[], flags: CheckFlags) => {
+      const { check } = await import("./commands/check.js");
+      process.exitCode = await check(files, flags);
+    });
+
+  program
+    .command("cache-diff")
+    .description("show where a request leaves the cached prefix of an earlier one")
+    .argument("<parent>", "the earlier request's body: plain, gzip or zstd; - is standard input")
+    .argument("<child>", "that of its fork, or of its next turn")
+    .option("--call-id <id>", "the spawn call that ends the prefix (default: found in the input)")
+    .option("--json", JSON_HELP)
+    .addHelpText("after", examples("cache-diff parent.json child.json"))
+    .action(async (parent: string, child: string, flags: CacheDiffFlags) => {
+      const { cacheDiff } = await import("./commands/cache-diff.js");
+      process.exitCode = await cacheDiff(parent, child, flags);
+    });
+
+  withGuardFlags(program.command("rules"))
+    .description("list the rules, and the mode that each runs in")
+    .option("--model <name>", "add the profiles that cover this model")
+    .option("--json", JSON_HELP)
+    .addHelpText("after", examples("rules --profile vllm", "rules --model gpt-5.3-codex-spark"))
+    .action(async (flags: RulesFlags) => {
+      const { rules } = await import("./commands/rules.js");
+      rules(flags);
+    });
+
+  withGuardFlags(program.command("profiles"))
+    .description("list the backend profiles, and mark the one in force")
+    .option("--json", "print every profile in full, as JSON")
+    .addHelpText("after", examples("profiles", "profiles --config callward.toml --json"))
+    .action(async (flags: ProxyFlags & JsonFlag) => {
+      const { profiles } = await import("./commands/profiles.js");
+      profiles(flags);
+    });
+}
