@@ -1,5 +1,5 @@
 import { constants } from "node:os";
-import { destinationsOf } from "./config/destinations.js";
+import { connectCommands, destinationsOf } from "./config/destinations.js";
 import { printable } from "./monitor/log.js";
 import type { ProxyOptions } from "./options.js";
 import { startProxy } from "./server.js";
@@ -33,8 +33,9 @@ export async function serve(options: ProxyOptions): Promise<void> {
     ...destinationsOf(config),
     ...(config.dryRun ? ["This is a dry run: faults are reported, and nothing is changed."] : []),
     "",
-    `  codex -c 'openai_base_url="${proxy.origin}/v1"'`,
-    `  export OPENAI_BASE_URL=${proxy.origin}/v1`,
+    ...connectCommands(proxy.origin).map(
+      ([client, command]) => `  ${`${client}:`.padEnd(28)}${command}`,
+    ),
     "",
   ];
   process.stdout.write(`${lines.map(printable).join("\n")}\n`);

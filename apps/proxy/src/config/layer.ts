@@ -6,6 +6,12 @@ import { fold, kebabCase, nearest, snakeCase, splitList } from "./spelling.js";
 
 export type Path = readonly PropertyKey[];
 
+const YES = /^(true|yes|on|1)$/i;
+const NO = /^(false|no|off|0)$/i;
+
+/** A shell variable. Taken as it stands, it would make a token that anyone could guess. */
+const PLACEHOLDER = /\$\{[A-Z_][^}]*\}|(^|\s)\$[A-Z][A-Z\d_]+($|\/)/;
+
 /** One place where settings are made: the file, a variable, or the flags. */
 export interface Source {
   readonly values: Table;
@@ -38,18 +44,23 @@ export class Layer {
     if (shape.items) return this.#list(value, shape.items, path, typed);
     if (isTable(value) && shape.type === "object") return this.#table(value, shape, path, typed);
     if (typeof value !== "string") return value;
+    if (PLACEHOLDER.test(value))
+      throw this.#mistake(typed, "expected the value itself; $NAME is not expanded here");
     const { shorthand, properties } = shape;
-    if (shorthand === undefined) return this.#scalar(value.trim(), shape);
+    if (shorthand === undefined) return this.#scalar(value.trim(), shape, typed);
     const inner = properties?.[shorthand] ?? {};
     return { [shorthand]: this.#read(value, inner, [...path, shorthand], typed) };
   }
 
-  #scalar(text: string, shape: Shape): unknown {
+  #scalar(text: string, shape: Shape, typed: Path): unknown {
     if (shape.enum) return text.toLowerCase();
     if (shape.type === "integer" && /^-?\d+$/.test(text)) return Number(text);
-    if (shape.type === "boolean" && /^(true|yes|on|1)$/i.test(text)) return true;
-    if (shape.type === "boolean" && /^(false|no|off|0)$/i.test(text)) return false;
+    if (shape.type === "boolean" && YES.test(text)) return true;
+    if (shape.type === "boolean" && NO.test(text)) return false;
     if (!shape.isPath || text === "") return text;
+    // `CALLWARD_CAPTURE=off` must not save prompts in a folder named "off".
+    if (YES.test(text) || NO.test(text))
+      throw this.#mistake(typed, "expected a path; to turn it off, leave it out");
     return resolve(this.#source.folder, text.replace(/^~(?=$|[/\\])/, homedir));
   }
 

@@ -1,6 +1,6 @@
 // The one schema behind flags, variables, the config file and the options of the plugin.
 import { z } from "zod";
-import { splitList } from "./spelling.js";
+import { kebabCase, splitList } from "./spelling.js";
 import { duration, size } from "./units.js";
 
 const word = z.string().min(1);
@@ -79,8 +79,12 @@ const profile = z.strictObject({
   extends: words.optional().describe("Profiles whose switches it starts from."),
   models: words.optional().describe("Globs. It is added for every request whose model matches."),
   websocket: z.boolean().optional().describe("`false` if the backend speaks only HTTP."),
-  rules: words.optional().describe("The rewrites and repairs that the backend needs."),
-  dropTools: words
+  rules: z
+    .array(word.overwrite(kebabCase))
+    .optional()
+    .describe("The rewrites and repairs that the backend needs."),
+  dropTools: z
+    .array(word.toLowerCase())
     .optional()
     .describe("Tool types to leave out; `hosted` stands for every built-in type."),
   dropToolFields: words.optional().describe("Members to remove from each tool declaration."),
@@ -157,6 +161,7 @@ export const settingsSchema = z.strictObject({
   dryRun: z.boolean().default(false).describe("Report what would be changed, and change nothing."),
   store: z
     .string()
+    .overwrite((url) => url.replace(/^[a-z]+/i, (scheme) => scheme.toLowerCase()))
     .refine(
       (url) => url === "memory" || (/^(redis|valkey)s?:\/\//i.test(url) && URL.canParse(url)),
       "expected memory, or a URL such as redis://127.0.0.1:6379",
