@@ -2,6 +2,7 @@ import websocket from "@fastify/websocket";
 import type { FastifyInstance, onRequestHookHandler } from "fastify";
 import { type Audience, createGate, isLoopback } from "./access.js";
 import type { Service } from "./service.js";
+import { PAGE_HEADERS, statusPage } from "./status/page.js";
 
 /** Adds the proxy's routes to an instance that is its own to configure. */
 export async function addRoutes(app: FastifyInstance, service: Service): Promise<void> {
@@ -33,6 +34,12 @@ export async function addRoutes(app: FastifyInstance, service: Service): Promise
     reply.type(registry.contentType);
     return registry.metrics();
   });
+  // An application that embeds the proxy may have a page of its own there.
+  if (!app.hasRoute({ method: "GET", url: app.prefix || "/" })) {
+    app.get("/", { onRequest: admit("page"), logLevel: "warn" }, ({ protocol, host }, reply) =>
+      reply.headers(PAGE_HEADERS).send(statusPage(service, `${protocol}://${host}${app.prefix}`)),
+    );
+  }
 
   for (const [prefix, upstream] of service.upstreams) {
     app.all(`${prefix}/*`, {

@@ -1,0 +1,18 @@
+const MINUTE = 60_000;
+const HOUR = 60 * MINUTE;
+const DAY = 24 * HOUR;
+
+/** Coarse, so that the text seldom changes under the reader; relative, so no time zone matters. */
+export function ago(elapsed: number): string {
+  if (elapsed < MINUTE) return "just now";
+  if (elapsed < HOUR) return `${Math.floor(elapsed / MINUTE)} min ago`;
+  if (elapsed < 2 * DAY) return `${Math.floor(elapsed / HOUR)} h ago`;
+  return `${Math.floor(elapsed / DAY)} days ago`;
+}
+
+export const count = (amount: number): string => amount.toLocaleString("en-US");
+
+export const counted = (amount: number, noun: string): string =>
+  `${count(amount)} ${noun}${amount === 1 ? "" : "s"}`;
+
+export const percent = (share: number): string => `${Math.round(share * 100)}%`;
