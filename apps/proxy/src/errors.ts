@@ -44,19 +44,24 @@ export function asRefusal(error: unknown): Refusal {
   return new Refusal(500, "callward_internal_error", `callward failed with ${codeOf(error)}.`);
 }
 
-/** Answers in the shape of OpenAI's errors, which every client knows how to show. */
-export function refuse(
-  response: ServerResponse,
-  { status, code, message, headers }: Refusal,
-): void {
-  if (response.headersSent) return void response.destroy();
+export const brokenAnswer = (cause: unknown): Refusal | LimitError =>
+  cause instanceof LimitError
+    ? cause
+    : new Refusal(
+        502,
+        "callward_upstream_broke",
+        `The upstream's answer broke off: ${codeOf(cause)}.`,
+      );
+
+/** The shape of OpenAI's errors, which every client knows how to show. */
+export function errorBody({ status, code, message }: Refusal): { error: object } {
   const type = status < 500 ? "invalid_request_error" : "server_error";
-  const body = JSON.stringify({ error: { message, type, param: null, code } });
-  const length = Buffer.byteLength(body);
-  response.writeHead(status, {
-    ...headers,
-    "content-type": "application/json",
-    "content-length": length,
-  });
-  response.end(body);
+  return { error: { message, type, param: null, code } };
+}
+
+export function refuse(response: ServerResponse, refusal: Refusal): void {
+  if (response.headersSent) return void response.destroy();
+  const body = Buffer.from(JSON.stringify(errorBody(refusal)));
+  const framing = { "content-type": "application/json", "content-length": body.length };
+  response.writeHead(refusal.status, { ...refusal.headers, ...framing }).end(body);
 }

@@ -13,11 +13,13 @@ import type { ProxyOptions } from "./options.js";
 import { adoptStore, type OpenStore, openStore } from "./store.js";
 import type { Bridge } from "./transport/bridge.js";
 import { proxyHttp } from "./transport/http.js";
-import { readBack } from "./transport/passage.js";
+import { readBack } from "./transport/read-back.js";
 import { type Upstream, upstreamsOf } from "./transport/upstream.js";
 import { proxyUpgrade } from "./transport/websocket.js";
 
 const DRAIN_POLL_MS = 25;
+/** The status by which logs conventionally show a client that left before its answer. */
+const CLIENT_LEFT = 499;
 const CODE_ONLY = new Set(["callRules", "profileFor", "scopeFor", "onFinding", "logger"]);
 
 export function resolveOptions(options: ProxyOptions): Resolved {
@@ -102,7 +104,8 @@ export class Service {
       if (!request.ws) monitor.activity.addRequest();
       await (request.ws ? proxyUpgrade(passage, this.#bridges) : proxyHttp(passage));
     } catch (error) {
-      if (!response.destroyed) this.refuse(reply, asRefusal(error));
+      if (response.destroyed) response.statusCode = CLIENT_LEFT;
+      else this.refuse(reply, asRefusal(error));
     } finally {
       this.#open.delete(reply);
       monitor.openStreams = this.#open.size;

@@ -74,7 +74,13 @@ export async function guardHttp<Answer extends { readonly status: number }>(
   }
 
   const sent = parseObject(decoder.decode(body), limits);
-  const turn = await Turn.begin(sent ?? {}, context, state, new Links(state, "request"));
+  const turn = await Turn.begin(
+    sent ?? {},
+    context,
+    state,
+    new Links(state, "request"),
+    route.kind,
+  );
   let answer = await request.send(sent && turn.editedRequest());
   if (sent && mayBeRefusal(answer.status)) {
     const refusal = refusalIn(answer.status, asFields(parseJson(await request.peek(answer))));

@@ -40,7 +40,11 @@ export class ThreadWatch {
     this.#state = state;
   }
 
-  /** @param request As the client sent it, but with the cache key that the backend got. */
+  /**
+   * Compares at once; the promise is only for the saving.
+   *
+   * @param request As the client sent it, but with the cache key that the backend got.
+   */
   async record(request: Fields, link: Link | undefined, repairs: readonly string[]): Promise<void> {
     const { id, own, inheritedKey, newSpawn } = this.#family;
     const { isTurn, window, parentId } = this.#claims;

@@ -49,12 +49,15 @@ export class Turn implements Watched {
     context: ExchangeContext,
     state: State,
     links: Links,
+    kind: "create" | "input" = "create",
   ): Promise<Turn> {
     const chain = chainOf(sent);
     const link = chain && (await links.load(chain));
     const claims = claimsOf(sent, context.header);
     const family = await findFamily(sent, claims, link, state);
-    const cacheKey = family?.inheritedKey;
+    // The endpoint that counts tokens refuses a cache key, so there none is ever added.
+    const takesKey = kind === "create" || sent.prompt_cache_key !== undefined;
+    const cacheKey = takesKey ? family?.inheritedKey : undefined;
     const exchange = context.guard.open(sent, {
       carry: link?.carry,
       cacheKey,
@@ -132,7 +135,7 @@ export class Turn implements Watched {
     const response = asFields(this.reply.response);
     if (!response || response === this.#settled) return;
     this.#settled = response;
-    await this.#record();
+    const recording = this.#record();
     this.#report(response);
     const id = asId(response.id);
     const isContinued =
@@ -142,6 +145,7 @@ export class Turn implements Watched {
       thread: this.#watch?.linkAfter(response),
     };
     await Promise.all([
+      recording,
       link && this.#links.save(id, link, this.#isStored, this.#chain),
       this.#watch?.recordSpawns(response),
     ]);
@@ -166,8 +170,12 @@ export class Turn implements Watched {
       : undefined;
     const found = this.#watch?.takeFinding(usage);
     const finding = found && isOn(guard, found.rule) ? found : undefined;
-    if (finding) onFinding?.(finding);
-    if (usage) onUsage?.({ ...usage, isCacheBreak: finding !== undefined });
+    try {
+      if (usage) onUsage?.({ ...usage, isCacheBreak: finding !== undefined });
+      if (finding) onFinding?.(finding);
+    } catch {
+      // A faulty listener must not break the turn.
+    }
   }
 }
 

@@ -1,6 +1,7 @@
 import { guardSocket, LimitError, type SocketGuard } from "@callward/exchange";
-import type { WebSocket } from "ws";
-import { asRefusal, codeOf, idleTimeout } from "../errors.js";
+import { WebSocket } from "ws";
+import { asRefusal, codeOf, errorBody, idleTimeout, type Refusal } from "../errors.js";
+import { bodyTooLarge } from "./encoding.js";
 import { Flow } from "./flow.js";
 import type { Passage } from "./passage.js";
 
@@ -9,6 +10,14 @@ const NO_STATUS = 1005;
 const ABNORMAL = 1006;
 const TOO_BIG = 1009;
 const INTERNAL_ERROR = 1011;
+
+/** `ws` closes on an oversized message before it tells anyone, which leaves no time to say why. */
+export class ClientSocket extends WebSocket {
+  override close(code?: number, reason?: string | Buffer): void {
+    if (code === TOO_BIG && reason === undefined) this.emit("oversized");
+    super.close(code, reason);
+  }
+}
 
 /** Carries messages between a client's WebSocket and the upstream's until either closes. */
 export class Bridge {
@@ -64,6 +73,7 @@ export class Bridge {
       monitor.upstreamError("broken_stream", codeOf(error));
       if (isTooBig(error)) fail(new LimitError("event", `An event is over ${limits.event} bytes`));
     });
+    client.on("oversized", () => this.#tell(asRefusal(bodyTooLarge(limits.body))));
     // `ws` has already closed the socket with the right code.
     client.on("error", () => {});
     this.closed = Promise.all([
@@ -91,20 +101,17 @@ export class Bridge {
     this.#upstream.terminate();
   }
 
+  #tell(refusal: Refusal): void {
+    this.#passage.monitor.refused(refusal);
+    this.#client.send(
+      JSON.stringify({ type: "error", status: refusal.status, ...errorBody(refusal) }),
+    );
+  }
+
   #fail(error: unknown): void {
     const refusal = asRefusal(error);
     const isIdle = error instanceof LimitError && error.limit === "idle";
-    if (!isIdle || !this.#guard?.isIdle) {
-      const { status, code, message } = refusal;
-      this.#passage.monitor.refused(refusal);
-      this.#client.send(
-        JSON.stringify({
-          type: "error",
-          status,
-          error: { message, type: "invalid_request_error", param: null, code },
-        }),
-      );
-    }
+    if (!isIdle || !this.#guard?.isIdle) this.#tell(refusal);
     close(
       this.#client,
       isIdle ? GOING_AWAY : error instanceof LimitError ? TOO_BIG : INTERNAL_ERROR,

@@ -1,33 +1,26 @@
-import type { ClientRequest, IncomingMessage } from "node:http";
-import { Readable } from "node:stream";
-import { guardHttp, type HttpResult, LimitError, type Route } from "@callward/exchange";
-import { codeOf, Refusal } from "../errors.js";
-import { collect, decoded, decompress } from "./encoding.js";
-import { endToEnd } from "./headers.js";
+import type { ClientRequest, IncomingMessage, OutgoingHttpHeaders } from "node:http";
+import { guardHttp, type HttpResult, type Route } from "@callward/exchange";
+import { Answer } from "./answer.js";
 import type { Passage } from "./passage.js";
-import { pump } from "./pump.js";
 import { readBody } from "./request-body.js";
 import type { UpstreamRequest } from "./upstream.js";
 
-export interface Answer {
-  readonly status: number;
-  readonly head: IncomingMessage;
-  /** The head's own stream, unless the body has already been read from that. */
-  body: Readable;
-}
-
-type Send = (changes: Partial<UpstreamRequest>) => Promise<Answer>;
+type Send = (body: UpstreamRequest["body"], headers: OutgoingHttpHeaders) => Promise<Answer>;
 
 /** One HTTP exchange, in its phases: read, guard and send, then pass the answer back. */
 export async function proxyHttp(passage: Passage): Promise<void> {
-  const { request, route } = passage;
+  const { request, route, upstream } = passage;
   const send = sender(passage);
-  const result = route
-    ? await guard(passage, route, send)
-    : { answer: await send({ body: request }), filter: undefined };
-  await passBack(passage, result);
+  if (route) {
+    const { answer, filter, save } = await guardAndSend(passage, route, send);
+    return answer.passBack(passage, filter, save);
+  }
+  const headers = upstream.headersFor(request.headers);
+  if (request.headers["transfer-encoding"]) headers["transfer-encoding"] = "chunked";
+  return (await send(request, headers)).passBack(passage);
 }
 
+/** Sends on the client's behalf, and cancels what it sent when the client leaves. */
 function sender({ request, response, upstream, target }: Passage): Send {
   let outgoing: ClientRequest | undefined;
   // Once its answer is complete a request has let go of its socket, and this does nothing.
@@ -35,113 +28,40 @@ function sender({ request, response, upstream, target }: Passage): Send {
   const onStart = (started: ClientRequest): void => {
     outgoing = response.destroyed ? started.destroy() : started;
   };
-  const headers = upstream.headersFor(request.headers);
-  if (request.headers["transfer-encoding"]) headers["transfer-encoding"] = "chunked";
   const method = request.method ?? "GET";
-  return async (changes) => {
-    const head = await upstream.send({
-      method,
-      target,
-      onStart,
-      ...changes,
-      headers: withHeaders(headers, changes.headers),
-    });
-    return answerOf(head);
-  };
+  return async (body, headers) =>
+    new Answer(await upstream.send({ method, target, headers, body, onStart }));
 }
 
-export const answerOf = (head: IncomingMessage): Answer => ({
-  status: head.statusCode ?? 502,
-  head,
-  body: head,
-});
-
-const withHeaders = (
-  headers: UpstreamRequest["headers"],
-  changes: UpstreamRequest["headers"] = {},
-): UpstreamRequest["headers"] =>
-  Object.fromEntries(
-    Object.entries({ ...headers, ...changes }).filter(([, value]) => value !== undefined),
-  );
-
-async function guard(
+/** Only this function sees the request's body, so the body is let go when it returns. */
+async function guardAndSend(
   passage: Passage,
   route: Route,
   send: Send,
-): Promise<HttpResult<Answer> & { save?: Save }> {
-  const { request, context, limits, monitor, capture } = passage;
+): Promise<HttpResult<Answer> & { save: ((chunk: Uint8Array) => void) | undefined }> {
+  const { request, upstream, context, limits, monitor, capture } = passage;
   const { raw, plain } = await readBody(request, limits);
   let readAt: number | undefined = performance.now();
-  const saved = capture?.open("http", passage, plain ?? raw);
+  const save = capture?.open("http", passage, plain ?? raw);
 
-  const result = await guardHttp<Answer>(
-    {
-      route,
-      body: plain,
-      send(edited) {
-        const body = edited === undefined ? raw : Buffer.from(edited);
-        const length = body.length > 0 || request.method === "POST" ? body.length : undefined;
-        const headers = {
-          "content-length": length,
-          "transfer-encoding": undefined,
-          ...(edited !== undefined && { "content-encoding": undefined }),
-          ...withoutZstd(request.headers["accept-encoding"]),
-        };
-        if (readAt !== undefined) monitor.addedLatency(performance.now() - readAt);
-        readAt = undefined;
-        return send({ body, headers });
-      },
-      async peek(answer) {
-        const bytes = await collect(answer.body, limits.held);
-        answer.body = Readable.from([bytes]);
-        const encoding = answer.head.headers["content-encoding"] ?? "identity";
-        return (await decompress(bytes, encoding, limits).catch(() => bytes)).toString();
-      },
-    },
-    context,
-  );
-  return { ...result, save: saved };
+  function sendBody(edited: string | undefined): Promise<Answer> {
+    const body = edited === undefined ? raw : Buffer.from(edited);
+    const headers = { ...upstream.headersFor(request.headers), ...withoutZstd(request) };
+    if (body.length > 0) headers["content-length"] = body.length;
+    if (edited !== undefined) delete headers["content-encoding"];
+    if (readAt !== undefined) monitor.addedLatency(performance.now() - readAt);
+    readAt = undefined;
+    return send(body, headers);
+  }
+
+  const peek = (answer: Answer): Promise<string> => answer.text(limits);
+  return { ...(await guardHttp({ route, body: plain, send: sendBody, peek }, context)), save };
 }
 
-type Save = ((chunk: Uint8Array) => void) | undefined;
-
 /** We can read zstd only once it is all there, which would hold a stream back. */
-function withoutZstd(accepted: string | undefined): { "accept-encoding"?: string } {
+function withoutZstd({ headers }: IncomingMessage): OutgoingHttpHeaders {
+  const accepted = headers["accept-encoding"];
   if (!accepted?.includes("zstd")) return {};
   const others = accepted.split(",").filter((coding) => !coding.includes("zstd"));
   return { "accept-encoding": others.join(",").trim() || "identity" };
-}
-
-export async function passBack(
-  { response, limits, monitor }: Passage,
-  { answer, filter, save }: HttpResult<Answer> & { save?: Save },
-): Promise<void> {
-  const headers = endToEnd(answer.head.headers);
-  const plain = filter && decoded(answer.body, answer.head.headers["content-encoding"], limits);
-  if (plain) {
-    delete headers["content-encoding"];
-    delete headers["content-length"];
-  }
-  const writeHead = (): void => void response.writeHead(answer.status, headers);
-  // A reasoning model may say nothing for minutes, and the client should know that it is connected.
-  const isQuiet = answer.head.readableLength === 0;
-  if (isQuiet && answer.head.headers["content-type"]?.includes("event-stream")) {
-    writeHead();
-    response.flushHeaders();
-  }
-  if (answer.status >= 400)
-    monitor.upstreamError(answer.status >= 500 ? "status_5xx" : "status_4xx");
-
-  const source = plain ?? answer.body;
-  if (save) source.on("data", save);
-  const pumping = { source, filter: plain && filter, response, writeHead, stallMs: limits.idle };
-  const broken = await pump(pumping).catch((error: unknown) => {
-    if (error instanceof LimitError) throw error;
-    throw new Refusal(
-      502,
-      "callward_upstream_broke",
-      `The upstream's answer broke off: ${codeOf(error)}.`,
-    );
-  });
-  if (broken && !response.destroyed) monitor.upstreamError("broken_stream", codeOf(broken));
 }

@@ -1,6 +1,7 @@
 import type { ServerResponse } from "node:http";
-import type { Readable } from "node:stream";
+import { finished, type Readable } from "node:stream";
 import { type BodyFilter, LimitError } from "@callward/exchange";
+import { brokenAnswer } from "../errors.js";
 
 export interface Pumping {
   readonly source: Readable;
@@ -51,7 +52,7 @@ export async function pump({
   }
 
   const broken = await new Promise<unknown>((resolve) => {
-    source.on("data", onData).on("error", resolve).on("end", resolve).on("close", resolve);
+    finished(source.on("data", onData), resolve);
   });
   await waiting;
   const cause = broken instanceof LimitError ? broken : undefined;
@@ -60,8 +61,8 @@ export async function pump({
   if (!broken || filter?.isStopped) response.end();
   // A clean end would tell the client that it has the whole body.
   else if (response.headersSent) response.socket?.destroySoon();
-  else throw broken;
-  return broken;
+  else throw brokenAnswer(broken);
+  return filter?.isStopped ? cause : broken;
 }
 
 function drained(response: ServerResponse, stallMs: number): Promise<void> {

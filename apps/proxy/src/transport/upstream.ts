@@ -92,6 +92,7 @@ export class Upstream {
       method,
       headers,
       agent: this.agent,
+      timeout: this.#limits.idle,
     };
     const outgoing = this.#protocol.request(options);
     const answered = this.#answerTo(outgoing);
@@ -106,7 +107,7 @@ export class Upstream {
     return new Promise((resolve, reject) => {
       let answer: IncomingMessage | undefined;
       this.limitConnecting(outgoing, reject);
-      outgoing.setTimeout(this.#limits.idle, () => {
+      outgoing.on("timeout", () => {
         const error = idleTimeout("upstream", this.#limits.idle);
         reject(error);
         (answer ?? outgoing).destroy(error);

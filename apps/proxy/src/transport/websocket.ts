@@ -1,9 +1,9 @@
 import type { IncomingMessage } from "node:http";
 import { WebSocket, WebSocketServer } from "ws";
 import { idleTimeout, Refusal, unreachable } from "../errors.js";
-import { Bridge } from "./bridge.js";
+import { Answer } from "./answer.js";
+import { Bridge, ClientSocket } from "./bridge.js";
 import { endToEnd } from "./headers.js";
-import { answerOf, passBack } from "./http.js";
 import type { Passage } from "./passage.js";
 
 /** The upstream's answer to an upgrade, and its socket if it agreed. */
@@ -35,13 +35,14 @@ export async function proxyUpgrade(passage: Passage, bridges: Set<Bridge>): Prom
   const { head, socket: upstream } = await connect(passage);
   if (!upstream) {
     response.setHeader("connection", "close");
-    return passBack(passage, { answer: answerOf(head), filter: undefined });
+    return new Answer(head).passBack(passage);
   }
 
   const server = new WebSocketServer({
     noServer: true,
     clientTracking: false,
     maxPayload: limits.body,
+    WebSocket: ClientSocket,
     handleProtocols: () => upstream.protocol || false,
   });
   server.on("headers", (lines) => {
@@ -73,13 +74,11 @@ function connect({ request, upstream, target, limits }: Passage): Promise<Handsh
         agent: upstream.agent,
         headers: upstream.headersFor(request.headers),
         maxPayload: limits.event,
+        handshakeTimeout: limits.idle,
         perMessageDeflate: extensions?.includes("permessage-deflate") ?? false,
         finishRequest(outgoing) {
           upstream.limitConnecting(outgoing, reject);
-          outgoing.setTimeout(limits.idle, () => {
-            reject(idleTimeout("upstream", limits.idle));
-            outgoing.destroy();
-          });
+          outgoing.prependListener("timeout", () => reject(idleTimeout("upstream", limits.idle)));
           outgoing.end();
         },
       },

@@ -1,0 +1,64 @@
+import type { IncomingMessage } from "node:http";
+import { Readable } from "node:stream";
+import type { BodyFilter } from "@callward/exchange";
+import type { ProxyLimits } from "../config/schema.js";
+import { brokenAnswer, codeOf } from "../errors.js";
+import { collect, decoded, decompress } from "./encoding.js";
+import { endToEnd } from "./headers.js";
+import type { Passage } from "./passage.js";
+import { pump } from "./pump.js";
+
+/** What the upstream answered. Its body can be looked at and still be passed on. */
+export class Answer {
+  readonly status: number;
+  readonly #head: IncomingMessage;
+  #body: Readable;
+
+  constructor(head: IncomingMessage) {
+    this.status = head.statusCode ?? 502;
+    this.#head = head;
+    this.#body = head;
+  }
+
+  async text(limits: ProxyLimits): Promise<string> {
+    const bytes = await collect(this.#body, limits.held).catch((error: unknown) => {
+      throw brokenAnswer(error);
+    });
+    this.#body = Readable.from([bytes]);
+    const encoding = this.#head.headers["content-encoding"] ?? "identity";
+    return (await decompress(bytes, encoding, limits).catch(() => bytes)).toString();
+  }
+
+  /** @param save Gets each chunk of the body before the filter does. */
+  async passBack(
+    { response, limits, monitor }: Passage,
+    filter?: BodyFilter,
+    save?: (chunk: Uint8Array) => void,
+  ): Promise<void> {
+    const received = this.#head.headers;
+    const headers = endToEnd(received);
+    const plain = filter && decoded(this.#body, received["content-encoding"], limits);
+    if (plain) {
+      delete headers["content-encoding"];
+      delete headers["content-length"];
+    }
+    const writeHead = (): void => void response.writeHead(this.status, headers);
+    // A reasoning model may say nothing for minutes, and the client should know it is connected.
+    if (this.#head.readableLength === 0 && received["content-type"]?.includes("event-stream")) {
+      writeHead();
+      response.flushHeaders();
+    }
+    if (this.status >= 400) monitor.upstreamError(this.status >= 500 ? "status_5xx" : "status_4xx");
+
+    const source = plain ?? this.#body;
+    if (save) source.on("data", save);
+    const broken = await pump({
+      source,
+      filter: plain && filter,
+      response,
+      writeHead,
+      stallMs: limits.idle,
+    });
+    if (broken && !response.destroyed) monitor.upstreamError("broken_stream", codeOf(broken));
+  }
+}
