@@ -60,13 +60,8 @@ export function openExchange(
   const fresh = input.flatMap((item) => listDeclaredBy(item) ?? []);
   const carried = carry?.declarations ?? [];
   const catalog = new Catalog();
-  for (const list of [
-    { source: "tools", tools: asList(sent.tools) } as const,
-    ...carried,
-    ...fresh,
-  ]) {
-    catalog.declare(list);
-  }
+  catalog.declare({ source: "tools", tools: asList(sent.tools) });
+  for (const list of [...carried, ...fresh]) catalog.declare(list);
 
   const { cacheKey, refusal } = options;
   const isPartial =

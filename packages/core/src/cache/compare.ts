@@ -1,3 +1,4 @@
+import { chainOf } from "../carry.js";
 import { digest } from "../json/digest.js";
 import { asList, asObject, asText, isObject, type JsonObject } from "../json/values.js";
 import { isOutput } from "../tools/outputs.js";
@@ -6,6 +7,7 @@ import { type Divergence, firstDivergence, type Located, pathOf, type Step } fro
 import { isSpawnCall, printOf } from "./fingerprint.js";
 import {
   type CachePrefix,
+  CachePrefixError,
   isDeferred,
   lengthThroughCall,
   normalize,
@@ -33,7 +35,8 @@ export type PrefixComparison = {
  * Without `callId`, the prefix ends at the spawn call where the two part ways, if there is one,
  * and otherwise holds all of the parent's input.
  *
- * @throws {@link CachePrefixError} if a request has no `input`, or lacks the call that was named.
+ * @throws {@link CachePrefixError} if a request has no `input` or lacks the call that was named,
+ *   or if the two continue different histories on the server.
  *
  * @example
  * const result = compareCachePrefix(parent, child);
@@ -44,18 +47,27 @@ export function compareCachePrefix(
   child: object,
   options: { readonly callId?: string | undefined } = {},
 ): PrefixComparison {
-  const requests = [
-    requireInput(parent, "parent request"),
-    requireInput(child, "child request"),
-  ] as const;
-  const [before, after] = [normalize(requests[0]), normalize(requests[1])];
-  const callId = options.callId ?? forkingCall(before.input, after.input);
-  let items = lengthBeforeOwnSpawn(before.input, after.input);
-  if (callId !== undefined) {
-    items = lengthThroughCall(before.input, callId, "parent request");
-    lengthThroughCall(after.input, callId, "child request");
+  const parentRequest = requireInput(parent, "parent request");
+  const childRequest = requireInput(child, "child request");
+  if (chainOf(parent)?.id !== chainOf(child)?.id) {
+    throw new CachePrefixError(
+      "The requests differ in `previous_response_id` or `conversation`, so part of their prefix is on the server. Compare requests that hold their whole history.",
+    );
   }
-  const found = firstDivergence(printOf(before), printOf(after), items);
+  const [before, after] = [normalize(parentRequest), normalize(childRequest)];
+  const callId = options.callId ?? forkingCall(before.input, after.input);
+  const items =
+    callId === undefined
+      ? lengthBeforeOwnSpawn(before.input, after.input)
+      : lengthThroughCall(before.input, callId, "parent request");
+  const childItems =
+    callId === undefined ? items : lengthThroughCall(after.input, callId, "child request");
+
+  // A child that has the spawn call once more further on has a longer prefix than its parent.
+  const overrun: Located = { kind: "input-item", steps: ["input", items], lost: 0 };
+  const found =
+    firstDivergence(printOf(before), printOf(after), items) ??
+    (childItems > items ? overrun : undefined);
   if (!found) return { holds: true, callId, items };
 
   const { steps, ...divergence } = found;
@@ -66,9 +78,9 @@ export function compareCachePrefix(
     callId,
     items,
     ...divergence,
-    path: pathOf(withDeferredMembers(exact, requests[isRemoved ? 0 : 1])),
-    parent: found.kind === "tool-added" ? undefined : valueAt(before, exact),
-    child: isRemoved ? undefined : valueAt(after, exact),
+    path: pathOf(asSent(exact, found, isRemoved ? parentRequest : childRequest)),
+    parent: found.kind === "tool-added" ? undefined : valueAt(whole(before), exact),
+    child: isRemoved ? undefined : valueAt(whole(after), exact),
   };
 }
 
@@ -96,47 +108,47 @@ function lengthBeforeOwnSpawn(parent: readonly unknown[], child: readonly unknow
   return length;
 }
 
-function valueAt({ key, fields, tools, input }: CachePrefix, steps: readonly Step[]): unknown {
-  const request = { ...fields, prompt_cache_key: key, tools, input };
-  return steps.reduce<unknown>(
-    (value, step) => (value as JsonObject | null | undefined)?.[step],
-    request,
-  );
-}
+const whole = ({ key, fields, tools, input }: CachePrefix): JsonObject => ({
+  ...fields,
+  prompt_cache_key: key,
+  tools,
+  input,
+});
+
+const valueAt = (root: unknown, steps: readonly Step[]): unknown =>
+  steps.reduce((value, step) => (value as JsonObject | null | undefined)?.[step], root);
 
 /** The way on from a changed field, tool or item to the first value in it that differs. */
 function narrow({ kind, steps }: Located, parent: CachePrefix, child: CachePrefix): Step[] {
   if (kind !== "field" && kind !== "tool-changed" && kind !== "input-item") return [];
-  const path: Step[] = [];
-  for (let [left, right] = [valueAt(parent, steps), valueAt(child, steps)]; ; ) {
-    const keys = sharedShape(left, right);
-    const [one, other] = [left as JsonObject, right as JsonObject];
-    const key = keys.find((each) => digest(one[each]) !== digest(other[each]));
-    if (key === undefined) return path;
-    path.push(key);
-    [left, right] = [one[key], other[key]];
+  return firstDifference(valueAt(whole(parent), steps), valueAt(whole(child), steps));
+}
+
+function firstDifference(left: unknown, right: unknown): Step[] {
+  for (const key of sharedShape(left, right)) {
+    const [one, other] = [valueAt(left, [key]), valueAt(right, [key])];
+    if (digest(one) !== digest(other)) return [key, ...firstDifference(one, other)];
   }
+  return [];
 }
 
 /** The keys of two containers of one kind. Two items of different types differ as a whole. */
 function sharedShape(left: unknown, right: unknown): Step[] {
-  if (Array.isArray(left) && Array.isArray(right))
+  if (Array.isArray(left) && Array.isArray(right)) {
     return [...(left.length > right.length ? left : right).keys()];
+  }
   if (!isObject(left) || !isObject(right) || left.type !== right.type) return [];
   return [...Object.keys(left), ...Object.keys(right)];
 }
 
-/** Turns an index among a group's loaded members into its index in the request as sent. */
-function withDeferredMembers(steps: readonly Step[], request: JsonObject): Step[] {
-  let value: unknown = request;
-  let isInGroup = false;
-  return steps.map((step) => {
-    const loaded = isInGroup
-      ? [...asList(value).keys()].filter((at) => !isDeferred(asList(value)[at]))
-      : [];
-    const actual = loaded[Number(step)] ?? step;
-    isInGroup = asObject(value)?.type === "namespace" && step === "tools";
-    value = (value as JsonObject | null | undefined)?.[actual];
-    return actual;
-  });
+/** The steps to a group's member count only the loaded ones, and the request has them all. */
+function asSent(steps: readonly Step[], { tool }: Located, request: JsonObject): readonly Step[] {
+  // After `tools, group, "tools"`, which in an item come after `input, item`.
+  const member = steps[0] === "input" ? 5 : 3;
+  const isInGroup = asObject(valueAt(request, steps.slice(0, member - 1)))?.type === "namespace";
+  if (tool === undefined || !isInGroup || steps[member - 1] !== "tools") return steps;
+  const members = asList(valueAt(request, steps.slice(0, member)));
+  const loaded = [...members.keys()].filter((at) => !isDeferred(members[at]));
+  const index = loaded[Number(steps[member])];
+  return index === undefined ? steps : steps.with(member, index);
 }

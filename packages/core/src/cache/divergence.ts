@@ -35,15 +35,16 @@ const sum = (sizes: readonly number[]): number => sizes.reduce((total, size) => 
 const sizeOfTools = (tools: readonly ToolPrint[]): number => sum(tools.map(({ size }) => size));
 const sizeOfItems = (items: readonly ItemPrint[]): number => sum(items.map(([, , size]) => size));
 
+const fieldHashes = ({ fields }: Print): Map<string, string> =>
+  new Map(fields.map(([name, hash]) => [name, hash]));
+
 /** Compares in the order of the prompt: key, fields, tools, then the first `length` items. */
 export function firstDivergence(parent: Print, child: Print, length: number): Located | undefined {
   if (parent.key !== child.key) return { kind: "key", steps: ["prompt_cache_key"], lost: 1 };
 
-  const [before, after] = [parent, child].map(
-    ({ fields }) => new Map(fields.map(([name, hash]) => [name, hash])),
-  );
+  const [before, after] = [fieldHashes(parent), fieldHashes(child)];
   const names = [...parent.fields, ...child.fields].map(([name]) => name);
-  const field = names.find((name) => before?.get(name) !== after?.get(name));
+  const field = names.find((name) => before.get(name) !== after.get(name));
   if (field !== undefined) return { kind: "field", steps: [field], lost: 1 };
 
   const items = parent.items.slice(0, length);
@@ -75,13 +76,8 @@ function compareTools(
   parent: readonly ToolPrint[],
   child: readonly ToolPrint[],
 ): { found: Omit<Located, "lost">; kept: number } | undefined {
-  let at = 0;
-  while (
-    at < parent.length &&
-    parent[at]?.hash === child[at]?.hash &&
-    parent[at]?.label === child[at]?.label
-  )
-    at++;
+  const differing = parent.findIndex(({ hash }, index) => hash !== child[index]?.hash);
+  const at = differing < 0 ? parent.length : differing;
   const [before, after] = [parent[at], child[at]];
   const lacks = (list: readonly ToolPrint[], { label }: ToolPrint): boolean =>
     !list.some((tool) => tool.label === label);

@@ -16,13 +16,13 @@ export function findCacheBreak(
   later: Fingerprint,
   relation: "turn" | "fork",
 ): Divergence | undefined {
-  const [parent, child] = [readPrint(earlier), later as Print];
-  if (!parent || isCompacted(parent, child)) return undefined;
-  const length = Math.min(
-    relation === "fork" ? inheritedLength(parent, child) : Infinity,
-    lengthBeforeParting(parent, child),
-  );
-  const found = (length > 0 || relation === "turn") && firstDivergence(parent, child, length);
+  const [parent, child] = [readPrint(earlier), readPrint(later)];
+  if (!parent || !child || isCompacted(parent, child)) return undefined;
+  // A turn that only went back in its history is still cached as far as it goes.
+  const shared = relation === "fork" ? inheritedLength(parent, child) : child.sent;
+  if (shared === 0 && relation === "fork") return undefined;
+  const length = Math.min(shared, lengthBeforeParting(parent, child));
+  const found = firstDivergence(parent, child, length);
   if (!found) return undefined;
   const { steps, ...divergence } = found;
   return { ...divergence, path: pathOf(steps) };
@@ -46,13 +46,15 @@ function lengthBeforeParting({ items, sent }: Print, child: Print): number {
   const parting = items.findIndex(([, hash], at) => hash !== child.items[at]?.[1]);
   if (parting < 0 || parting >= sent) return sent;
   const roleAt = (at: number): string | undefined => items[at]?.[0];
+  if (roleAt(parting) === "user") return sent;
+
+  // The response that the parting falls in, or whose outputs it falls in.
+  const isFromModel = (at: number): boolean => roleAt(at) === "model" || roleAt(at) === "spawn";
   let [start, end] = [parting, parting];
   while (roleAt(start) === "output" && start > 0) start--;
-  while (roleAt(start - 1) === "model" || roleAt(start - 1) === "spawn") start--;
-  while (roleAt(end) === "model" || roleAt(end) === "spawn") end++;
-  const isAtSpawn =
-    roleAt(parting) !== "user" && items.slice(start, end).some(([role]) => role === "spawn");
-  return isAtSpawn ? parting : sent;
+  while (isFromModel(start - 1)) start--;
+  while (isFromModel(end)) end++;
+  return items.slice(start, end).some(([role]) => role === "spawn") ? parting : sent;
 }
 
 /** Hashes by which requests of one family recognise each other when no header says so. */

@@ -119,7 +119,8 @@ function printTools(tools: readonly unknown[]): ToolPrint[] {
   const print = (tool: unknown, at: number[], group?: JsonObject): ToolPrint => ({
     label: labelOf(identityOfDeclaration(asObject(tool) ?? {}, group)),
     at,
-    ...measure(tool),
+    // A member of `functions` has the label of a top-level tool, but not its place in the prompt.
+    ...measure(group ? [tool] : tool),
     isDeferred: isDeferred(tool),
   });
   return tools.flatMap((tool, index) => {

@@ -1,3 +1,4 @@
+import { patch } from "../json/lossless.js";
 import { asList, isObject, type JsonObject } from "../json/values.js";
 
 /** The part of a request that the prompt cache depends on, with everything else left out. */
@@ -85,8 +86,7 @@ export const isDeferred = (tool: unknown): tool is JsonObject =>
 
 const normalizeTools = (tools: unknown): unknown[] =>
   asList(tools).map((tool) => {
-    if (isDeferred(tool))
-      return Object.fromEntries(Object.entries(tool).filter(([name]) => name !== "parameters"));
+    if (isDeferred(tool)) return patch(tool, { parameters: undefined });
     if (!isObject(tool) || tool.type !== "namespace") return tool;
     return { ...tool, tools: asList(tool.tools).filter((member) => !isDeferred(member)) };
   });
@@ -106,11 +106,10 @@ export function lengthThroughCall(
   const at = input.findLastIndex(
     (item) => isObject(item) && item.type === "function_call" && item.call_id === callId,
   );
-  if (at < 0)
-    throw new CachePrefixError(
-      `The ${whose} has no function call with the call_id ${JSON.stringify(callId)}.`,
-    );
-  return at + 1;
+  if (at >= 0) return at + 1;
+  throw new CachePrefixError(
+    `The ${whose} has no function call with the call_id ${JSON.stringify(callId)}.`,
+  );
 }
 
 /**

@@ -54,6 +54,7 @@ export const BUILT_IN_PROFILES: readonly Profile[] = [
       ...LOWERING,
       "object-schema",
       "history-calls",
+      "reasoning-nulls",
       "reasoning-text",
       "item-ids",
       "output-index",

@@ -1,11 +1,12 @@
 // Calls in the history and `tool_choice` name tools, so they follow what became of those.
 import { patch } from "../json/lossless.js";
 import { asText, editObjects, isObject, type JsonObject } from "../json/values.js";
+import { flattenNamespaces } from "../rules/tools/flatten-namespaces.js";
 import { payloadText } from "../tools/calls.js";
 import type { Catalog } from "../tools/catalog.js";
 import type { Declared } from "../tools/declarations.js";
 import { identityOfCall, isNamedKind, type ToolIdentity } from "../tools/identity.js";
-import { identityOf, type ToolRewriter } from "./tool-rewriter.js";
+import { identityOf, isReaddressed, type ToolRewriter } from "./tool-rewriter.js";
 
 export function followCall(
   call: JsonObject,
@@ -14,14 +15,18 @@ export function followCall(
   document: unknown,
 ): JsonObject {
   const sent = identityOfCall(call);
+  // A call with its own name as namespace is to an ungrouped tool, so there is nothing to flatten.
   const bare = catalog.behindSelfNamespace(sent);
-  const namespace = bare ? undefined : call.namespace;
-  const after = rewriter.mention(standIn(sent, namespace, call.execution));
+  const before = standIn(sent, bare ? undefined : call.namespace, call.execution);
+  const after = rewriter.mention(before);
   if (!after) return call;
+  const losesNamespace = bare
+    ? !catalog.expectsSelfNamespace(bare) && rewriter.touch(flattenNamespaces, bare.name)
+    : before.group !== undefined && after.group === undefined;
+  if (!losesNamespace && !isReaddressed(before, after)) return call;
 
   const { kind, name } = identityOf(after);
-  const keepsNamespace = bare ? catalog.expectsSelfNamespace(bare) : after.group || !namespace;
-  const address = { name, namespace: keepsNamespace ? call.namespace : undefined };
+  const address = { name, namespace: losesNamespace ? undefined : call.namespace };
   if (kind === sent.kind) return isNamedKind(kind) ? patch(call, address) : call;
   const payload = payloadText(call, document);
   return patch(call, {
@@ -42,13 +47,11 @@ export function followChoice(choice: unknown, rewriter: ToolRewriter, catalog: C
   function follow(reference: JsonObject): JsonObject | undefined {
     const kind = asText(reference.type) ?? "";
     const named = identityOfCall({ ...reference, type: `${kind}_call` });
-    const declared =
-      catalog.find(named) ??
-      catalog.candidatesFor(named).find((tool, _, all) => all.length === 1 && tool.kind === kind);
-    const after = rewriter.mention(declared ?? standIn(named, reference.namespace));
+    const before = declarationFor(named, catalog) ?? standIn(named, reference.namespace);
+    const after = rewriter.mention(before);
     if (!after) return undefined;
     const { kind: type, name } = identityOf(after);
-    if (!isNamedKind(type)) return reference;
+    if (!isNamedKind(type) || !isReaddressed(before, after)) return reference;
     return patch(reference, { type, name, namespace: after.group && reference.namespace });
   }
 
@@ -56,6 +59,14 @@ export function followChoice(choice: unknown, rewriter: ToolRewriter, catalog: C
   const tools = editObjects(choice.tools, (reference) => follow(reference) ?? []);
   // With none of the allowed tools left, any other would be one that the client ruled out.
   return tools.length > 0 || tools === choice.tools ? patch(choice, { tools }) : "none";
+}
+
+/** A `tool_choice` may name a group's member without its namespace. */
+function declarationFor(named: ToolIdentity, catalog: Catalog): Declared | undefined {
+  const exact = catalog.find(named);
+  if (exact) return exact;
+  const [only, ...others] = catalog.candidatesFor(named);
+  return only?.kind === named.kind && others.length === 0 ? only : undefined;
 }
 
 /** The least declaration from which the rules can tell what a tool is called upstream. */

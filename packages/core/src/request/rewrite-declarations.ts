@@ -1,3 +1,4 @@
+import { digest } from "../json/digest.js";
 import { patch } from "../json/lossless.js";
 import { asList, editObjects, isObject, type JsonObject, keepIfSame } from "../json/values.js";
 import { TOOL_RULES } from "../rules/registry.js";
@@ -74,10 +75,10 @@ function redeclareItem(
 
 /** A tool declared again keeps its place, so that `tools` grows only at its end. */
 function latestOfEach(tools: readonly Rewritten[]): Rewritten[] {
-  const keyed = tools.map((tool, at): [string | number, Rewritten] => {
+  const keyed = tools.map((tool): [string, Rewritten] => {
     const identity = identityOf(tool.before);
     const isUnique = isNamedKind(identity.kind) || identity.kind === "tool_search";
-    return [isUnique ? keyOf(identity) : at, tool];
+    return [isUnique ? keyOf(identity) : digest(tool.before.declaration), tool];
   });
   return [...new Map(keyed).values()];
 }

@@ -48,10 +48,15 @@ export class ToolRewriter {
   }
 
   list(list: DeclarationList): Rewritten[] {
-    const tools = membersOf(list).map((before) => ({ before, after: this.#apply(before, true) }));
-    // Tools that keep their name go first, so that a made-up name is the one to give way.
-    const settled = tools.map((tool) => (isRenamed(tool) ? tool : this.#settle(tool)));
-    return settled.map((tool, at) => (isRenamed(tools[at] ?? tool) ? this.#settle(tool) : tool));
+    const applied = membersOf(list).map((before) => ({ before, after: this.#apply(before, true) }));
+    // Forks may differ in their deferred tools, so those go where a difference costs least.
+    const tools = [
+      ...applied.filter((tool) => !isUndeferred(tool)),
+      ...applied.filter(isUndeferred),
+    ];
+    // Tools that keep their name claim it first, so that a made-up name is the one to give way.
+    for (const tool of tools) if (!isRenamed(tool)) this.#settle(tool);
+    return tools.map((tool) => this.#settle(tool));
   }
 
   /** What became of a tool that a call or `tool_choice` names. It need not be declared. */
@@ -59,6 +64,13 @@ export class ToolRewriter {
     const tool = { before, after: this.#apply(before, false) };
     const isKnown = this.#names.has(keyOf(identityOf(before)));
     return isKnown || isRenamed(tool) ? this.#settle(tool).after : tool.after;
+  }
+
+  /** Adds a tool to the rule's finding, and tells whether the rule may change traffic. */
+  touch(rule: ToolRule, label: string): boolean {
+    if (!this.#rules.includes(rule)) return false;
+    this.#touched.set(rule, (this.#touched.get(rule) ?? new Set<string>()).add(label));
+    return this.#rulebook.fixes(rule);
   }
 
   /** One finding for each rule, however many tools it rewrote. */
@@ -78,8 +90,8 @@ export class ToolRewriter {
       if (next === undefined) continue;
       if (next === null) {
         if (isDeclaration) this.#rulebook.report(rule, DROPPED, label);
-      } else if (isDeclaration || isRenamed({ before: tool, after: next })) {
-        this.#touched.set(rule, (this.#touched.get(rule) ?? new Set<string>()).add(label));
+      } else if (isDeclaration || isReaddressed(tool, next)) {
+        this.touch(rule, label);
       }
       if (!this.#rulebook.fixes(rule)) continue;
       if (next === null) return null;
@@ -94,8 +106,8 @@ export class ToolRewriter {
     const declared = identityOf(before);
     const wanted = identityOf(after);
     const name = this.#names.get(keyOf(declared)) ?? this.#claim(wanted, declared);
-    const isUndeferred = before.declaration.defer_loading !== after.declaration.defer_loading;
-    if (isRenamed(tool) || name !== wanted.name || isUndeferred || before.source !== after.source) {
+    const isLoadedEarlier = isUndeferred(tool) || before.source !== after.source;
+    if (isRenamed(tool) || name !== wanted.name || isLoadedEarlier) {
       this.#catalog.move(declared, { ...wanted, name });
     }
     if (name === wanted.name) return tool;
@@ -110,8 +122,9 @@ export class ToolRewriter {
       const holderIsMadeUp = this.#taken.get(addressOf({ ...wanted, name }));
       return holderIsMadeUp !== undefined && (holderIsMadeUp || isMadeUp || name !== wanted.name);
     };
-    while (clashes())
+    while (clashes()) {
       name = legalName(`${wanted.name}_${digest([keyOf(declared), name]).slice(0, 8)}`);
+    }
     this.#taken.set(addressOf({ ...wanted, name }), isMadeUp || name !== wanted.name);
     this.#names.set(keyOf(declared), name);
     return name;
@@ -120,3 +133,13 @@ export class ToolRewriter {
 
 const isRenamed = ({ before, after }: Rewritten): boolean =>
   after !== null && keyOf(identityOf(before)) !== keyOf(identityOf(after));
+
+/** Whether a call must be spelled differently now. */
+export const isReaddressed = (before: Declared, after: Declared): boolean =>
+  isRenamed({ before, after }) || Boolean(before.group) !== Boolean(after.group);
+
+const isDeferred = ({ declaration, group }: Declared): boolean =>
+  declaration.defer_loading === true || group?.defer_loading === true;
+
+const isUndeferred = ({ before, after }: Rewritten): boolean =>
+  after !== null && isDeferred(before) && !isDeferred(after);

@@ -4,18 +4,47 @@ import { type Declared, redeclare } from "./declarations.js";
 
 export const UNIONS = ["anyOf", "oneOf", "allOf"] as const;
 
-const HOLDS_SCHEMAS = ["items", "prefixItems", "additionalProperties", "not", ...UNIONS];
-const HOLDS_NAMED_SCHEMAS = ["properties", "patternProperties", "$defs", "definitions"];
+const HOLDS_SCHEMAS = [
+  ...UNIONS,
+  "additionalItems",
+  "additionalProperties",
+  "contains",
+  "else",
+  "if",
+  "items",
+  "not",
+  "prefixItems",
+  "propertyNames",
+  "then",
+  "unevaluatedItems",
+  "unevaluatedProperties",
+];
+const HOLDS_NAMED_SCHEMAS = [
+  "$defs",
+  "definitions",
+  "dependentSchemas",
+  "patternProperties",
+  "properties",
+];
 
 /** The schema that a local `$ref` points to. */
 export function referenced({ $ref }: JsonObject, root: JsonObject): JsonObject | undefined {
   if (typeof $ref !== "string" || !/^#(\/|$)/.test($ref)) return undefined;
   let target: unknown = root;
-  for (const step of $ref.split("/").slice(1)) {
+  for (const step of percentDecoded($ref).split("/").slice(1)) {
     const key = step.replaceAll("~1", "/").replaceAll("~0", "~");
     target = Array.isArray(target) ? target[Number(key)] : asObject(target)?.[key];
   }
   return asObject(target);
+}
+
+/** A reference is a URI, but generators that leave a `%` as it is are common too. */
+function percentDecoded(reference: string): string {
+  try {
+    return decodeURIComponent(reference);
+  } catch {
+    return reference;
+  }
 }
 
 /** The plain schemas that a value may have to meet, through references and unions. */
@@ -40,6 +69,7 @@ export function editSubschemas(
   const changes: Record<string, unknown> = {};
   for (const key of HOLDS_SCHEMAS) {
     const value = schema[key];
+    if (value === undefined) continue;
     changes[key] = Array.isArray(value) ? editObjects(value, (part) => edit(part)) : editOne(value);
   }
   for (const key of HOLDS_NAMED_SCHEMAS) {

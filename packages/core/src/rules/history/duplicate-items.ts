@@ -1,6 +1,6 @@
 import { digest } from "../../json/digest.js";
 import { patch } from "../../json/lossless.js";
-import { asObject, asText, editObjects, type JsonObject } from "../../json/values.js";
+import { asText, editObjects, type JsonObject, objectsIn } from "../../json/values.js";
 import { isClientCall } from "../../tools/calls.js";
 import { isOutput, isUserMessage } from "../../tools/outputs.js";
 import type { HistoryRule } from "../rule.js";
@@ -16,35 +16,73 @@ export const duplicateItems: HistoryRule = {
   summary: "Remove the second copy of an item. Different items that share an id are both kept.",
   refusal: /Duplicate (item found|\w+ for call_id)|More than one output for/,
   repair(input, { note, refusal, isPartial }) {
-    const byId = new Map<string, JsonObject[]>();
-    const lastByCallId = new Map<unknown, JsonObject>();
-    const onServer = isPartial ? /with id (\S+?)\.(\s|$)/.exec(refusal ?? "")?.[1] : undefined;
-    const isInInputTwice = input.filter((item) => asObject(item)?.id === onServer).length > 1;
+    const storedId = isPartial ? idOnServer(input, refusal) : undefined;
+    const ids = new ItemIds();
+    const calls = new CallIds();
 
     return editObjects(input, (item) => {
-      const id = asText(item.id);
-      const namesakes = (id && byId.get(id)) || [];
-      const isPaired = asText(item.call_id) && (isClientCall(item) || isOutput(item));
-      // Only next to itself: after its output, the same call again is a new turn's.
-      const earlier = [...namesakes, ...((isPaired && [lastByCallId.get(item.call_id)]) || [])];
-      const isStored = id !== undefined && id === onServer && !isInInputTwice;
-      if (earlier.some((other) => isCopy(item, other)) || (isStored && !isUserMessage(item))) {
+      const isStored = storedId !== undefined && item.id === storedId;
+      const isCopy = ids.holdsCopyOf(item) || calls.repeatsLast(item);
+      if (isCopy || (isStored && !isUserMessage(item))) {
         note(REMOVED);
         return [];
       }
-      if (isPaired) lastByCallId.set(item.call_id, item);
-      if (id) byId.set(id, [...namesakes, item]);
-      if (namesakes.length === 0 && !isStored) return item;
+      calls.add(item);
+      if (ids.claim(item) && !isStored) return item;
       note(UNLABELLED);
       return patch(item, { id: undefined });
     });
   },
 };
 
+/** The id that a refusal calls a duplicate although the request has it only once. */
+function idOnServer(input: readonly unknown[], refusal = ""): string | undefined {
+  const id = /with id (\S+?)\.(\s|$)/.exec(refusal)?.[1];
+  return objectsIn(input).filter((item) => item.id === id).length === 1 ? id : undefined;
+}
+
 const contentHash = (item: JsonObject): string =>
   digest({ ...item, id: undefined, status: undefined });
 
-const isCopy = (item: JsonObject, other: JsonObject | undefined): boolean =>
-  item.type === "item_reference"
-    ? other !== undefined
-    : item.type === other?.type && other !== undefined && contentHash(item) === contentHash(other);
+/** The items kept so far, by `id`. Hashing waits for a clash, which most histories never have. */
+class ItemIds {
+  readonly #holders = new Map<unknown, { first: JsonObject; hashes?: Set<string> }>();
+
+  holdsCopyOf(item: JsonObject): boolean {
+    const hashes = this.#hashesAt(item.id);
+    if (!hashes) return false;
+    return item.type === "item_reference" || hashes.has(contentHash(item));
+  }
+
+  /** Keeps the item, and tells whether it may keep its id. */
+  claim(item: JsonObject): boolean {
+    const hashes = this.#hashesAt(item.id);
+    if (hashes) hashes.add(contentHash(item));
+    else if (asText(item.id)) this.#holders.set(item.id, { first: item });
+    return !hashes;
+  }
+
+  #hashesAt(id: unknown): Set<string> | undefined {
+    const holder = this.#holders.get(id);
+    return holder && (holder.hashes ??= new Set([contentHash(holder.first)]));
+  }
+}
+
+/** The calls and outputs kept so far, by `call_id`. Some backends reuse one in every turn. */
+class CallIds {
+  readonly #uses = new Map<unknown, { last: JsonObject; unanswered: number }>();
+
+  repeatsLast(item: JsonObject): boolean {
+    const use = this.#uses.get(item.call_id);
+    if (!use || use.last.type !== item.type) return false;
+    // Two calls that share an id may well get the same answer.
+    if (isOutput(item) && use.unanswered > 0) return false;
+    return contentHash(item) === contentHash(use.last);
+  }
+
+  add(item: JsonObject): void {
+    if (!asText(item.call_id) || !(isClientCall(item) || isOutput(item))) return;
+    const unanswered = (this.#uses.get(item.call_id)?.unanswered ?? 0) + (isOutput(item) ? -1 : 1);
+    this.#uses.set(item.call_id, { last: item, unanswered: Math.max(unanswered, 0) });
+  }
+}

@@ -1,5 +1,5 @@
 import { parseJson, patch } from "../../json/lossless.js";
-import { editObjects, isObject } from "../../json/values.js";
+import { asText, editObjects, isObject } from "../../json/values.js";
 import { isNamedCall, payloadText } from "../../tools/calls.js";
 import { identityOfCall, isLegalName, labelOf, legalName } from "../../tools/identity.js";
 import type { HistoryRule } from "../rule.js";
@@ -13,10 +13,11 @@ export const historyCalls: HistoryRule = {
     editObjects(input, (call) => {
       if (!isNamedCall(call)) return call;
       const tool = identityOfCall(call);
-      const isAccepted =
-        isLegalName(tool.name) || (catalog.find(tool) && /^[\w-]+$/.test(tool.name));
+      const name = asText(call.name) ?? "unnamed";
+      // A backend that takes a long name in a declaration takes it in a call too.
+      const isAccepted = isLegalName(name) || (catalog.find(tool) && /^[\w-]+$/.test(name));
       const mended = patch(call, {
-        name: isAccepted ? call.name : legalName(tool.name.replace(/^functions\./, "")),
+        name: isAccepted ? name : legalName(name.replace(/^functions\./, "")),
         ...(call.type === "function_call" && { arguments: asObjectText(payloadText(call)) }),
       });
       if (mended !== call) {

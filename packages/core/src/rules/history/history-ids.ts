@@ -2,9 +2,12 @@ import { digest } from "../../json/digest.js";
 import { patch } from "../../json/lossless.js";
 import { asText, editObjects, type JsonObject } from "../../json/values.js";
 import { isClientCall } from "../../tools/calls.js";
+import { isOutput } from "../../tools/outputs.js";
 import type { HistoryRule } from "../rule.js";
 
 const MAX_ID_LENGTH = 64;
+
+const REUSE_REFUSAL = /Duplicate \w+ for call_id|More than one output for/;
 
 const TYPE_BY_PREFIX = new Map<unknown, string>([
   ["fc", "function_call"],
@@ -17,15 +20,25 @@ export const historyIds: HistoryRule = {
   summary: "Shorten over-long ids, fill an empty `call_id`, and remove an id of the wrong kind.",
   refusal:
     /Invalid (Value: )?'input(\[\d+\])?\.(call_)?id'|Invalid call_id|call_id must not be empty/,
-  repair(input, { note, isPartial }) {
-    const callsSeen = new Set<unknown>();
+  repair(input, { note, isPartial, refusal }) {
+    const mustBeUnique = REUSE_REFUSAL.test(refusal ?? "");
+    /** For each `call_id` as sent, the ids given to the calls that still await an output. */
+    const given = new Map<string, string[]>();
 
     function callIdFor(item: JsonObject, at: number): unknown {
-      const id = asText(item.call_id);
-      if (isClientCall(item)) callsSeen.add(id);
-      if (!id) return isClientCall(item) ? `call_${digest([item.name, at])}` : item.call_id;
-      const isServers = isPartial && !callsSeen.has(id);
-      return id.length > MAX_ID_LENGTH && !isServers ? `call_${digest(id)}` : id;
+      const sent = asText(item.call_id) ?? "";
+      const waiting = given.get(sent);
+      if (isClientCall(item)) {
+        const isUnusable = sent === "" || (mustBeUnique && waiting !== undefined);
+        const id = isUnusable ? `call_${digest([item.name, at])}` : shortened(sent);
+        if (waiting) waiting.push(id);
+        else given.set(sent, [id]);
+        return id;
+      }
+      // Calls with no id are answered in order, and a reused id means the latest call.
+      const answered = isOutput(item) && (sent === "" ? waiting?.shift() : waiting?.pop());
+      const isOnServer = isPartial && !waiting;
+      return answered || (sent === "" || isOnServer ? item.call_id : shortened(sent));
     }
 
     return editObjects(input, (item, at) => {
@@ -39,13 +52,16 @@ export const historyIds: HistoryRule = {
   },
 };
 
+const shortened = (id: string): string => (id.length > MAX_ID_LENGTH ? `call_${digest(id)}` : id);
+
 function itemIdFor(item: JsonObject): unknown {
   const id = asText(item.id);
   if (!id) return item.id;
   const prefix = /^([a-z]{1,8})_/.exec(id)?.[1];
   // A call whose kind we changed still has the id of the other kind.
-  if (isClientCall(item) && (TYPE_BY_PREFIX.get(prefix) ?? item.type) !== item.type)
+  if (isClientCall(item) && (TYPE_BY_PREFIX.get(prefix) ?? item.type) !== item.type) {
     return undefined;
+  }
   if (id.length <= MAX_ID_LENGTH) return id;
   // Reasoning must have an id; for every other item none is safer than an invented one.
   return item.type === "reasoning" ? `rs_${digest(id)}` : undefined;

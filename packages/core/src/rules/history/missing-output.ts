@@ -1,4 +1,5 @@
-import { editObjects } from "../../json/values.js";
+import { asObject, editObjects, type JsonObject } from "../../json/values.js";
+import { isClientCall } from "../../tools/calls.js";
 import { identityOfCall, labelOf } from "../../tools/identity.js";
 import { outputTypeFor, textOutput } from "../../tools/outputs.js";
 import { pairCalls } from "../../tools/pairing.js";
@@ -12,13 +13,18 @@ export const missingOutput: HistoryRule = {
   refusal: /No tool output found for/,
   repair(input, { note }) {
     const { unanswered } = pairCalls(input);
-    return editObjects(input, (call, at) => {
+    const owed: JsonObject[] = [];
+    return editObjects(input, (item, at) => {
       const output =
-        unanswered.has(at) && textOutput(outputTypeFor(call.type), call.call_id, UNKNOWN);
-      if (!output) return call;
-      const problem = "A call in the history has no output";
-      note({ problem, remedy: "one that says so was added" }, labelOf(identityOfCall(call)));
-      return [call, output];
+        unanswered.has(at) && textOutput(outputTypeFor(item.type), item.call_id, UNKNOWN);
+      if (output) {
+        const problem = "A call in the history has no output";
+        note({ problem, remedy: "one that says so was added" }, labelOf(identityOfCall(item)));
+        owed.push(output);
+      }
+      // Calls issued together stay together, or a fork that answers only one would lose its prefix.
+      const isLastOfBatch = !isClientCall(asObject(input[at + 1]) ?? {});
+      return isLastOfBatch ? [item, ...owed.splice(0)] : item;
     });
   },
 };

@@ -1,4 +1,4 @@
-import { editObjects } from "../../json/values.js";
+import { asText, editObjects } from "../../json/values.js";
 import { contentOf, isOutput, textPart, userMessage } from "../../tools/outputs.js";
 import { pairCalls } from "../../tools/pairing.js";
 import type { HistoryRule } from "../rule.js";
@@ -10,10 +10,10 @@ export const orphanOutput: HistoryRule = {
   summary: "Turn an output whose call is gone into a message.",
   refusal: /No tool call found for [\w ]+ output/,
   repair(input, { note, isPartial }) {
-    if (isPartial) return input;
     const { callOf } = pairCalls(input);
     return editObjects(input, (item, at) => {
       if (!isOutput(item) || callOf.has(at)) return item;
+      if (isPartial && asText(item.call_id)) return item;
       note({ problem: "An output in the history has no call", remedy: "it became a message" });
       return userMessage([HEADING, ...contentOf(item)]);
     });

@@ -39,8 +39,9 @@ export const chainOutputs: RequestRule = {
       });
       const answer = answerFrom(results, owed);
       if (!answer) continue;
-      for (const [at, { output }] of results.entries())
-        replacements.set(output, at ? [] : [answer]);
+      for (const [at, { output }] of results.entries()) {
+        replacements.set(output, at === 0 ? [answer] : []);
+      }
       if (answer !== results[0]?.output) note(ANSWERED, results[0]?.tool);
     }
 

@@ -6,9 +6,11 @@ import type { RequestRule } from "../rule.js";
 export const loneToolChoice: RequestRule = {
   id: "lone-tool-choice",
   summary: "Remove `tool_choice` from a request that declares no tools.",
-  rewrite(request, { note }) {
+  rewrite(request, { carry, note }) {
     if (request.tool_choice === undefined || asList(request.tools).length > 0) return request;
-    if (request.prompt || asList(request.input).some(listDeclaredBy)) return request;
+    const isDeclaredByItem =
+      carry?.declarations.length || asList(request.input).some(listDeclaredBy);
+    if (request.prompt || isDeclaredByItem) return request;
     note({ problem: "The request sets `tool_choice` but has no tools", remedy: "it was removed" });
     return patch(request, { tool_choice: undefined });
   },

@@ -1,6 +1,7 @@
-import { patch } from "../../json/lossless.js";
+import { patch, printJson } from "../../json/lossless.js";
 import { asList, asText, editObjects, type JsonObject, objectsIn } from "../../json/values.js";
-import { contentOf, isOutput, textPart, userMessage } from "../../tools/outputs.js";
+import { contentOf, isOutput, outputTypeFor, textPart, userMessage } from "../../tools/outputs.js";
+import { isModelOutput } from "../../tools/pairing.js";
 import type { RequestRule } from "../rule.js";
 
 /** Types that every backend reads, and those that another rule is in charge of. */
@@ -15,13 +16,26 @@ const LEFT_ALONE = new Set<unknown>([
   "item_reference",
 ]);
 
+/** What differs between two sends of one item, and `result`, which is a whole image in base64. */
+const UNQUOTED = {
+  id: undefined,
+  status: undefined,
+  internal_chat_message_metadata_passthrough: undefined,
+  result: undefined,
+};
+
 export const plainItems: RequestRule = {
   id: "plain-items",
   summary: "Turn `agent_message` items, and the calls of built-in tools, into plain messages.",
   rewrite(request, { note }) {
     const types = new Set<string>();
+    const builtIn = objectsIn(request.tools).flatMap(({ type }) => asText(type) ?? []);
+    // A backend that takes a built-in tool takes its calls too, and on a chain awaits their outputs.
+    const understood = new Set<unknown>(
+      builtIn.flatMap((type) => [`${type}_call`, outputTypeFor(`${type}_call`)]),
+    );
     const input = editObjects(asList(request.input), (item) => {
-      const plain = asPlain(item);
+      const plain = understood.has(item.type) ? item : asPlain(item, request);
       if (plain !== item) types.add(asText(item.type) ?? "message");
       return plain;
     });
@@ -33,7 +47,7 @@ export const plainItems: RequestRule = {
   },
 };
 
-function asPlain(item: JsonObject): JsonObject | JsonObject[] {
+function asPlain(item: JsonObject, request: JsonObject): JsonObject | JsonObject[] {
   if (item.type === undefined) {
     return item.role === "assistant" ? patch(item, { type: "message" }) : item;
   }
@@ -42,7 +56,8 @@ function asPlain(item: JsonObject): JsonObject | JsonObject[] {
   if (isOutput(item)) return userMessage([textPart(`[${asText(item.type)}]`), ...contentOf(item)]);
   // Only the backend that wrote these can read them, and a search's finds are declared elsewhere.
   if ("encrypted_content" in item || item.type === "tool_search_output") return [];
-  const text = JSON.stringify(patch(item, { id: undefined, status: undefined, result: undefined }));
+  const text = printJson(patch(item, UNQUOTED), request);
+  if (!isModelOutput(item)) return userMessage([textPart(text)]);
   return { type: "message", role: "assistant", content: [{ type: "output_text", text }] };
 }
 

@@ -1,5 +1,10 @@
 import { patch } from "../../json/lossless.js";
-import { identityOfDeclaration, isNamedKind, legalName } from "../../tools/identity.js";
+import {
+  identityOfDeclaration,
+  isNamedKind,
+  legalName,
+  RESERVED_GROUP,
+} from "../../tools/identity.js";
 import type { ToolRule } from "../rule.js";
 
 export const flattenNamespaces: ToolRule = {
@@ -11,10 +16,10 @@ export const flattenNamespaces: ToolRule = {
     const { kind, namespace, name } = identityOfDeclaration(tool.declaration, tool.group);
     // Only a group with no members, or one inside another, gets here as a tool.
     if (kind === "namespace") return null;
-    if (namespace === "") return undefined;
-    const flat = legalName(namespace.endsWith("__") ? namespace + name : `${namespace}__${name}`);
+    if (!tool.group || tool.group.name === RESERVED_GROUP) return undefined;
+    const joint = namespace === "" || namespace.endsWith("__") ? "" : "__";
     const declaration = isNamedKind(kind)
-      ? patch(tool.declaration, { name: flat })
+      ? patch(tool.declaration, { name: legalName(namespace + joint + name) })
       : tool.declaration;
     return { ...tool, declaration, group: undefined };
   },

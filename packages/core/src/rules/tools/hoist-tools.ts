@@ -4,7 +4,7 @@ export const hoistTools: ToolRule = {
   id: "hoist-tools",
   summary: "Move the tools of `additional_tools` items to the end of `tools`.",
   problem: "The backend does not take `additional_tools`",
-  remedy: "the tools were moved to `tools`",
+  remedy: "the tools were appended to `tools`",
   rewrite: (tool) =>
     tool.source === "additional_tools" ? { ...tool, source: "tools" } : undefined,
 };

@@ -1,35 +1,53 @@
+import { measure } from "../../json/digest.js";
 import { patch } from "../../json/lossless.js";
-import type { JsonObject } from "../../json/values.js";
+import { asList, asText, isObject, type JsonObject } from "../../json/values.js";
 import { editParameters, editSubschemas, referenced } from "../../tools/schemas.js";
 import type { ToolRule } from "../rule.js";
 
-/** References to references double in size at each step, so the copying has to end somewhere. */
-const MAX_INLINED_SCHEMAS = 5000;
+/** References to references can double in size at each step, so the copying has to end somewhere. */
+const MAX_COPIED_CHARACTERS = 200_000;
+const MAX_NESTED_REFERENCES = 32;
 
 export const inlineRefs: ToolRule = {
   id: "inline-refs",
   summary: "Replace each local `$ref` in a function's schema by the schema that it points to.",
   problem: "The backend does not follow `$ref`",
   remedy: "the references were written out",
-  rewrite: (tool) => editParameters(tool, inline),
+  rewrite: (tool) => editParameters(tool, withoutReferences),
 };
 
-function inline(root: JsonObject): JsonObject {
-  let budget = MAX_INLINED_SCHEMAS;
+export function withoutReferences(root: JsonObject): JsonObject {
+  let copied = 0;
 
+  /** @param within The schemas that are being written out around this one. */
   function expand(schema: JsonObject, within: readonly JsonObject[]): JsonObject {
-    if (within.length > 1) budget--;
-    const target = referenced(schema, root);
-    const own = editSubschemas(withoutDefinitions(schema), (part) => expand(part, within));
-    if (!target) return own;
+    const bare = patch(schema, { $defs: undefined, definitions: undefined });
+    const own = editSubschemas(bare, (part) => expand(part, within));
+    if (!asText(schema.$ref)?.startsWith("#")) return own;
     const beside = patch(own, { $ref: undefined });
+    const target = referenced(schema, root);
+    if (!target) return beside;
+
+    const isTooLarge = copied > MAX_COPIED_CHARACTERS || within.length > MAX_NESTED_REFERENCES;
     // A recursive schema has no finite form: from here on only its type is given.
-    if (within.includes(target) || budget <= 0) return patch(beside, { type: target.type });
-    return patch(expand(target, [...within, target]), beside);
+    if (within.includes(target) || isTooLarge) {
+      return patch(beside, { type: beside.type ?? target.type });
+    }
+    copied += measure(target).size;
+    return extend(expand(target, [...within, target]), beside);
   }
 
   return expand(root, [root]);
 }
 
-const withoutDefinitions = (schema: JsonObject): JsonObject =>
-  patch(schema, { $defs: undefined, definitions: undefined });
+/** The keywords beside a `$ref` apply as well as its target's, so their properties add up. */
+function extend(target: JsonObject, beside: JsonObject): JsonObject {
+  const sums: Record<string, unknown> = {};
+  if (isObject(target.properties) && isObject(beside.properties)) {
+    sums.properties = patch(target.properties, beside.properties);
+  }
+  if (target.required && beside.required) {
+    sums.required = [...new Set([...asList(target.required), ...asList(beside.required)])];
+  }
+  return patch(target, { ...beside, ...sums });
+}

@@ -17,11 +17,12 @@ export const lowerCustomTools: ToolRule = {
   rewrite(tool) {
     const { type, description, format } = tool.declaration;
     if (type !== "custom") return undefined;
-    const { syntax, definition } = asObject(format) ?? {};
+    const grammar = asText(asObject(format)?.definition);
+    const syntax = asText(asObject(format)?.syntax) ?? "formal";
     const paragraphs = [
       asText(description),
       "Put the tool's raw text in the `input` argument.",
-      asText(definition) && `It must follow this ${String(syntax)} grammar:\n${String(definition)}`,
+      grammar && `It must follow this ${syntax} grammar:\n${grammar}`,
     ];
     return redeclare(tool, {
       type: "function",

@@ -4,6 +4,10 @@ import { asList, asObject, isObject, type JsonObject, objectsIn } from "../../js
 import { redeclare } from "../../tools/declarations.js";
 import { alternativesOf, referenced, UNIONS } from "../../tools/schemas.js";
 import type { ToolRule } from "../rule.js";
+import { withoutReferences } from "./inline-refs.js";
+
+/** Some generators write a repeated part as a reference into the branch that had it first. */
+const REFERENCE_INTO_BRANCH = /"\$ref":"#\/(any|one|all)Of\//;
 
 export const mergeRootUnion: ToolRule = {
   id: "merge-root-union",
@@ -11,9 +15,11 @@ export const mergeRootUnion: ToolRule = {
   problem: "The backend does not take a union at the root of a schema",
   remedy: "the branches were merged",
   rewrite(tool) {
-    const { type, parameters: root, strict } = tool.declaration;
-    if (type !== "function" || !isObject(root)) return undefined;
-    if (!UNIONS.some((keyword) => keyword in root)) return undefined;
+    const { type, parameters: declared, strict } = tool.declaration;
+    if (type !== "function" || !isObject(declared)) return undefined;
+    if (!UNIONS.some((keyword) => keyword in declared)) return undefined;
+    const wouldDangle = REFERENCE_INTO_BRANCH.test(JSON.stringify(declared));
+    const root = wouldDangle ? withoutReferences(declared) : declared;
     const required = alwaysRequired(root);
     const parameters = patch(root, {
       ...Object.fromEntries(UNIONS.map((keyword) => [keyword, undefined])),

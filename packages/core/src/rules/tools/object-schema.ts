@@ -1,5 +1,5 @@
 import { patch } from "../../json/lossless.js";
-import { isObject } from "../../json/values.js";
+import { asObject } from "../../json/values.js";
 import { redeclare } from "../../tools/declarations.js";
 import type { ToolRule } from "../rule.js";
 
@@ -9,12 +9,11 @@ export const objectSchema: ToolRule = {
   problem: "The backend takes only object schemas",
   remedy: "the schema's root was made an object",
   rewrite(tool) {
-    const { type, parameters } = tool.declaration;
+    const { type, parameters, strict } = tool.declaration;
     if (type !== "function") return undefined;
-    return redeclare(tool, {
-      parameters: isObject(parameters)
-        ? patch(parameters, { type: "object" })
-        : { type: "object", properties: {} },
-    });
+    // Strict mode refuses a schema that admits other properties.
+    const closed = strict === true && { additionalProperties: false };
+    const schema = asObject(parameters) ?? { type: "object", properties: {}, ...closed };
+    return redeclare(tool, { parameters: patch(schema, { type: "object" }) });
   },
 };

@@ -5,7 +5,8 @@ export const undeferTools: ToolRule = {
   id: "undefer-tools",
   summary: "Remove `defer_loading`, so that a deferred tool is callable at once.",
   problem: "The backend does not take deferred tools",
-  remedy: "`defer_loading` was removed",
+  remedy:
+    "`defer_loading` was removed and the tools put last, where they count towards the cached prefix",
   rewrite(tool) {
     const declaration = patch(tool.declaration, { defer_loading: undefined });
     const group = tool.group && patch(tool.group, { defer_loading: undefined });
