@@ -24,6 +24,7 @@ function extract(folder: string): { report: string; leaks: string[] } {
       apiReport: {
         enabled: true,
         reportFileName: "report",
+        includeForgottenExports: true,
         reportFolder: output,
         reportTempFolder: output,
       },
