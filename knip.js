@@ -2,7 +2,8 @@ import { readdirSync, readFileSync } from "node:fs";
 
 const runtimeDependencies = ["packages", "apps"]
   .flatMap((top) => readdirSync(top).map((name) => `${top}/${name}/package.json`))
-  .flatMap((path) => Object.keys(JSON.parse(readFileSync(path, "utf8")).dependencies ?? {}))
+  .map((path) => JSON.parse(readFileSync(path, "utf8")))
+  .flatMap((manifest) => (manifest.private ? [] : Object.keys(manifest.dependencies ?? {})))
   .filter((name) => !name.startsWith("@callward/"));
 
 export default {
@@ -11,6 +12,7 @@ export default {
     ".": { ignoreDependencies: [...new Set(runtimeDependencies)] },
     // The tests find its executable by path.
     "apps/cli": { ignoreDependencies: ["@openai/codex"] },
+    "apps/bench": { entry: ["src/{main,bare-pipe}.ts"], ignoreBinaries: ["nginx"] },
     "tools/checks": {
       entry: ["samples/*"],
       // The examples in the docs import them, and the checks need them built.
