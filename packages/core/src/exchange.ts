@@ -1,5 +1,5 @@
 import { type Carry, type CarryState, chainOf, readCarry } from "./carry.js";
-import { asList, isObject, type JsonObject } from "./json/values.js";
+import { asList, type JsonObject, objectsIn } from "./json/values.js";
 import type { Policy } from "./policy.js";
 import { GuardedReply } from "./reply/guarded-reply.js";
 import type { Reply } from "./reply/reply.js";
@@ -64,9 +64,7 @@ export function openExchange(
   for (const list of [...carried, ...fresh]) catalog.declare(list);
 
   const { cacheKey, refusal } = options;
-  const isPartial =
-    chainOf(sent) !== undefined ||
-    input.some((item) => isObject(item) && item.type === "item_reference");
+  const isPartial = chainOf(sent) !== undefined || refersToStoredItem(input);
   const context = { backend, carry, catalog, cacheKey, refusal, isPartial };
   // A later read repeats the rewriting only to learn the way back.
   const rewrite = (): JsonObject =>
@@ -92,6 +90,14 @@ export function openExchange(
     now: options.now ?? Date.now,
   });
   return { request, reply, repairs };
+}
+
+function refersToStoredItem(input: readonly unknown[]): boolean {
+  const items = objectsIn(input);
+  const isReference = (item: JsonObject): boolean => item.type === "item_reference";
+  if (!items.some(isReference)) return false;
+  const present = new Set(items.filter((item) => !isReference(item)).map(({ id }) => id));
+  return items.some((item) => isReference(item) && (!item.id || !present.has(item.id)));
 }
 
 export function reopenReply(policy: Policy, options: ReplyOptions): Reply {

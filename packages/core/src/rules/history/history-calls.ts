@@ -9,13 +9,15 @@ export const historyCalls: HistoryRule = {
   summary: "Mend a stored call whose name or cut-off arguments get every later turn refused.",
   refusal:
     /Invalid 'input\[\d+\]\.(name|arguments)'|Invalid function name|failed to parse (function|tool) call arguments/i,
-  repair: (input, { note, catalog }) =>
+  repair: (input, { note, catalog, refusal }) =>
     editObjects(input, (call) => {
       if (!isNamedCall(call)) return call;
       const tool = identityOfCall(call);
       const name = asText(call.name) ?? "unnamed";
-      // A backend that takes a long name in a declaration takes it in a call too.
-      const isAccepted = isLegalName(name) || (catalog.find(tool) && /^[\w-]+$/.test(name));
+      const declared = catalog.find(catalog.behindAlias(tool) ?? tool);
+      // The model imitates its history, so a call keeps a declared name until that is refused.
+      const isAccepted =
+        isLegalName(name) || (declared?.name === name && !refusal?.includes("name"));
       const mended = patch(call, {
         name: isAccepted ? name : legalName(name.replace(/^functions\./, "")),
         ...(call.type === "function_call" && { arguments: asObjectText(payloadText(call)) }),

@@ -1,0 +1,34 @@
+import { customCall, functionCall, functionTool } from "@callward/fixtures";
+import { testRequestRule } from "../support/request.js";
+
+const call = (name: string, args: unknown = "{}") =>
+  functionCall(name, {}, { call_id: "c1", arguments: args });
+const long = "x".repeat(70);
+
+testRequestRule("history-calls", {
+  changes: {
+    "removes the default prefix": [[call("functions.shell")], [call("shell")]],
+    "replaces other characters": [
+      [call("multi_tool_use.parallel")],
+      [call("multi_tool_use_parallel")],
+    ],
+    "mends a declared name once it is refused": [
+      { tools: [functionTool("a.b")], input: [call("a.b")] },
+      { tools: [functionTool("a.b")], input: [call("a_b")] },
+      { refusal: "Invalid 'input[0].name': string does not match pattern" },
+    ],
+    "names a call that has no name": [[call("")], [call("unnamed")]],
+    "quotes cut-off arguments": [
+      [call("f", '{"cmd":"rm')],
+      [call("f", '{"unparsed_arguments":"{\\"cmd\\":\\"rm"}')],
+    ],
+    "fills empty arguments": [[call("f", " ")], [call("f", "{}")]],
+    "encodes an object": [[call("f", { a: 1 })], [call("f", '{"a":1}')]],
+  },
+  leaves: {
+    "the spelling of sound arguments": [[call("f", '{ "n": 1.0 }')]],
+    "a custom call's text": [[customCall("exec", "{oops")]],
+    "a dotted name that is declared": [{ tools: [functionTool("a.b")], input: [call("a.b")] }],
+    "a long name that is declared": [{ tools: [functionTool(long)], input: [call(long)] }],
+  },
+});

@@ -1,0 +1,62 @@
+import {
+  customCall,
+  customTool,
+  functionCall,
+  functionTool,
+  outputFor,
+  toolSearchTool,
+} from "@callward/fixtures";
+import { expect } from "vitest";
+import { testToolRule } from "../support/request.js";
+
+const lowered = (name: unknown, description: unknown = expect.any(String)) => ({
+  type: "function",
+  name,
+  description,
+  strict: false,
+  parameters: expect.objectContaining({
+    properties: { input: expect.objectContaining({ type: "string" }) },
+    required: ["input"],
+  }),
+});
+const format = { type: "grammar", syntax: "lark", definition: "start: LINE+" };
+const call = customCall("draw", 'say "hi"\n', { call_id: "c1", id: "ctc_1" });
+const asFunction = functionCall("draw", { input: 'say "hi"\n' }, { call_id: "c1" });
+
+testToolRule("lower-custom-tools", {
+  changes: {
+    "keeps the grammar as description": [
+      [customTool("draw", { format })],
+      {
+        tools: [
+          lowered(
+            "draw",
+            expect.stringMatching(/^The draw tool\..*lark grammar:\nstart: LINE\+$/s),
+          ),
+        ],
+      },
+    ],
+    "gives way to a function of the same name": [
+      [customTool("draw"), functionTool("draw")],
+      { tools: [lowered(expect.stringMatching(/^draw_\w{8}$/)), functionTool("draw")] },
+    ],
+    "rewrites the history, without the ids of the old kind": [
+      { input: [call, outputFor(call, "ok", { id: "ctco_1" })] },
+      { input: [asFunction, outputFor(asFunction)] },
+    ],
+    "follows tool_choice": [
+      { tools: [customTool("draw")], tool_choice: { type: "custom", name: "draw" } },
+      { tools: [lowered("draw")], tool_choice: { type: "function", name: "draw" } },
+    ],
+  },
+  leaves: {
+    "other tools": [[functionTool("a"), toolSearchTool(), { type: "web_search" }]],
+    "a call with no name": [{ input: [functionCall("a", {}, { name: undefined })] }],
+    "a tool_choice in the Chat Completions form": [
+      { tools: [functionTool("a")], tool_choice: { type: "function", function: { name: "a" } } },
+    ],
+    "a call with its name as namespace": [
+      { tools: [functionTool("a")], input: [functionCall("a", {}, { namespace: "a" })] },
+    ],
+  },
+});

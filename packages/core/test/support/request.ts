@@ -1,0 +1,96 @@
+import { type Fields, type Item, type RequestBody, request, type Tool } from "@callward/fixtures";
+import { expect, test } from "vitest";
+import {
+  createGuard,
+  type ExchangeOptions,
+  type Finding,
+  type Guard,
+  type Profile,
+} from "../../src/index.js";
+
+/** A write to a frozen value throws, so a rule that mutates its input shows up as skipped. */
+export function deepFreeze<T>(value: T): T {
+  if (typeof value !== "object" || value === null) return value;
+  for (const part of Object.values(value)) deepFreeze(part);
+  return Object.freeze(value);
+}
+
+/** What the backend gets for this request, with the findings and the guard of its reply. */
+export function send<Body extends object>(guard: Guard, body: Body, options?: ExchangeOptions) {
+  const findings: Finding[] = [];
+  const onFinding = (finding: Finding) => findings.push(finding);
+  return { ...guard.open(deepFreeze(body), { ...options, onFinding }), findings };
+}
+
+export const namesIn = (tools: readonly Tool[] = []): string[] =>
+  tools.map((tool) => tool.name ?? tool.type);
+
+export const everyTool = ({ tools = [], input }: RequestBody): Tool[] =>
+  [...tools, ...input.flatMap((item) => item.tools ?? [])].flatMap((tool) => [
+    tool,
+    ...(tool.tools ?? []),
+  ]);
+
+export const said = (...texts: string[]): Item => ({
+  type: "message",
+  role: "user",
+  content: texts.map((text) => ({ type: "input_text", text })),
+});
+
+interface Table<Value> {
+  /** Switches beside the rule itself. */
+  profile?: Omit<Profile, "name">;
+  changes: Record<string, [given: Value, want: Value, options?: ExchangeOptions]>;
+  leaves: Record<string, [given: Value, options?: ExchangeOptions]>;
+}
+
+/**
+ * Runs a rule's table. A change must also be reported, be final, and not be made in a dry run.
+ * @param asFields Where a value of the table goes in a request.
+ */
+function testRule<Value>(id: string, table: Table<Value>, asFields: (value: Value) => Fields) {
+  const settings = {
+    profile: "only",
+    profiles: [{ name: "only", ...table.profile }],
+    rules: { [id]: "fix" as const },
+  };
+  const guard = createGuard(settings);
+  const rehearsal = createGuard({ ...settings, dryRun: true });
+
+  for (const [name, [given, want, options]] of Object.entries(table.changes)) {
+    test(`${id} ${name}`, () => {
+      const body = request(asFields(given));
+      const fixed = send(guard, body, options);
+      expect(fixed.request).toStrictEqual(request(asFields(want)));
+      expect(fixed.findings).toContainEqual(expect.objectContaining({ rule: id, action: "fixed" }));
+      expect(send(guard, fixed.request, options).request).toBe(fixed.request);
+
+      const reported = send(rehearsal, body, options);
+      expect(reported.request).toBe(body);
+      expect(new Set(reported.findings.map(({ action }) => action))).toEqual(new Set(["reported"]));
+    });
+  }
+  for (const [name, [given, options]] of Object.entries(table.leaves)) {
+    test(`${id} leaves ${name} alone`, () => {
+      const body = request(asFields(given));
+      const sent = send(guard, body, options);
+      expect(sent.request).toBe(body);
+      expect(sent.findings).toEqual([]);
+    });
+  }
+}
+
+/** A list is the request's `tools`; anything else is its fields. */
+export function testToolRule(id: string, table: Table<Tool[] | Fields>): void {
+  testRule(id, table, (value) => (Array.isArray(value) ? { tools: value } : value));
+}
+
+/** A list is the request's `input`; anything else is its fields. */
+export function testRequestRule(id: string, table: Table<Item[] | Fields>): void {
+  testRule(id, table, (value) => (Array.isArray(value) ? { input: value } : value));
+}
+
+/** Each value is the `parameters` of the request's only tool. */
+export function testSchemaRule(id: string, table: Table<unknown>): void {
+  testRule(id, table, (parameters) => ({ tools: [{ type: "function", name: "f", parameters }] }));
+}
