@@ -1,10 +1,8 @@
 import { chainOf, compareCachePrefix, type PrefixComparison } from "@callward/core";
 import { printable } from "@callward/proxy";
-import { EXIT } from "../exit.js";
+import { EXIT, UsageError } from "../exit.js";
 import type { JsonFlag } from "../flags.js";
 import { readRequest } from "../input/documents.js";
-import { InputError } from "../input/error.js";
-import type { Fields } from "../input/json.js";
 import { readSource, requireStdinOnce } from "../input/source.js";
 import { counted, paint, print, printAsJson } from "../terminal.js";
 
@@ -23,22 +21,16 @@ export async function cacheDiff(
   { callId, json }: CacheDiffFlags,
 ): Promise<number> {
   requireStdinOnce([parentPath, childPath]);
-  const parent = await readWholeRequest(parentPath);
-  const child = await readWholeRequest(childPath);
+  const parent = readRequest(await readSource(parentPath));
+  const child = readRequest(await readSource(childPath));
+  if (chainOf(parent)?.id !== chainOf(child)?.id)
+    throw new UsageError(
+      "a request that continues a chain holds only the end of its prefix; run `callward check` on a capture of the whole chain",
+    );
   const result = compareCachePrefix(parent, child, { callId });
   if (json) printAsJson(result);
   else print(describe(result));
   return result.holds ? EXIT.clean : EXIT.findings;
-}
-
-async function readWholeRequest(path: string): Promise<Fields> {
-  const source = await readSource(path);
-  const request = readRequest(source);
-  if (!chainOf(request)) return request;
-  throw new InputError(
-    source.name,
-    "this request continues a chain, so it holds only the end of its prefix; run `callward check` on a capture of the whole chain",
-  );
 }
 
 function describe(result: PrefixComparison): string[] {

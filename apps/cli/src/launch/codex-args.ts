@@ -5,6 +5,7 @@ export interface CodexArgs {
   /** Each `-c key=value`, in order. */
   readonly overrides: readonly string[];
   readonly profile: string | undefined;
+  readonly isExec: boolean;
   readonly isOss: boolean;
   readonly localProvider: string | undefined;
   readonly ignoresUserConfig: boolean;
@@ -39,12 +40,15 @@ export function readCodexArgs(args: readonly string[]): CodexArgs {
   const values = (name: string): string[] =>
     named(name).map(({ value = "" }) => value.replace(/^=/, ""));
 
+  const subcommand = tokens.find((token) => token.kind === "positional")?.value;
+
   // The last `-c` wins. The very end will not do, since a subcommand may take all that follows it.
   const last = named("config").at(-1);
   const place = last ? last.index + (last.inlineValue ? 1 : 2) : 0;
   return {
     overrides: values("config"),
     profile: values("profile").at(-1),
+    isExec: ["exec", "e", "review"].includes(subcommand ?? ""),
     isOss: named("oss").length > 0,
     localProvider: values("local-provider").at(-1),
     ignoresUserConfig: named("ignore-user-config").length > 0,

@@ -42,18 +42,14 @@ export function routeCodex(args: CodexArgs, config: CodexConfig, own: ProxyConfi
   if (localPort) return routeLocal(id, localPort, own);
 
   const isBuiltIn = id === "openai";
-  if (
-    !isBuiltIn &&
-    config("model_providers", id, "name") === undefined &&
-    !config("model_providers", id, "base_url")
-  )
+  if (!isBuiltIn && config("model_providers", id) === undefined)
     throw new UsageError(`Codex's config declares no provider "${id}" in [model_providers]`);
   const keys = isBuiltIn ? ["openai_base_url"] : ["model_providers", id, "base_url"];
   const settings = adoptUpstream(own, asText(config(...keys)), `Codex's ${keys.join(".")}`);
   const canLogIn = isBuiltIn || config("model_providers", id, "requires_openai_auth") === true;
   const prefixMatters =
     upstreamOf(settings) === undefined || settings.chatgptUpstream !== undefined;
-  const prefix = canLogIn && prefixMatters && usesChatGptLogin() ? LOGIN_PREFIX : API_PREFIX;
+  const prefix = canLogIn && prefixMatters && usesChatGptLogin(args) ? LOGIN_PREFIX : API_PREFIX;
 
   function redirect(origin: string): { override: string } {
     const url = quoted(origin + prefix);
@@ -85,8 +81,8 @@ function routeLocal(id: string, port: string, own: ProxyConfig): CodexRoute {
 }
 
 /** Codex is asked, since its login may be in a keyring, and is none of our business. */
-function usesChatGptLogin(): boolean {
-  if (process.env.CODEX_API_KEY) return false;
+function usesChatGptLogin({ isExec }: CodexArgs): boolean {
+  if (isExec && process.env.CODEX_API_KEY) return false;
   const { stdout, stderr } = spawn.sync("codex", ["login", "status"], {
     encoding: "utf8",
     stdio: ["ignore", "pipe", "pipe"],

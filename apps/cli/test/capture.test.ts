@@ -1,0 +1,168 @@
+import { on, once } from "node:events";
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import {
+  brokenForkPrefix,
+  classicRequest,
+  execCommand,
+  fromSse,
+  type Item,
+  outputFor,
+  readStory,
+  refusedDialect,
+  replayedCommand,
+  streamEvents,
+  toSse,
+} from "@callward/fixtures";
+import type { MockOptions } from "@callward/mock-upstream";
+import { expect, test, vi } from "vitest";
+import { WebSocket } from "ws";
+import {
+  callward,
+  findingsOf,
+  folderWith,
+  post,
+  rulesOf,
+  startBackend,
+  startServe,
+  TIMEOUT_MS,
+} from "./support/callward.js";
+
+vi.setConfig({ testTimeout: TIMEOUT_MS });
+
+const SAMPLE = fileURLToPath(new URL("samples/capture-v1", import.meta.url));
+const replay = replayedCommand();
+const unanswered = classicRequest([execCommand("ls")]);
+
+/** Serves with `--capture` while `talk` runs. */
+async function capture(
+  backend: MockOptions,
+  talk: (origin: string) => Promise<unknown>,
+  { flags = [] as string[], env = {} } = {},
+) {
+  const folder = join(folderWith(), "captures");
+  const upstream = await startBackend(backend);
+  const { origin, stop } = await startServe(upstream, ["--capture", folder, ...flags], { env });
+  await talk(origin);
+  const { stderr: log } = await stop();
+  const files = readdirSync(folder).map((name) => join(folder, name));
+  return { folder, files, log, upstream };
+}
+
+const essence = ({ rule, action, tool, message, msg }: Record<string, unknown>) => ({
+  rule,
+  action,
+  tool,
+  message: message ?? msg,
+});
+
+/** Asserts that `check` finds what the proxy logged, and gives the rules of that. */
+async function expectSameFindings(
+  { folder, files, log }: Awaited<ReturnType<typeof capture>>,
+  flags: string[] = [],
+): Promise<unknown[]> {
+  const lines = log.split("\n").filter((line) => line.includes('"rule":'));
+  const live = lines.map((line) => essence(JSON.parse(line)));
+  for (const paths of [[folder], files.toReversed()]) {
+    const { stdout } = await callward(["check", "--json", ...flags, ...paths]);
+    expect(findingsOf(stdout).map(essence)).toEqual(live);
+  }
+  return live.map(({ rule }) => rule);
+}
+
+test("a chain and a fork over HTTP give the findings that they gave live", async () => {
+  const { parent, child } = brokenForkPrefix();
+  const captured = await capture({ script: [replay.output] }, async (origin) => {
+    const first = JSON.parse(await post(origin, { ...replay.request, stream: false, store: true }));
+    const input = first.output.map((call: Item) => outputFor(call, "ok"));
+    await post(origin, { ...replay.request, previous_response_id: first.id, input });
+    await post(origin, parent, { "thread-id": "p" });
+    await post(origin, child, { "thread-id": "c", "x-codex-parent-thread-id": "p" });
+  });
+  expect(await expectSameFindings(captured)).toEqual(["dedupe", "chain-outputs", "cache-break"]);
+
+  const requests = captured.files.filter((file) => file.endsWith(".request.json"));
+  const diff = await callward(["cache-diff", ...requests.slice(-2)]);
+  expect(diff.stdout).toContain("tool-removed (list_agent_models)");
+});
+
+test("so does a lowered dialect, under the same profile", async () => {
+  const { request, output } = refusedDialect();
+  const flags = ["--profile", "functions-only"];
+  const backend = { backend: "functions-only", script: [output] } as const;
+  const captured = await capture(backend, (origin) => post(origin, request), { flags });
+  expect(await expectSameFindings(captured, flags)).toContain("restore-call");
+});
+
+test("so does a WebSocket chain with a refusal and its resend", async () => {
+  const captured = await capture({ script: [replay.output] }, async (origin) => {
+    const socket = new WebSocket(`${origin.replace("http", "ws")}/v1/responses`);
+    await once(socket, "open");
+    async function create(request: object) {
+      socket.send(JSON.stringify({ ...request, type: "response.create" }));
+      for await (const [data] of on(socket, "message")) {
+        const event = JSON.parse(String(data));
+        expect(event.type).not.toBe("error");
+        if (event.type === "response.completed") return event.response;
+      }
+    }
+    const first = await create(unanswered);
+    const input = first.output.map((call: Item) => outputFor(call, "ok"));
+    await create({ ...unanswered, previous_response_id: first.id, input });
+    socket.close();
+  });
+  expect(captured.upstream.refusals).toHaveLength(1);
+  expect(await expectSameFindings(captured)).toEqual(["missing-output", "dedupe", "chain-outputs"]);
+});
+
+test("a saved HTTP refusal brings in the repair that it brought in live", async () => {
+  const files = {
+    "a.meta.json": { version: 1, transport: "http", method: "POST", path: "/responses" },
+    "a.request.json": unanswered,
+    "a.refusal.txt": { error: { message: "No tool output found for function call c1." } },
+    "a.response.txt": toSse(streamEvents(replay.output)),
+  };
+  const { stdout } = await callward(["check", "--json", "."], { files });
+  expect(rulesOf(stdout)).toEqual(["missing-output", "dedupe"]);
+});
+
+test("files are private and hold no credentials, and start-up warns", async () => {
+  const headers = { authorization: "Bearer SECRET", cookie: "a=SECRET", "x-api-key": "SECRET" };
+  const { files, log } = await capture({}, (origin) => post(origin, replay.request, headers));
+  expect(files.map((file) => statSync(file).mode & 0o777)).toEqual([0o600, 0o600, 0o600]);
+  expect(files.map((file) => readFileSync(file, "utf8")).join()).not.toContain("SECRET");
+  expect(log).toMatch(/prompts.*being written/);
+});
+
+test("the cap stops the capture, and traffic flows on", async () => {
+  async function talk(origin: string): Promise<void> {
+    for (let turn = 0; turn < 8; turn++)
+      expect(await post(origin, replay.request)).toContain("response.completed");
+  }
+  const env = { CALLWARD_LIMITS_CAPTURE: "12000" };
+  const { folder, files, log } = await capture({}, talk, { env });
+  const size = files.reduce((total, file) => total + statSync(file).size, 0);
+  expect(size).toBeGreaterThan(0);
+  expect(size).toBeLessThanOrEqual(12_000);
+  expect(log).toContain("Capture has stopped");
+  expect((await callward(["check", folder])).code).toBe(0);
+});
+
+test("a version 1 capture can still be read", async () => {
+  const { code, stdout } = await callward(["check", "--json", SAMPLE]);
+  expect(code).toBe(1);
+  expect(rulesOf(stdout)).toEqual(["dedupe", "self-namespace"]);
+});
+
+test("--fix on one file of a capture prints only that file", async () => {
+  const name = readdirSync(SAMPLE).find((each) => each.endsWith(".response.txt")) ?? "";
+  const { stdout } = await callward(["check", "--fix", join(SAMPLE, name)]);
+  expect(stdout).toMatch(/^event: response.created/);
+  expect(readStory(fromSse(stdout))).toHaveLength(1);
+});
+
+test("a later version is refused by name", async () => {
+  const run = await callward(["check", "."], { files: { "a.meta.json": { version: 2 } } });
+  expect(run).toMatchObject({ code: 2, stderr: expect.stringContaining("needs a newer callward") });
+});

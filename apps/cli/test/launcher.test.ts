@@ -1,0 +1,143 @@
+// `callward codex` with the real Codex CLI.
+import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import { replayOf } from "@callward/fixtures";
+import type { MockUpstream } from "@callward/mock-upstream";
+import { parse, stringify } from "smol-toml";
+import { expect, test, vi } from "vitest";
+import { callward, folderWith, startBackend, TIMEOUT_MS } from "./support/callward.js";
+import { ACCOUNT_ID } from "./support/chatgpt-login.js";
+import { CODEX_SCRIPT, EXEC_ARGS } from "./support/codex.js";
+import { API_KEY, type CodexHome, createCodexHome } from "./support/codex-home.js";
+import { appendToLedger } from "./support/ledger.js";
+
+vi.setConfig({ testTimeout: TIMEOUT_MS });
+
+const call = appendToLedger.byCommand("a");
+const startReplaying = () => startBackend({ script: [[call, replayOf(call)]] });
+const providerAt = ({ url }: MockUpstream) => ({ name: "Other", base_url: url });
+
+function launch(home: CodexHome, args: readonly string[], env: Record<string, string> = {}) {
+  const bin = folderWith();
+  symlinkSync(CODEX_SCRIPT, join(bin, "codex"));
+  const PATH = [bin, dirname(process.execPath), home.env.PATH].join(delimiter);
+  return callward(["codex", ...args], { cwd: home.cwd, env: { ...home.env, PATH, ...env } });
+}
+
+/** Runs one turn, in which the replayed command must run once. */
+async function expectGuarded(home: CodexHome, args: string[] = [], env?: Record<string, string>) {
+  const run = await launch(home, ["--", ...EXEC_ARGS, ...args, "Go ahead."], env);
+  expect(run.code, run.stderr).toBe(0);
+  expect(await home.readLedger()).toEqual(["a"]);
+  expect(run.stderr).toMatch(/callward: \d+ findings? .*\n +1× fixed dedupe \(exec_command\)/);
+  expect(run.stderr).not.toContain('"rule":');
+}
+
+test.each([
+  { name: "a custom provider", setup: {} },
+  { name: "a custom provider on WebSocket", setup: { transport: "websocket" } },
+  { name: "an API key and openai_base_url", setup: { provider: "built-in" } },
+] as const)("works with $name, and leaves the config alone", async ({ setup }) => {
+  const upstream = await startReplaying();
+  const home = await createCodexHome({ baseUrl: upstream.url, ...setup });
+  const readConfig = () => parse(readFileSync(join(home.path, "config.toml"), "utf8"));
+  const before = readConfig();
+  await expectGuarded(home);
+  expect(upstream.turns[0]?.headers.authorization).toBe(`Bearer ${API_KEY}`);
+  // Codex itself may add that it trusts the project.
+  expect(readConfig()).toMatchObject(before);
+});
+
+test.each(["chatgpt", "api-key"] as const)("a login by %s gets its own upstream", async (login) => {
+  const [forKey, forLogin, bypass] = await Promise.all([
+    startReplaying(),
+    startReplaying(),
+    startBackend(),
+  ]);
+  const home = await createCodexHome({ baseUrl: bypass.url, provider: "built-in", login });
+  await expectGuarded(home, [], {
+    CALLWARD_UPSTREAM: forKey.url,
+    CALLWARD_CHATGPT_UPSTREAM: forLogin.url,
+  });
+  const [used, unused] = login === "chatgpt" ? [forLogin, forKey] : [forKey, forLogin];
+  expect(used.turns[0]?.headers["chatgpt-account-id"]).toBe(
+    login === "chatgpt" ? ACCOUNT_ID : undefined,
+  );
+  expect([...unused.requests, ...bypass.requests]).toEqual([]);
+});
+
+test.each([
+  { name: "a Codex profile", args: () => ["--profile", "work"] },
+  {
+    name: "the user's own -c",
+    args: (url: string) => [
+      "-cmodel_provider=mine",
+      "--config=model_providers.mine.name=Mine",
+      "-c",
+      `model_providers.mine.base_url="${url}"`,
+    ],
+  },
+])("follows a provider from $name", async ({ args }) => {
+  const [upstream, usual] = await Promise.all([startReplaying(), startBackend()]);
+  const home = await createCodexHome({ baseUrl: usual.url });
+  const work = {
+    model_provider: "llama.cpp",
+    model_providers: { "llama.cpp": providerAt(upstream) },
+  };
+  writeFileSync(join(home.path, "work.config.toml"), stringify(work));
+  await expectGuarded(home, args(upstream.url));
+  expect(usual.requests).toEqual([]);
+});
+
+test("CODEX_API_KEY wins over a login, as it does in `codex exec`", async () => {
+  const [forKey, other] = await Promise.all([startReplaying(), startBackend()]);
+  await expectGuarded(await createCodexHome({ baseUrl: other.url, login: "chatgpt" }), [], {
+    CALLWARD_UPSTREAM: forKey.url,
+    CALLWARD_CHATGPT_UPSTREAM: other.url,
+    CODEX_API_KEY: API_KEY,
+  });
+  expect(forKey.turns[0]?.headers.authorization).toBe(`Bearer ${API_KEY}`);
+});
+
+test("follows a built-in local provider", async () => {
+  const upstream = await startReplaying();
+  const home = await createCodexHome({
+    baseUrl: upstream.url,
+    config: { model_provider: "ollama" },
+  });
+  await expectGuarded(home, [], { CODEX_OSS_BASE_URL: upstream.url });
+});
+
+test("--oss still reaches Ollama's own API, and Codex's failure is passed on", async () => {
+  const upstream = await startBackend();
+  const home = await createCodexHome({ baseUrl: upstream.url });
+  const args = ["--", ...EXEC_ARGS, "--oss", "--local-provider", "ollama", "Go ahead."];
+  const run = await launch(home, args, { CODEX_OSS_BASE_URL: upstream.url });
+  expect(upstream.requests.map(({ url }) => url)).toEqual(
+    expect.arrayContaining(["/v1/models", "/api/tags"]),
+  );
+  expect(run).toMatchObject({ code: 1, stderr: expect.stringContaining("OSS setup failed") });
+});
+
+test("a client token and proxy variables do not break it", async () => {
+  const [upstream, trap] = await Promise.all([startReplaying(), startBackend()]);
+  await expectGuarded(await createCodexHome({ baseUrl: upstream.url, provider: "built-in" }), [], {
+    CALLWARD_TOKEN: "token-for-tests",
+    HTTP_PROXY: trap.origin,
+    HTTPS_PROXY: trap.origin,
+    NO_PROXY: "intranet.invalid",
+  });
+  expect(trap.requests).toEqual([]);
+});
+
+test.each([
+  { args: [], env: { PATH: "" }, says: "cannot run codex: it was not found on PATH; install" },
+  { args: ["-c", "model_provider=nope"], env: {}, says: 'declares no provider "nope"' },
+  { args: ["--oss"], env: {}, says: "--oss needs --local-provider" },
+  { args: ["-p", "broken"], env: {}, says: "broken.config.toml:2:" },
+])("says: $says", async ({ args, env, says }) => {
+  const home = await createCodexHome({ baseUrl: (await startBackend()).url });
+  writeFileSync(join(home.path, "broken.config.toml"), 'model = "m"\nmodel_provider = ?');
+  const run = await launch(home, ["--", ...args, "--version"], env);
+  expect(run).toMatchObject({ code: 2, stderr: expect.stringContaining(says) });
+});
