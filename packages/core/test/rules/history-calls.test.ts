@@ -1,8 +1,9 @@
-import { customCall, functionCall, functionTool } from "@callward/fixtures";
+import { customCall, functionCall, functionTool, outputFor } from "@callward/fixtures";
 import { testRequestRule } from "../support/request.js";
 
 const call = (name: string, args: unknown = "{}") =>
   functionCall(name, {}, { call_id: "c1", arguments: args });
+const output = outputFor(call("f"));
 const long = "x".repeat(70);
 
 testRequestRule("history-calls", {
@@ -13,8 +14,8 @@ testRequestRule("history-calls", {
       [call("multi_tool_use_parallel")],
     ],
     "mends a declared name once it is refused": [
-      { tools: [functionTool("a.b")], input: [call("a.b")] },
-      { tools: [functionTool("a.b")], input: [call("a_b")] },
+      { tools: [functionTool("a.b")], input: [call("a.b"), output] },
+      { tools: [functionTool("a.b")], input: [call("a_b"), output] },
       { refusal: "Invalid 'input[0].name': string does not match pattern" },
     ],
     "names a call that has no name": [[call("")], [call("unnamed")]],

@@ -9,7 +9,7 @@ import {
 } from "../../src/index.js";
 
 /** A write to a frozen value throws, so a rule that mutates its input shows up as skipped. */
-export function deepFreeze<T>(value: T): T {
+function deepFreeze<T>(value: T): T {
   if (typeof value !== "object" || value === null) return value;
   for (const part of Object.values(value)) deepFreeze(part);
   return Object.freeze(value);
