@@ -102,6 +102,37 @@ importers:
         specifier: 4.6.7
         version: 4.6.7
 
+  apps/bench:
+    dependencies:
+      '@callward/core':
+        specifier: workspace:^
+        version: link:../../packages/core
+      '@callward/exchange':
+        specifier: workspace:^
+        version: link:../../packages/exchange
+      '@callward/fixtures':
+        specifier: workspace:^
+        version: link:../../packages/fixtures
+      '@callward/proxy':
+        specifier: workspace:^
+        version: link:../proxy
+      '@callward/sse':
+        specifier: workspace:^
+        version: link:../../packages/sse
+      '@openai/codex':
+        specifier: 0.177.3
+        version: 0.177.3
+      eventsource-parser:
+        specifier: 3.0.6
+        version: 3.0.6
+      ws:
+        specifier: ^8.23.4
+        version: 8.23.4
+    devDependencies:
+      '@types/ws':
+        specifier: 8.18.2
+        version: 8.18.2
+
   apps/cli:
     dependencies:
       '@callward/core':

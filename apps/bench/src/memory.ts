@@ -1,0 +1,78 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Backend } from "./backend.js";
+import { sseClient } from "./clients.js";
+import { printTable } from "./report.js";
+import { startTarget } from "./targets.js";
+import { prepare } from "./turns.js";
+import { cpuWatch, residentMb } from "./usage.js";
+import { TYPICAL } from "./workloads.js";
+
+const STREAMS = 1000;
+const SLOW_EVENTS = 120;
+const SLOW_EVENT_MS = 100;
+const EXCHANGES = 10_000;
+const SAMPLES = 10;
+
+/** Typical requests whose replies all stay open at once, and then trickle to their end. */
+export async function benchStreams(backend: Backend): Promise<void> {
+  const rows: Record<string, string>[] = [];
+  for (const name of ["bare pipe", "callward"] as const) {
+    const target = await startTarget(name, backend.port);
+    let release = (): void => {};
+    const released = new Promise<void>((resolve) => (release = resolve));
+    const turn = prepare(backend, { ...TYPICAL, events: SLOW_EVENTS }, (count) => async (send) => {
+      send(0);
+      await released;
+      for (let index = 1; index < count; index++) send(await sleep(SLOW_EVENT_MS, index));
+    });
+    const cpu = cpuWatch(target.pid);
+    const finished: Promise<void>[] = [];
+    for (let stream = 0; stream < STREAMS; stream++) {
+      const client = sseClient(target.port, { ...turn, body: threadBody(turn.body, stream) });
+      await new Promise((onFirstEvent, onError) => {
+        finished.push(client.exchange(onFirstEvent).finally(() => client.close()));
+        finished.at(-1)?.catch(onError);
+      });
+    }
+    const open = residentMb(target.pid, "now");
+    release();
+    await Promise.all(finished);
+    rows.push({
+      target: name,
+      "MB, all open": open.toFixed(0),
+      "peak MB": residentMb(target.pid, "peak").toFixed(0),
+      "CPU ms a stream": (cpu() / STREAMS).toFixed(1),
+    });
+    target.stop();
+  }
+  printTable(`${STREAMS} slow streams`, rows);
+}
+
+/** The same request from a thread of its own, which the proxy has to remember. */
+const threadBody = (body: Buffer, thread: number): Buffer =>
+  Buffer.from(body.toString().replaceAll('"thread"', `"thread-${thread}"`));
+
+/** Every exchange is a new thread, so the store fills up and must level off too. */
+export async function benchSoak(backend: Backend): Promise<void> {
+  const target = await startTarget("callward", backend.port);
+  const turn = prepare(backend, TYPICAL, (count) => async (send) => {
+    for (let index = 0; index < count; index++) send(index);
+  });
+  const row: Record<string, string> = { exchanges: "resident MB" };
+  let { body } = turn;
+  const client = sseClient(target.port, {
+    messages: turn.messages,
+    get body() {
+      return body;
+    },
+  });
+  for (let made = 1; made <= EXCHANGES; made++) {
+    body = threadBody(turn.body, made);
+    await client.exchange();
+    if (made % (EXCHANGES / SAMPLES) === 0)
+      row[`${made / 1000}k`] = residentMb(target.pid, "now").toFixed(0);
+  }
+  client.close();
+  target.stop();
+  printTable(`${EXCHANGES} typical exchanges in a row`, [row]);
+}

@@ -1,0 +1,176 @@
+import { setTimeout as sleep, setImmediate as tick } from "node:timers/promises";
+import { toSse } from "@callward/fixtures";
+import type { Backend, Player } from "./backend.js";
+import { type Client, socketClient, sseClient, type Turn } from "./clients.js";
+import { median, printTable, quantile, timeOf } from "./report.js";
+import { hasNginx, startTarget, type Target, type TargetName } from "./targets.js";
+import { cpuWatch, residentMb } from "./usage.js";
+import { eventsOf, requestOf, type Size, SMALL, TENFOLD, TYPICAL, zstdOf } from "./workloads.js";
+
+interface Workload {
+  readonly name: string;
+  readonly size: Size;
+  /** Exchanges for each target in each round. */
+  readonly count: number;
+  readonly form?: "websocket" | "zstd";
+  readonly without?: readonly TargetName[];
+}
+
+const ROUNDS = 10;
+const WARM_UP_ROUNDS = 5;
+
+// The tenfold turn is last, because peak memory only ever grows.
+const WORKLOADS: readonly Workload[] = [
+  { name: "typical", size: TYPICAL, count: 20 },
+  { name: "typical, zstd", size: TYPICAL, count: 10, form: "zstd" },
+  {
+    name: "typical, WebSocket",
+    size: TYPICAL,
+    count: 10,
+    form: "websocket",
+    without: ["callward functions-only", "codex proxy"],
+  },
+  { name: "small", size: SMALL, count: 100 },
+  { name: "tenfold", size: TENFOLD, count: 2 },
+];
+
+/** One write for each event, as a model's tokens come. */
+export const oneByOne =
+  (count: number): Player =>
+  async (send) => {
+    for (let index = 0; index < count; index++) await tick(send(index));
+  };
+
+/** Sets the backend's reply, and gives the turn that expects it. */
+export function prepare(
+  backend: Backend,
+  size: Size,
+  play: (count: number) => Player,
+  fields: object = {},
+): Turn {
+  const events = eventsOf(size);
+  const messages = events.map((event) => JSON.stringify(event));
+  backend.answerWith(
+    events.map((event) => toSse([event])),
+    messages,
+    play(events.length),
+  );
+  return { body: Buffer.from(JSON.stringify({ ...requestOf(size), ...fields })), messages };
+}
+
+export async function benchTurns(backend: Backend): Promise<void> {
+  const names: TargetName[] = ["bare pipe", "callward", "callward functions-only", "codex proxy"];
+  if (hasNginx()) names.push("nginx");
+  else console.error("nginx is not installed, and is left out.");
+  const targets = await Promise.all(names.map((name) => startTarget(name, backend.port)));
+  const rows: Record<string, string>[] = [];
+  for (const workload of WORKLOADS) {
+    rows.push(
+      ...(await measure(
+        backend,
+        workload,
+        targets.filter(({ name }) => !workload.without?.includes(name)),
+      )),
+    );
+  }
+  for (const target of targets) target.stop();
+  printTable("Turns", rows);
+  const text = JSON.stringify(requestOf(TYPICAL));
+  console.log(
+    `\nOne \`JSON.parse\` of the typical request takes ${(await timeOf(100, () => JSON.parse(text))).toFixed(2)} ms.`,
+  );
+}
+
+async function measure(
+  backend: Backend,
+  workload: Workload,
+  targets: readonly Target[],
+): Promise<Record<string, string>[]> {
+  const { size, count, form } = workload;
+  let turn = prepare(
+    backend,
+    size,
+    oneByOne,
+    form === "websocket" ? { type: "response.create" } : {},
+  );
+  if (form === "zstd") {
+    const body = zstdOf(turn.body);
+    if (!body) console.error("The zstd program is not installed, so zstd requests are left out.");
+    if (!body) return [];
+    turn = { ...turn, body, headers: { "content-encoding": "zstd" } };
+  }
+  const connect = form === "websocket" ? socketClient : sseClient;
+  const runs = [undefined, ...targets].map((target) => ({
+    target,
+    client: connect(target?.port ?? backend.port, turn),
+    cpu: 0,
+    first: [] as number[],
+    delays: [] as number[],
+  }));
+
+  for (let round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
+    // Each round starts with another target, so that none always follows the same neighbour.
+    const shift = (round + WARM_UP_ROUNDS) % runs.length;
+    for (const run of [...runs.slice(shift), ...runs.slice(0, shift)]) {
+      const cpu = run.target && cpuWatch(run.target.pid);
+      const first = await timesToFirstEvent(run.client, count);
+      await sleep(20);
+      if (round < 0) continue;
+      run.cpu += (cpu?.() ?? 0) / (count * ROUNDS);
+      run.first.push(...first);
+    }
+  }
+  for (const run of runs) {
+    // Codex's proxy fills a buffer before it writes, so it would never pass on a lone event.
+    if (run.target?.name !== "codex proxy")
+      run.delays = await eventDelays(backend, size, run.client);
+    run.client.close();
+  }
+
+  const [direct, bare] = runs;
+  const added = (values: number[], base: number[] = [], share: number): string =>
+    values.length > 0 ? (1000 * (quantile(values, share) - quantile(base, share))).toFixed(0) : "-";
+  return runs.flatMap(({ target, cpu, first, delays }) =>
+    target
+      ? {
+          turn: workload.name,
+          target: target.name,
+          "CPU ms": cpu.toFixed(2),
+          "× bare": (cpu / (bare?.cpu ?? 0)).toFixed(2),
+          "first event +ms": (median(first) - median(direct?.first ?? [])).toFixed(2),
+          "event p50 +µs": added(delays, direct?.delays, 0.5),
+          "event p99 +µs": added(delays, direct?.delays, 0.99),
+          "peak MB": residentMb(target.pid, "peak").toFixed(0),
+        }
+      : [],
+  );
+}
+
+async function timesToFirstEvent(client: Client, count: number): Promise<number[]> {
+  const times: number[] = [];
+  for (let made = 0; made < count; made++) {
+    const start = performance.now();
+    await client.exchange((index) => index === 0 && times.push(performance.now() - start));
+  }
+  return times;
+}
+
+const DELAY_SAMPLES = 5000;
+
+/** Each text delta is sent only once the one before has arrived, so none waits in a queue. */
+async function eventDelays(backend: Backend, size: Size, client: Client): Promise<number[]> {
+  const delays: number[] = [];
+  let awaited: { index: number; onArrival: () => void } | undefined;
+  const { messages } = prepare(backend, size, (count) => async (send) => {
+    for (let index = 0; index < count; index++) {
+      const start = performance.now();
+      send(index);
+      if (!messages[index]?.includes("output_text.delta")) continue;
+      await new Promise<void>((onArrival) => (awaited = { index, onArrival }));
+      delays.push(performance.now() - start);
+    }
+  });
+  while (delays.length < DELAY_SAMPLES)
+    await client.exchange((index) => index === awaited?.index && awaited.onArrival());
+  return delays;
+}
