@@ -22,8 +22,10 @@ const carryState = z.object({
     z.object({ source: z.enum(["tools", "additional_tools", "tool_search_output"]), tools }),
   ),
   owed: z.array(owedOutput),
-  /** Call id and operation hash of each call that awaits the client's answer. */
-  delivered: z.array(z.tuple([z.string(), z.string()])),
+  /** The id of each call that awaits the client's answer, and what a rejection of it counts as. */
+  delivered: z.array(
+    z.tuple([z.string(), z.object({ unsupported: z.string(), unparsable: z.string() })]),
+  ),
   rejections: counts,
   /** What it takes to read the same response again, from its start or its middle. */
   rereading: z

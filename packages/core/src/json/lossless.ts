@@ -16,6 +16,7 @@ const LARGE_TEXT = 4_000_000;
 
 const sources = new WeakMap<object, Source>();
 const originals = new WeakMap<object, JsonObject>();
+const homes = new WeakMap<object, object>();
 
 /**
  * Like `JSON.parse`, but gives `undefined` for text that is not JSON, and remembers the text so
@@ -60,6 +61,9 @@ export function printJson(value: unknown, document: unknown = value): string {
     if (typeof part !== "object" || part === null) return JSON.stringify(part) ?? "null";
     const place = places.get(part);
     if (place) return textOf(text, place);
+    const original = originalOf(part);
+    const home = sources.has(original) ? original : homes.get(original);
+    if (home && home !== root) return printJson(part, home);
     return isObject(part) ? printMembers(part) : `[${(part as unknown[]).map(print).join()}]`;
   }
 
@@ -93,6 +97,11 @@ export function patch(object: JsonObject, changes: JsonObject): JsonObject {
   for (const key of keys) if (changes[key] === undefined) delete copy[key];
   originals.set(copy, originalOf(object));
   return copy;
+}
+
+/** Lets `part` keep its exact text when it is moved from `document` into another one. */
+export function noteHome(part: object, document: object): void {
+  homes.set(originalOf(part), originalOf(document));
 }
 
 /** The parsed object that `edited` was patched from, or `edited` itself. */

@@ -1,62 +1,79 @@
-import type { JsonObject } from "../json/values.js";
+import { asText, type JsonObject } from "../json/values.js";
 import type { CallPlace } from "../rules/rule.js";
-import { isClientCall } from "../tools/calls.js";
+import { isClientCall, isNamedCall, payloadField } from "../tools/calls.js";
 import { identityOfCall, keyOf } from "../tools/identity.js";
+import { Fifo } from "./fifo.js";
 import type { Judge } from "./judge.js";
-import { itemIn, type Slot, type Slots } from "./slots.js";
+import { itemIn, type Slot, type Slots, widthOf } from "./slots.js";
 
 /** Decides which items are held, and lets them go in the order in which they were announced. */
 export class Docket {
   readonly #judge: Judge;
   readonly #slots: Slots;
-  /** Undecided, oldest first. */
-  readonly #pending = new Set<Slot>();
+  readonly #pending = new Fifo<Slot>();
+  readonly #released = new Set<Slot>();
+  readonly #judged = new Set<Slot>();
   /** Reasoning that must go if all that follows it is hidden: a backend refuses it alone. */
   #reasoning: Slot[] = [];
   #isReasoningOrphaned = false;
-  #mayHide: boolean;
+  #mayHideNext: boolean;
 
-  constructor(judge: Judge, slots: Slots, mayHide: boolean) {
+  constructor(judge: Judge, slots: Slots) {
     this.#judge = judge;
     this.#slots = slots;
-    this.#mayHide = mayHide;
+    this.#mayHideNext = judge.mayHideFirstCall;
   }
 
-  /** Takes a slot on its first event. `isCall` covers a payload that comes with no announcement. */
-  enter(slot: Slot, isCall: boolean): void {
+  /** Takes a slot on its first event. `isPayload` covers a call that comes with no announcement. */
+  enter(slot: Slot, isPayload: boolean): void {
     const item = itemIn(slot);
-    if (item ? isClientCall(item) : isCall) {
-      const isKnownSafe =
-        slot.announced &&
-        this.#pending.size === 0 &&
-        !this.#judge.mayChange(slot.announced, this.#placeOf(slot));
-      slot.isHeld = this.#judge.canChange && !isKnownSafe;
-      this.#mayHide = true;
-      if (isKnownSafe) this.#settleReasoning(false);
+    if (item ? isClientCall(item) : isPayload) {
+      const isSafe = this.#isKnownSafe(slot);
+      slot.isHeld = this.#judge.canChange && !isSafe;
+      this.#mayHideNext = true;
+      if (isSafe) this.#releaseReasoning(false);
     } else if (item?.type === "reasoning") {
-      slot.isHeld = this.#judge.canChange && (this.#mayHide || !slot.isStreamed);
+      slot.isHeld = this.#judge.canChange && this.#mayHideNext;
     }
-    this.#pending.add(slot);
+    this.#pending.push(slot);
+    this.#advance();
   }
 
-  /** Decides what can be decided, after `slot` has got its first event or its whole item. */
-  advance(slot: Slot): void {
-    if (slot.item && isClientCall(slot.item)) this.#pending.add(slot);
-    for (const next of this.#pending) {
-      const item = itemIn(next);
-      if (!next.item && (item ? isClientCall(item) : next.isHeld)) return;
-      this.#decide(next);
+  /** Takes a slot again, now that its `done` event has come. */
+  finish(slot: Slot): void {
+    if (slot.item && isClientCall(slot.item) && !this.#judged.has(slot)) {
+      slot.isHeld = this.#judge.canChange;
+      // It may have been let go as something else, or by an `error` event.
+      if (this.#released.delete(slot)) this.#pending.push(slot);
     }
+    this.#advance();
   }
 
-  /** Decides everything, since no more is coming. */
-  close(): void {
+  /**
+   * Decides everything, since no more is coming.
+   *
+   * @param listed The slots of the response's `output`, if it has come.
+   * @param isCompleted Whether the response ran to its end.
+   */
+  close(listed: readonly Slot[] = [], isCompleted = false): void {
+    const pending = this.#pending.toArray();
     // A finished call wins over an unfinished twin before it, which the client would never run.
-    const isUnfinishedCall = (slot: Slot): boolean =>
-      slot.isStreamed && !slot.item && isClientCall(itemIn(slot) ?? {});
-    for (const slot of this.#pending) if (!isUnfinishedCall(slot)) this.#decide(slot);
-    for (const slot of this.#pending) this.#decide(slot);
-    this.#settleReasoning(this.#isReasoningOrphaned);
+    for (const slot of pending) if (slot.item) this.#decide(slot, true);
+    for (const slot of listed) {
+      if (slot.listed && (isCompleted || looksWhole(slot.listed))) this.#decide(slot, true);
+    }
+    for (const slot of [...pending, ...listed]) this.#decide(slot, false);
+
+    for (const slot of pending) {
+      this.#pending.shift();
+      this.#release(slot);
+    }
+    this.#releaseReasoning(this.#isReasoningOrphaned);
+    for (const slot of listed) {
+      if (!slot.isStreamed && slot.listed?.type === "reasoning") slot.isHeld = true;
+      this.#release(slot);
+    }
+    this.#releaseReasoning(this.#isReasoningOrphaned);
   }
 
   /** A view of a call that names another tool than the call itself did, under its right name. */
@@ -65,30 +82,53 @@ export class Docket {
     return isSameTool || !isClientCall(view) ? view : this.#judge.rename(view, this.#placeOf(slot));
   }
 
-  #decide(slot: Slot): void {
-    this.#pending.delete(slot);
-    const item = itemIn(slot);
-    if (item?.type === "reasoning") {
-      if (this.#isReasoningOrphaned) this.#settleReasoning(true);
-      if (slot.isHeld) this.#reasoning.push(slot);
-      return;
-    }
-    if (item && isClientCall(item)) this.#decideCall(slot, item);
-    slot.isHeld = false;
-    if (slot.replacement?.length === 0) this.#isReasoningOrphaned = this.#reasoning.length > 0;
-    else this.#settleReasoning(false);
+  /** Whether a call can stream live: it is next in line, and no rule could change it. */
+  #isKnownSafe(slot: Slot): boolean {
+    const { announced } = slot;
+    if (!announced || this.#pending.first) return false;
+    if (isNamedCall(announced) && !asText(announced.name)) return false;
+    return !this.#judge.mayChange(announced, this.#placeOf(slot));
   }
 
-  #decideCall(slot: Slot, call: JsonObject): void {
+  #advance(): void {
+    for (let slot = this.#pending.first; slot; slot = this.#pending.first) {
+      const item = itemIn(slot);
+      const isUnfinishedCall = !slot.item && (item ? isClientCall(item) : slot.isHeld);
+      if (isUnfinishedCall) return;
+      this.#pending.shift();
+      this.#decide(slot, true);
+      this.#release(slot);
+    }
+  }
+
+  /** A whole call is judged once. One that is not whole only has its name mended. */
+  #decide(slot: Slot, isWhole: boolean): void {
+    const call = itemIn(slot);
+    if (!call || !isClientCall(call) || this.#judged.has(slot)) return;
+    if (isWhole) this.#judged.add(slot);
     const place = this.#placeOf(slot);
-    const isWhole = slot.item !== undefined || (slot.listed && call.status !== "in_progress");
     const calls = isWhole ? this.#judge.decide(call, place) : [this.#judge.rename(call, place)];
     const { announced = call } = slot;
     const isKept = calls.length === 1 && calls[0] === call;
-    if (!isKept || this.align(announced, slot) !== announced) slot.replacement = calls;
+    if (!isKept || slot.replacement || this.align(announced, slot) !== announced) {
+      slot.replacement = calls;
+    }
   }
 
-  #settleReasoning(hide: boolean): void {
+  /** Lets a decided item go. Reasoning waits on, for the item after it. */
+  #release(slot: Slot): void {
+    this.#released.add(slot);
+    if (itemIn(slot)?.type === "reasoning") {
+      if (this.#isReasoningOrphaned) this.#releaseReasoning(true);
+      if (slot.isHeld) this.#reasoning.push(slot);
+      return;
+    }
+    slot.isHeld = false;
+    if (widthOf(slot) === 0) this.#isReasoningOrphaned = this.#reasoning.length > 0;
+    else this.#releaseReasoning(false);
+  }
+
+  #releaseReasoning(hide: boolean): void {
     for (const slot of this.#reasoning) {
       slot.isHeld = false;
       if (hide) slot.replacement = [];
@@ -101,3 +141,8 @@ export class Docket {
     return { responseId: this.#slots.responseId, position, document };
   }
 }
+
+/** In a response that was cut short or is still running, an empty payload has yet to come. */
+const looksWhole = (call: JsonObject): boolean =>
+  call.status === "completed" ||
+  (call.status !== "in_progress" && Boolean(call[payloadField(call)]));

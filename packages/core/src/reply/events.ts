@@ -8,6 +8,19 @@ export const ITEM_DONE = "response.output_item.done";
 export const isTerminal = ({ type }: JsonObject): boolean =>
   type === "response.completed" || type === "response.incomplete" || type === "response.failed";
 
+/** Whether an event is about a whole item or a call's payload. Hosted calls' events count too. */
+export const concernsCalls = ({ type }: JsonObject): boolean =>
+  typeof type === "string" && (type.includes("output_item") || type.includes("_call"));
+
+/**
+ * The same question for an event's JSON text, and for errors and lifecycle events. It errs towards
+ * yes, as when an escape could spell one of the words.
+ */
+export const mayConcernGuard = (eventText: string): boolean =>
+  /output_item|_call|"response(\.(completed|incomplete|failed))?"|"error"|\\u00[2-7]/.test(
+    eventText,
+  );
+
 /** The item as its `added` event shows it, before any of its payload has been streamed. */
 export function announcementOf(item: JsonObject): JsonObject {
   const status = item.status && "in_progress";

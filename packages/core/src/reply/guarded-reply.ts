@@ -2,13 +2,19 @@ import type { CarryState } from "../carry.js";
 import { patch } from "../json/lossless.js";
 import { asList, asObject, asText, isObject, type JsonObject } from "../json/values.js";
 import { loopStop } from "../rules/calls/loop-stop.js";
-import type { BuiltInCallRule } from "../rules/rule.js";
+import { STREAM_RULES } from "../rules/registry.js";
+import type { BuiltInCallRule, StreamRule } from "../rules/rule.js";
 import type { Rulebook } from "../rules/rulebook.js";
 import { addDeclarations, type DeclarationList, listDeclaredBy } from "../tools/declarations.js";
-import { operationOf, type Toolset } from "../tools/operation.js";
-import { envelopeOf, failed, isTerminal } from "./events.js";
+import type { Toolset } from "../tools/operation.js";
+import { rejectionKeysOf } from "../tools/rejections.js";
+import { envelopeOf, failed, isTerminal, mayConcernGuard } from "./events.js";
+import { Judge } from "./judge.js";
+import { Keepalive } from "./keepalive.js";
 import { Machine } from "./machine.js";
 import type { Reply } from "./reply.js";
+import { widthOf } from "./slots.js";
+import { StreamRepairs } from "./stream-repairs.js";
 
 /** All that a reply needs from its request. The request itself can be let go. */
 export interface ReplySetup extends Toolset {
@@ -26,25 +32,23 @@ export interface ReplySetup extends Toolset {
   readonly now: () => number;
 }
 
-const KEEPALIVE_MS = 15_000;
-
-/** Every event that the machine acts on has one of these in its text, unless it hides in an escape. */
-const CONCERNS_MACHINE = /output_item|_call|"response"|"error"|\\u00[2-7]/;
-
+/** Runs one machine for each response of a reply, and sums up the last one as a carry. */
 export class GuardedReply implements Reply {
   response: JsonObject | undefined;
   readonly #setup: ReplySetup;
+  readonly #keepalive: Keepalive;
+  readonly #reported = new Set<string>();
   #declarations: readonly DeclarationList[];
-  #seen = new Map<string, number>();
   #machine: Machine;
   #isOver = false;
-  #quietSince: number | undefined;
+  #hasFailed = false;
   #envelope: JsonObject = {};
 
   constructor(setup: ReplySetup) {
     this.#setup = setup;
+    this.#keepalive = new Keepalive(setup.now);
     this.#declarations = setup.declarations;
-    this.#machine = this.#start(setup.earlier?.carry);
+    this.#machine = this.#newMachine(STREAM_RULES, setup.earlier?.carry);
     this.#machine.isResumed = setup.earlier !== undefined;
   }
 
@@ -53,35 +57,33 @@ export class GuardedReply implements Reply {
   }
 
   ignores(eventText: string): boolean {
-    return this.#machine.isTransparent && !CONCERNS_MACHINE.test(eventText);
+    return !this.#hasFailed && this.#machine.isTransparent && !mayConcernGuard(eventText);
   }
 
   push<Event>(event: Event, size = 0): Event[] {
-    if (!isObject(event) || !isObject(event.response)) {
-      return this.#keptAlive(this.#machine.push(event, size), event) as Event[];
-    }
-    const earlier = event.type === "response.created" ? this.#begin(event.response) : [];
-    const events = this.#machine.push(patch(event, { response: this.#see(event.response) }), size);
-    this.#envelope = envelopeOf(event);
-    if (isTerminal(event)) {
-      this.#isOver = true;
-      this.response = asObject(asObject(events.at(-1))?.response);
-    }
-    return this.#keptAlive([...earlier, ...events], event) as Event[];
+    if (this.#hasFailed) return [];
+    const due =
+      isObject(event) && isObject(event.response)
+        ? this.#pushLifecycle(event, event.response, size)
+        : this.#machine.push(event, size);
+    return this.#keepalive.cover(due, event) as Event[];
   }
 
   end<Event = unknown>(): Event[] {
-    return this.#machine.end() as Event[];
+    return this.#hasFailed ? [] : (this.#machine.end() as Event[]);
   }
 
   respond<Response>(response: Response): Response {
     if (!isObject(response) || !Array.isArray(response.output)) return response;
+    // It shows every item, perhaps at other positions than a stream did, so it is judged afresh.
+    this.#restart();
     this.response = this.#machine.respond(this.#see(response));
     this.#isOver = response.status !== "queued" && response.status !== "in_progress";
     return this.response as Response;
   }
 
   fail(message: string): object {
+    this.#hasFailed = true;
     const response = failed(this.response ?? { object: "response", output: [] }, message);
     return { type: "response.failed", ...this.#envelope, response };
   }
@@ -91,17 +93,17 @@ export class GuardedReply implements Reply {
     const { declared, earlier, isRewritten, isBackground, isStored, rejections } = this.#setup;
     const before = earlier?.carry;
     const widths = new Map(before?.rereading?.widths);
-    for (const slot of slots.all) widths.set(slot.position, slot.replacement?.length ?? 1);
+    for (const slot of slots.all) widths.set(slot.position, widthOf(slot));
     const isChanged = isRewritten || slots.all.some((slot) => slot.replacement);
     const rereading = {
       request: declared,
-      seen: [...new Map([...this.#seen, ...(before?.rereading?.seen ?? [])])],
+      seen: [...new Map([...judge.context.seen, ...(before?.rereading?.seen ?? [])])],
       widths: [...widths].filter(([, width]) => width !== 1),
     };
-    const delivered = judge.delivered.flatMap((call): [string, string][] => {
+    const delivered = judge.delivered.flatMap((call): CarryState["delivered"] => {
       const callId = asText(call.call_id);
-      const key = this.#setup.rulebook.attempt(loopStop, () => operationOf(call, this.#setup).key);
-      return callId && key ? [[callId, key]] : [];
+      const keys = this.#setup.rulebook.attempt(loopStop, () => rejectionKeysOf(call, this.#setup));
+      return callId && keys ? [[callId, keys]] : [];
     });
     // A read that stopped halfway knows less than the one before it.
     const calls = before && !this.#isOver ? before : { owed: judge.owedOutputs(), delivered };
@@ -117,30 +119,63 @@ export class GuardedReply implements Reply {
     };
   }
 
-  #start(carry: CarryState | undefined): Machine {
-    const { rules, rulebook, catalog, sideEffects, rejections } = this.#setup;
-    this.#seen = new Map();
-    const seenBefore = new Map(carry?.rereading?.seen);
-    const machine = new Machine({
-      rules,
-      rulebook,
-      context: { catalog, sideEffects, rejections, seen: this.#seen, seenBefore },
-      earlierWidths: new Map(carry?.rereading?.widths),
-      onItem: (item) => this.#learnTools(item),
-    });
-    machine.slots.responseId = carry?.responseId;
-    return machine;
+  /** Takes an event that holds a view of the whole response. */
+  #pushLifecycle(event: JsonObject, sent: JsonObject, size: number): unknown[] {
+    const held = event.type === "response.created" ? this.#begin(sent) : [];
+    const isLast = isTerminal(event);
+    const seen = this.#see(sent);
+    this.response = isLast ? seen : this.#preview(seen, event);
+    this.#envelope = envelopeOf(event);
+    const events = this.#machine.push(patch(event, { response: this.response }), size);
+    if (isLast) {
+      this.#isOver = true;
+      this.response = asObject(asObject(events.at(-1))?.response);
+    }
+    return [...held, ...events];
+  }
+
+  /** A running response may list calls too. Rules give them the answers that the stream gets. */
+  #preview(response: JsonObject, event: JsonObject): JsonObject {
+    if (asList(response.output).length === 0) return response;
+    const machine = this.#newMachine([]);
+    machine.slots.responseId = this.#machine.slots.responseId;
+    return machine.preview(response, event);
   }
 
   /** A later response on the same stream starts afresh: its calls repeat nothing. */
   #begin(created: JsonObject): unknown[] {
     this.#machine.isResumed = false;
-    const isSame = !this.#isOver && (this.#machine.slots.responseId ?? created.id) === created.id;
-    if (isSame) return [];
+    const known = this.#machine.slots.responseId;
+    if (known === undefined ? !this.#isOver : known === created.id) return [];
     const held = this.#machine.end();
-    this.#machine = this.#start(undefined);
-    this.#isOver = false;
+    this.#restart();
     return held;
+  }
+
+  #restart(): void {
+    this.#reported.clear();
+    this.#machine = this.#newMachine(STREAM_RULES);
+    this.#isOver = false;
+  }
+
+  #newMachine(streamRules: readonly StreamRule[], earlier?: CarryState): Machine {
+    const { rules, rulebook, catalog, sideEffects, rejections } = this.#setup;
+    const seenBefore = new Map(earlier?.rereading?.seen);
+    const context = {
+      catalog,
+      sideEffects,
+      rejections,
+      seenBefore,
+      seen: new Map<string, number>(),
+    };
+    const machine = new Machine({
+      judge: new Judge(rules, context, rulebook, this.#reported),
+      repairs: new StreamRepairs(streamRules, rulebook),
+      earlierWidths: new Map(earlier?.rereading?.widths),
+      onItem: (item) => this.#learnTools(item),
+    });
+    machine.slots.responseId = earlier?.responseId;
+    return machine;
   }
 
   /** Takes note of a view of the response, and gives it back with the client's own declarations. */
@@ -149,13 +184,12 @@ export class GuardedReply implements Reply {
     if (earlier && !declared.tools)
       catalog.declare({ source: "tools", tools: asList(response.tools) });
     this.#machine.slots.responseId ??= asText(response.id);
-    this.response = isRewritten
+    return isRewritten
       ? patch(response, {
           tools: response.tools && (declared.tools ?? []),
           tool_choice: response.tool_choice && (declared.tool_choice ?? response.tool_choice),
         })
       : response;
-    return this.response;
   }
 
   /** A search that the backend runs declares tools in the middle of a response. */
@@ -164,19 +198,5 @@ export class GuardedReply implements Reply {
     if (!list) return;
     this.#setup.catalog.declare(list);
     this.#declarations = addDeclarations(this.#declarations, [list]);
-  }
-
-  /** Codex's idle timer runs while a long call is held, and only an event resets it. */
-  #keptAlive(events: unknown[], cause: unknown): unknown[] {
-    if (!this.#machine.isHolding) {
-      this.#quietSince = undefined;
-      return events;
-    }
-    const now = this.#setup.now();
-    if (events.length > 0 || this.#quietSince === undefined) this.#quietSince = now;
-    if (now - this.#quietSince < KEEPALIVE_MS) return events;
-    this.#quietSince = now;
-    const { stream_id } = asObject(cause) ?? {};
-    return [{ type: "keepalive", ...envelopeOf({ stream_id }) }];
   }
 }

@@ -7,6 +7,7 @@ import { outputTypeFor } from "../tools/outputs.js";
 
 interface Ruling {
   readonly issued: JsonObject;
+  readonly position: number;
   calls: readonly JsonObject[];
   hiddenBy?: string;
 }
@@ -17,17 +18,29 @@ const labelOfCall = (call: JsonObject): string => labelOf(identityOfCall(call));
 export class Judge {
   /** Set once a rule has ended the turn. */
   failure: string | undefined;
+  /** Whether any rule is in `fix` mode. If none is, nothing is held. */
+  readonly canChange: boolean;
+  readonly mayHideFirstCall: boolean;
+  readonly context: CallContext;
   readonly #rulebook: Rulebook;
+  readonly #reported: Set<string>;
   readonly #rules: readonly (readonly [BuiltInCallRule, CallInspector])[];
   readonly #rulings: Ruling[] = [];
 
-  constructor(rules: readonly BuiltInCallRule[], context: CallContext, rulebook: Rulebook) {
+  /** @param reported Shared by all views of one response, so that each fault is reported once. */
+  constructor(
+    rules: readonly BuiltInCallRule[],
+    context: CallContext,
+    rulebook: Rulebook,
+    reported: Set<string>,
+  ) {
+    this.context = context;
     this.#rulebook = rulebook;
+    this.#reported = reported;
     this.#rules = rulebook.active(rules).map((rule) => [rule, rule.start(context)]);
-  }
-
-  get canChange(): boolean {
-    return this.#rules.some(([rule]) => this.#rulebook.fixes(rule));
+    const fixing = this.#rules.filter(([rule]) => rulebook.fixes(rule));
+    this.canChange = fixing.length > 0;
+    this.mayHideFirstCall = fixing.some(([, inspector]) => inspector.mayHideFirstCall);
   }
 
   get delivered(): JsonObject[] {
@@ -62,7 +75,8 @@ export class Judge {
   owedOutputs(): OwedOutput[] {
     const byIssuedCall = new Map<unknown, OwedOutput>();
     const answeredAsIs = new Set<OwedOutput>();
-    for (const ruling of this.#rulings) {
+    // A resumed stream shows the first calls last, in its terminal event.
+    for (const ruling of this.#rulings.toSorted((a, b) => a.position - b.position)) {
       const { issued, calls, hiddenBy } = ruling;
       const type = outputTypeFor(issued.type);
       const callId = typeof issued.call_id === "string" ? issued.call_id : undefined;
@@ -72,8 +86,8 @@ export class Judge {
       if (hiddenBy && (calls.length > 0 || !byIssuedCall.has(key))) owed.hiddenBy = hiddenBy;
       byIssuedCall.set(key, owed);
       for (const call of calls) {
-        if (asText(call.call_id))
-          owed.sources.push({ callId: String(call.call_id), tool: labelOfCall(call) });
+        const deliveredId = asText(call.call_id);
+        if (deliveredId) owed.sources.push({ callId: deliveredId, tool: labelOfCall(call) });
         if (call.type === issued.type && call.call_id === issued.call_id) answeredAsIs.add(owed);
       }
     }
@@ -83,14 +97,17 @@ export class Judge {
   }
 
   #run(issued: JsonObject, place: CallPlace, applies: (rule: BuiltInCallRule) => boolean): Ruling {
-    const ruling: Ruling = { issued, calls: [issued] };
+    const ruling: Ruling = { issued, position: place.position, calls: [issued] };
     for (const [rule, inspector] of this.#rules) {
       if (!applies(rule)) continue;
-      ruling.calls = ruling.calls.flatMap((call) => {
+      ruling.calls = ruling.calls.flatMap((call, at) => {
         const tool = labelOfCall(call);
         const change = this.#rulebook.attempt(rule, () => inspector.inspect(call, place), tool);
-        if (change) this.#rulebook.report(rule, change, tool);
-        if (!change?.calls || !this.#rulebook.fixes(rule)) return call;
+        if (!change) return call;
+        const fault = `${rule.id} ${place.position} ${at} ${change.problem}`;
+        if (!this.#reported.has(fault)) this.#rulebook.report(rule, change, tool);
+        this.#reported.add(fault);
+        if (!change.calls || !this.#rulebook.fixes(rule)) return call;
         if (change.calls.length === 0) ruling.hiddenBy = rule.id;
         this.failure ??= change.failure;
         return change.calls;

@@ -23,7 +23,7 @@ export interface Reply {
    * pushed. That holds for nearly all text and reasoning deltas.
    */
   ignores(eventText: string): boolean;
-  /** Gives a `response.failed` event to end the stream with. What was held is never delivered. */
+  /** Gives a `response.failed` event to end the stream with. Nothing comes out after it. */
   fail(message: string): object;
   /** The sum of the sizes of the events that are held now. */
   readonly heldSize: number;

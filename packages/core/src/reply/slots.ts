@@ -1,13 +1,22 @@
 import { digest } from "../json/digest.js";
-import { asObject, asText, type JsonObject } from "../json/values.js";
-import { ITEM_ADDED, ITEM_DONE } from "./events.js";
+import { asText, type JsonObject } from "../json/values.js";
+import { itemIdPrefix } from "../tools/calls.js";
+
+/** What an event or an item says about which item it is. Backends leave out any of these. */
+export interface Labels {
+  readonly index: number | undefined;
+  readonly type: string | undefined;
+  readonly name: string | undefined;
+  readonly id: string | undefined;
+  readonly callId: string | undefined;
+}
 
 /** One item of the backend's output. Two copies of a call may share every id, but never a slot. */
 export interface Slot {
-  /** Its place in the backend's output. */
+  /** Its place in the backend's output. No other slot has it. */
   readonly position: number;
-  /** The ids that the backend first gave it, by which later events are routed. */
-  readonly first: { index: unknown; type: unknown; id: unknown; callId: unknown };
+  /** The labels that the backend first gave it, by which later events are routed. */
+  readonly first: Labels;
   /** An id that no other slot has. */
   readonly stableId: string;
   /** False for an item that only the finished response lists. */
@@ -31,117 +40,45 @@ export interface Slot {
 export const itemIn = (slot: Slot): JsonObject | undefined =>
   slot.item ?? slot.listed ?? slot.announced;
 
-/** Finds the item that each event belongs to, whichever of its ids the backend left out. */
+/** How many items the client gets for a slot. */
+export const widthOf = (slot: Slot): number => slot.replacement?.length ?? 1;
+
+export const labelsOf = (item: JsonObject, index?: number): Labels => ({
+  index,
+  type: asText(item.type),
+  name: asText(item.name),
+  id: asText(item.id),
+  callId: asText(item.call_id),
+});
+
+/** The slots of one response, in the order in which their items first appeared. */
 export class Slots {
   readonly all: Slot[] = [];
   responseId: string | undefined;
-  readonly #open = new Set<Slot>();
-  readonly #byIndex = new Map<unknown, Slot>();
   readonly #ids = new Set<string>();
+  readonly #positions = new Set<number>();
+  #end = 0;
 
-  route(event: JsonObject): Slot | undefined {
-    const item =
-      event.type === ITEM_ADDED || event.type === ITEM_DONE ? asObject(event.item) : undefined;
-    const index = typeof event.output_index === "number" ? event.output_index : undefined;
-    const id = asText(item ? item.id : event.item_id);
-    if (!item && index === undefined && id === undefined) return undefined;
-
-    const callId = asText((item ?? event).call_id);
-    const first = { index, type: item?.type, id, callId };
-    const known = event.type === ITEM_ADDED ? undefined : this.#find(first);
-    const slot = known ?? this.#create(first, true, Math.max(index ?? 0, this.#nextPosition));
-    if (item && event.type === ITEM_DONE) this.#open.delete(slot);
-    return slot;
-  }
-
-  /** The slot of each item that a finished response lists. An item never streamed gets a new one. */
-  match(output: readonly unknown[]): (Slot | undefined)[] {
-    const items = output.map(asObject);
-    const matched: (Slot | undefined)[] = items.map(() => undefined);
-    // Of two slots that fit, the finished one is the one that the client can run.
-    const free = new Set([...this.all.filter((slot) => slot.item), ...this.all]);
-    const passes: [(slot: Slot) => unknown, (item: JsonObject, at: number) => unknown][] = [
-      [(slot) => slot.first.id, (item) => item.id],
-      [(slot) => slot.first.callId, (item) => item.call_id],
-      [(slot) => slot.position, (_, at) => at],
-      [(slot) => slot.isStreamed || undefined, () => this.#startsAtTop || undefined],
-    ];
-    for (const [ofSlot, ofItem] of passes) {
-      const waiting = new Map<unknown, Slot[]>();
-      for (const slot of [...free].reverse()) {
-        const list = waiting.get(ofSlot(slot));
-        if (list) list.push(slot);
-        else if (ofSlot(slot) !== undefined) waiting.set(ofSlot(slot), [slot]);
-      }
-      for (const [at, item] of items.entries()) {
-        const list = item && !matched[at] ? (waiting.get(ofItem(item, at)) ?? []) : [];
-        const found = list.findLastIndex((slot) => item && couldBe(slot, item));
-        const [slot] = found < 0 ? [] : list.splice(found, 1);
-        if (slot && free.delete(slot)) matched[at] = slot;
-      }
-    }
-    return items.map((item, at) => {
-      if (!item) return undefined;
-      const first = {
-        index: undefined,
-        type: item.type,
-        id: asText(item.id),
-        callId: asText(item.call_id),
-      };
-      return matched[at] ?? this.#create(first, false, at);
-    });
-  }
-
-  get #nextPosition(): number {
-    return (this.all.at(-1)?.position ?? -1) + 1;
-  }
-
-  /** A resumed stream lacks the first items, so order alone says nothing there. */
-  get #startsAtTop(): boolean {
-    return this.all[0]?.position === 0;
-  }
-
-  #find({ index, type, id, callId }: Slot["first"]): Slot | undefined {
-    const indexed = this.#byIndex.get(index);
-    const isWholeItem = type !== undefined;
-    if (indexed && this.#open.has(indexed) && indexed.first.id === id) return indexed;
-    const open = [...this.#open].filter(
-      ({ first }) => index === undefined || first.index === index || first.index === undefined,
-    );
-    return (
-      open.find(({ first }) => id !== undefined && first.id === id) ??
-      open.find((slot) => slot === indexed) ??
-      open.find(({ first }) => first.callId !== undefined && first.callId === (callId ?? id)) ??
-      // A second `done` is a second copy, but any other late event is the finished item's.
-      (isWholeItem ? open.find(({ first }) => first.type === type) : (indexed ?? open.at(-1)))
-    );
-  }
-
-  #create(first: Slot["first"], isStreamed: boolean, position: number): Slot {
-    const own = asText(first.id);
-    const prefix = first.type === "message" ? "msg" : first.type === "reasoning" ? "rs" : "fc";
+  /** @param wanted The position that the backend gives it. If that is taken, it goes last. */
+  add(first: Labels, wanted: number = this.#end): Slot {
+    const position = this.#positions.has(wanted) ? this.#end : wanted;
     const stableId =
-      own && !this.#ids.has(own)
-        ? own
-        : `${prefix}_${digest([this.responseId, first.callId, this.all.length])}`;
+      first.id && !this.#ids.has(first.id)
+        ? first.id
+        : `${itemIdPrefix(first.type)}_${digest([this.responseId, first.callId, position])}`;
     const slot: Slot = {
       position,
       first,
       stableId,
-      isStreamed,
+      isStreamed: false,
       streamed: "",
       eventTypes: new Set(),
       isHeld: false,
     };
-    this.#ids.add(stableId);
     this.all.push(slot);
-    if (isStreamed) this.#open.add(slot);
-    if (first.index !== undefined) this.#byIndex.set(first.index, slot);
+    this.#ids.add(stableId);
+    this.#positions.add(position);
+    this.#end = Math.max(this.#end, position + 1);
     return slot;
   }
-}
-
-function couldBe(slot: Slot, item: JsonObject): boolean {
-  const known = itemIn(slot);
-  return !known || known.type === item.type;
 }

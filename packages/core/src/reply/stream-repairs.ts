@@ -1,7 +1,7 @@
-import type { JsonObject } from "../json/values.js";
-import { STREAM_RULES } from "../rules/registry.js";
+import { asText, type JsonObject } from "../json/values.js";
 import type { StreamRule } from "../rules/rule.js";
 import type { Rulebook } from "../rules/rulebook.js";
+import { isPayloadEvent } from "../tools/calls.js";
 import type { Slot } from "./slots.js";
 
 /** Runs the stream rules over one response. Each reports once, however many events it mends. */
@@ -12,9 +12,9 @@ export class StreamRepairs {
   readonly #rules: readonly StreamRule[];
   readonly #reported = new Set<StreamRule>();
 
-  constructor(rulebook: Rulebook) {
+  constructor(rules: readonly StreamRule[], rulebook: Rulebook) {
     this.#rulebook = rulebook;
-    this.#rules = rulebook.active(STREAM_RULES);
+    this.#rules = rulebook.active(rules);
     this.readsEveryEvent = this.#rules.some(
       (rule) => rule.event !== undefined || rule.closing !== undefined,
     );
@@ -24,11 +24,16 @@ export class StreamRepairs {
     return this.#collect((rule) => rule.before?.(event, slot));
   }
 
-  closing(slot: Slot, response: JsonObject): JsonObject[] {
-    return this.#collect((rule) => rule.closing?.(slot, response));
+  closing(slot: Slot, isCompleted: boolean): JsonObject[] {
+    return this.#collect((rule) => rule.closing?.(slot, isCompleted));
   }
 
   event(event: JsonObject, slot: Slot): JsonObject {
+    if (!this.readsEveryEvent) return event;
+    slot.eventTypes.add(event.type);
+    if (isPayloadEvent(event) || event.type === "response.output_text.delta") {
+      slot.streamed += asText(event.delta) ?? "";
+    }
     return this.#edit(event, (rule, current) => rule.event?.(current, slot));
   }
 

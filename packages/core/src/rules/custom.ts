@@ -1,5 +1,7 @@
-import { asText, isObject } from "../json/values.js";
-import { isClientCall } from "../tools/calls.js";
+import { digest } from "../json/digest.js";
+import { patch } from "../json/lossless.js";
+import { asText, isObject, type JsonObject } from "../json/values.js";
+import { isClientCall, itemIdPrefix } from "../tools/calls.js";
 import type { ToolIdentity } from "../tools/identity.js";
 import type { BuiltInCallRule } from "./rule.js";
 
@@ -47,11 +49,23 @@ export interface CallRule {
   ): Verdict | undefined;
 }
 
+/** Copies of one call share its item id, and clients throw on an id that comes twice. */
+function withOwnItemIds(calls: readonly JsonObject[]): JsonObject[] {
+  const ids = new Set<unknown>();
+  return calls.map((call, at) => {
+    const isShared = asText(call.id) && ids.has(call.id);
+    ids.add(call.id);
+    const id = isShared ? `${itemIdPrefix(call.type)}_${digest([call.id, at])}` : call.id;
+    return patch(call, { id });
+  });
+}
+
 export const adoptRule = (rule: CallRule): BuiltInCallRule => ({
   id: rule.id,
   summary: rule.summary,
   start: ({ catalog }) => ({
     mayChange: () => true,
+    mayHideFirstCall: true,
 
     inspect(call) {
       const verdict = rule.inspect(call as ToolCall, { tools: catalog.tools });
@@ -59,11 +73,11 @@ export const adoptRule = (rule: CallRule): BuiltInCallRule => ({
       const problem = asText(verdict.reason)?.replace(/\.$/, "") ?? "The rule matched the call";
       if (verdict.action === "keep") return { problem };
       if (verdict.action === "hide") return { problem, remedy: "it was hidden", calls: [] };
-      const calls = "calls" in verdict ? verdict.calls : undefined;
+      const calls = verdict.action === "replace" ? verdict.calls : undefined;
       if (!calls?.every((each) => isObject(each) && isClientCall(each))) {
         throw new TypeError("A verdict keeps, hides, or replaces by tool calls.");
       }
-      return { problem, remedy: "it was replaced", calls };
+      return { problem, remedy: "it was replaced", calls: withOwnItemIds(calls) };
     },
   }),
 });

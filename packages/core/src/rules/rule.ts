@@ -5,6 +5,7 @@ import type { Slot } from "../reply/slots.js";
 import type { Catalog } from "../tools/catalog.js";
 import type { Declared } from "../tools/declarations.js";
 import type { Toolset } from "../tools/operation.js";
+import type { Sightings } from "../tools/sightings.js";
 
 /** `fix` changes traffic and reports it, `report` only reports, and `off` does neither. */
 export type RuleMode = "fix" | "report" | "off";
@@ -31,13 +32,9 @@ export interface Explanation {
   readonly remedy?: string | undefined;
 }
 
-export interface CallContext extends Toolset {
-  /** How often the client has rejected each operation, by key. */
+export interface CallContext extends Toolset, Sightings {
+  /** How often the client has rejected each call, by key. */
   readonly rejections: ReadonlyMap<string, number>;
-  /** Where each operation was first seen on an earlier read of this response. */
-  readonly seenBefore: ReadonlyMap<string, number>;
-  /** Where each operation was first seen on this read, oldest first. */
-  readonly seen: Map<string, number>;
 }
 
 /** Where a call stands. */
@@ -64,6 +61,8 @@ export interface CallInspector {
    * If none might, the call streams live. Left out, `inspect` is asked about the announcement.
    */
   mayChange?(announced: JsonObject): boolean;
+  /** Even the first call may be hidden, so the reasoning before it must wait. */
+  readonly mayHideFirstCall?: boolean;
 }
 
 export interface BuiltInCallRule extends Rule {
@@ -110,7 +109,7 @@ export interface StreamRule extends Rule, Explanation {
   /** Events that must come before this one. */
   before?(event: JsonObject, slot: Slot): readonly JsonObject[];
   /** Events that this item still lacks when the response ends. */
-  closing?(slot: Slot, response: JsonObject): readonly JsonObject[];
+  closing?(slot: Slot, isCompleted: boolean): readonly JsonObject[];
   /** An item as the finished response lists it. */
   listed?(item: JsonObject, slot: Slot): JsonObject;
   /** The finished response, with the items that the client got. */

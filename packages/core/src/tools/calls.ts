@@ -23,6 +23,15 @@ export function isClientCall(item: JsonObject): boolean {
 export const isNamedCall = (item: JsonObject): boolean =>
   item.type === "function_call" || item.type === "custom_tool_call";
 
+const ID_PREFIXES = new Map<unknown, string>([
+  ["message", "msg"],
+  ["reasoning", "rs"],
+  ["custom_tool_call", "ctc"],
+]);
+
+/** An item id names its type in its prefix, and backends check that. */
+export const itemIdPrefix = (type: unknown): string => ID_PREFIXES.get(type) ?? "fc";
+
 /** False for a call that was cut off or is still being written. */
 export const isFinished = (item: JsonObject): boolean =>
   item.status !== "incomplete" && item.status !== "in_progress";

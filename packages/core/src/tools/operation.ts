@@ -3,7 +3,7 @@ import { nestsDeeperThan } from "../json/depth.js";
 import { digest } from "../json/digest.js";
 import { parseJson } from "../json/lossless.js";
 import { outline } from "../json/outline.js";
-import { asObject, type JsonObject } from "../json/values.js";
+import { asObject, isObject, type JsonObject } from "../json/values.js";
 import { payloadText } from "./calls.js";
 import type { Catalog } from "./catalog.js";
 import { identityOfCall, keyOf, namespaceOf, type ToolIdentity } from "./identity.js";
@@ -38,7 +38,8 @@ export function operationOf(call: JsonObject, tools: Toolset, document?: unknown
       ? `text ${tool.name === "exec" ? text.replace(EXEC_PRAGMA, "") : text}`
       : operativeArguments(text, comparison);
   const pollArgument = comparison?.pollIfEmpty;
-  const isPoll = pollArgument !== undefined && (asObject(parsed)?.[pollArgument] ?? "") === "";
+  const isPoll =
+    pollArgument !== undefined && isObject(parsed) && (parsed[pollArgument] ?? "") === "";
   const isByProgram = Boolean(call.caller) && asObject(call.caller)?.type !== "direct";
   return {
     key: digest([keyOf(tool), operative]),

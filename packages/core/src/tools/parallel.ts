@@ -27,9 +27,10 @@ export function batchIn(wrapper: JsonObject, catalog: Catalog): Batch | undefine
   const uses: readonly unknown[] = parsed.tool_uses;
 
   const calls = uses.map((use) => {
-    const { recipient_name: name, parameters = {} } = asObject(use) ?? {};
+    const { recipient_name: name, parameters } = asObject(use) ?? {};
     if (!asText(name)) return undefined;
-    const text = typeof parameters === "string" ? parameters : printJson(parameters ?? {}, parsed);
+    const text =
+      asText(parameters) ?? printJson(parameters === "" ? {} : (parameters ?? {}), parsed);
     const call = { type: "function_call", name, arguments: text, caller: wrapper.caller };
     const tool = catalog.resolve(identityOfCall(call));
     return tool ? retarget(call, tool) : call;

@@ -3,9 +3,8 @@ import { asText } from "../../json/values.js";
 import { keyOf } from "../../tools/identity.js";
 import { type Operation, operationOf, toolOf } from "../../tools/operation.js";
 import { batchIn } from "../../tools/parallel.js";
+import { memoryIn } from "../../tools/sightings.js";
 import type { BuiltInCallRule, CallChange } from "../rule.js";
-
-const MAX_OPERATIONS = 1024;
 
 const hidden = (problem: string): CallChange => ({ problem, remedy: "it was hidden", calls: [] });
 
@@ -13,27 +12,17 @@ export const dedupe: BuiltInCallRule = {
   id: "dedupe",
   summary: "Hide a side effect that the backend sends twice in one response.",
   start(context) {
-    const { catalog, seen, seenBefore } = context;
+    const { catalog, seenBefore } = context;
     const toolsCalled = new Set<string>();
 
-    /** Gives a test for "came earlier in the response" that remembers what did not. */
-    function memory(): (key: string, position: number) => boolean {
-      const keys: string[] = [];
-      return (key, position) => {
-        if (seen.has(key) || (seenBefore.get(key) ?? position) < position) return true;
-        seen.set(key, position);
-        if (keys.push(key) > MAX_OPERATIONS) seen.delete(keys.shift() ?? "");
-        return false;
-      };
-    }
-
     // Kept apart, so that a flood of harmless calls cannot push a side effect out.
-    const isResend = memory();
-    const wasRun = memory();
+    const isResend = memoryIn(context);
+    const wasRun = memoryIn(context);
     const isReplay = ({ key, hasSideEffect }: Operation, position: number): boolean =>
       hasSideEffect && wasRun(key, position);
 
     return {
+      mayHideFirstCall: seenBefore.size > 0,
       mayChange: (announced) =>
         seenBefore.size > 0 || toolsCalled.has(keyOf(toolOf(announced, catalog))),
 

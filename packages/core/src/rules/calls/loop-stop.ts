@@ -1,23 +1,23 @@
 import { identityOfCall, labelOf } from "../../tools/identity.js";
-import { operationOf } from "../../tools/operation.js";
-import type { BuiltInCallRule, CallContext } from "../rule.js";
+import { rejectionKeysOf } from "../../tools/rejections.js";
+import type { BuiltInCallRule } from "../rule.js";
 
 const MAX_REJECTIONS = 5;
-
-export const isLooping = ({ rejections }: CallContext): boolean =>
-  [...rejections.values()].some((count) => count >= MAX_REJECTIONS);
 
 export const loopStop: BuiltInCallRule = {
   id: "loop-stop",
   summary: "End the turn when the model repeats a call that the client has rejected five times.",
   start(context) {
-    const isArmed = isLooping(context);
+    const { rejections } = context;
+    const isArmed = [...rejections.values()].some((count) => count >= MAX_REJECTIONS);
     return {
       mayChange: () => isArmed,
+      mayHideFirstCall: isArmed,
 
-      inspect(call, { document }) {
+      inspect(call) {
         if (!isArmed) return undefined;
-        const count = context.rejections.get(operationOf(call, context, document).key) ?? 0;
+        const { unsupported, unparsable } = rejectionKeysOf(call, context);
+        const count = (rejections.get(unsupported) ?? 0) + (rejections.get(unparsable) ?? 0);
         if (count < MAX_REJECTIONS) return undefined;
         const tool = labelOf(identityOfCall(call));
         return {

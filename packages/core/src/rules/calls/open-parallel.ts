@@ -1,6 +1,7 @@
 import { digest } from "../../json/digest.js";
 import { patch } from "../../json/lossless.js";
 import { asText, type JsonObject } from "../../json/values.js";
+import { itemIdPrefix } from "../../tools/calls.js";
 import { identityOfCall } from "../../tools/identity.js";
 import { batchIn, isWrapper } from "../../tools/parallel.js";
 import type { BuiltInCallRule } from "../rule.js";
@@ -38,7 +39,7 @@ function membersOfChild(wrapper: JsonObject, call: JsonObject, at: number): Json
     arguments: undefined,
     ...call,
     // A reasoning item is tied to the id of the item after it, so the first call keeps that id.
-    id: at === 0 ? wrapper.id : derived(call.type === "function_call" ? "fc" : "ctc", wrapper.id),
+    id: at === 0 ? wrapper.id : derived(itemIdPrefix(call.type), wrapper.id),
     call_id: derived("call", wrapper.call_id),
   };
 }

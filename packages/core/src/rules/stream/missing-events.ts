@@ -24,8 +24,8 @@ export const missingEvents: StreamRule = {
     return [patch(event, { type: ITEM_ADDED, item: announcementOf(item) })];
   },
 
-  closing(slot, response) {
-    const item = !slot.item && finishedItem(slot, response);
+  closing(slot, isCompleted) {
+    const item = !slot.item && finishedItem(slot, isCompleted);
     if (!item) return [];
     const at = { output_index: slot.position };
     const parts = slot.announced ? partEvents(item, slot) : [];
@@ -35,16 +35,15 @@ export const missingEvents: StreamRule = {
 };
 
 /** The whole item, if it is known to be whole: a `done` event makes a client run a call. */
-function finishedItem(slot: Slot, response: JsonObject): JsonObject | undefined {
+function finishedItem(slot: Slot, isCompleted: boolean): JsonObject | undefined {
   const { listed, announced, streamed } = slot;
-  const isComplete = (response.status ?? "completed") === "completed";
   if (listed) {
-    const isWhole = isFinished(listed) && (isComplete || listed.status === "completed");
+    const isWhole = isFinished(listed) && (isCompleted || listed.status === "completed");
     return isWhole || !isClientCall(listed)
       ? patch(listed, { call_id: announced?.call_id ?? listed.call_id })
       : undefined;
   }
-  if (!announced || !isComplete) return undefined;
+  if (!announced || !isCompleted) return undefined;
   const status = announced.status && "completed";
   if (announced.type === "message") {
     const content = [{ type: "output_text", text: streamed, annotations: [] }];

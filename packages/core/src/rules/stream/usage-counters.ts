@@ -15,13 +15,15 @@ export const usageCounters: StreamRule = {
     const complete = patch(usage, {
       input_tokens: input,
       output_tokens: output,
-      total_tokens: usage.total_tokens ?? Number(input) + Number(output),
+      total_tokens: usage.total_tokens ?? countOf(input) + countOf(output),
       input_tokens_details: withCounter(usage.input_tokens_details, "cached_tokens"),
       output_tokens_details: withCounter(usage.output_tokens_details, "reasoning_tokens"),
     });
     return patch(response, { usage: complete });
   },
 };
+
+const countOf = (value: unknown): number => (typeof value === "number" ? value : 0);
 
 /** Codex does without a details object, but not without the counter in one that is there. */
 const withCounter = (details: unknown, counter: string): unknown =>

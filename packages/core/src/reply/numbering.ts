@@ -1,0 +1,54 @@
+import { type Slot, widthOf } from "./slots.js";
+
+/** Gives each item its `output_index`, once one has been hidden or split. */
+export class Numbering {
+  readonly #isResumed: boolean;
+  readonly #widths: Map<number, number>;
+  readonly #indexes = new Map<Slot, number | undefined>();
+  /** Items before this position keep the backend's own index. */
+  #firstMoved = Number.POSITIVE_INFINITY;
+  #next: number | undefined;
+
+  /** @param earlierWidths How many items the client got at each position on an earlier read. */
+  constructor(earlierWidths: ReadonlyMap<number, number>) {
+    this.#isResumed = earlierWidths.size > 0;
+    this.#widths = new Map(earlierWidths);
+    for (const position of earlierWidths.keys()) this.#moveFrom(position);
+  }
+
+  get isActive(): boolean {
+    return Number.isFinite(this.#firstMoved);
+  }
+
+  /** The index of the slot's first item, or `undefined` if the backend's stands. */
+  indexOf(slot: Slot): number | undefined {
+    if (!this.#indexes.has(slot)) this.#indexes.set(slot, this.#place(slot));
+    return this.#indexes.get(slot);
+  }
+
+  #place(slot: Slot): number | undefined {
+    const { position } = slot;
+    const width = widthOf(slot);
+    if (width === 1 && position < this.#firstMoved) {
+      this.#next = Math.max(this.#next ?? 0, position + 1);
+      return undefined;
+    }
+    // A resumed stream skips items that the client already has, so counting would go wrong.
+    const index = this.#isResumed ? this.#shifted(position) : (this.#next ?? position);
+    if (width === 1) this.#widths.delete(position);
+    else this.#widths.set(position, width);
+    this.#moveFrom(position);
+    this.#next = index + width;
+    return index;
+  }
+
+  #shifted(position: number): number {
+    let index = position;
+    for (const [earlier, width] of this.#widths) if (earlier < position) index += width - 1;
+    return index;
+  }
+
+  #moveFrom(position: number): void {
+    this.#firstMoved = Math.min(this.#firstMoved, position);
+  }
+}
