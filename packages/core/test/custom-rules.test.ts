@@ -1,0 +1,84 @@
+import {
+  assistantMessage,
+  classicRequest,
+  execCommand,
+  functionCall,
+  reasoning,
+  replayOf,
+  request,
+  response,
+} from "@callward/fixtures";
+import { expect, test } from "vitest";
+import { createGuard, type CallRule } from "../src/index.js";
+import { deliver, open, type Setup } from "./support/reply.js";
+
+const push = execCommand("git push");
+const withRule = (inspect: CallRule["inspect"]): Setup => ({
+  callRules: [{ id: "mine", summary: "Mine.", inspect }],
+});
+const hide = withRule(() => ({ action: "hide", reason: "Not allowed." }));
+
+test("a hidden call takes its reasoning with it, and is owed a stand-in", () => {
+  const { output, findings, carry } = deliver([reasoning("Push."), push], hide);
+  expect(output).toEqual([]);
+  expect(findings).toEqual([
+    { rule: "mine", action: "fixed", tool: "exec_command", message: "Not allowed; it was hidden." },
+  ]);
+  expect(
+    open({ request: request({ previous_response_id: "resp_1", input: [] }), carry }).request,
+  ).toMatchObject({
+    input: [{ call_id: push.call_id, output: expect.stringContaining('"mine"') }],
+  });
+});
+
+test.each([[{}], [{ call_id: "call_mine" }]])(
+  "copies of a call with %j get ids of their own, and pass through dedupe",
+  (ids) => {
+    const split = withRule((call) => ({
+      action: "replace",
+      reason: "Split",
+      calls: [call, { ...call, ...ids, arguments: '{"cmd":"ls"}' }, call],
+    }));
+    expect(deliver([push], split).output.map((call) => call.arguments)).toEqual([
+      push.arguments,
+      '{"cmd":"ls"}',
+    ]);
+  },
+);
+
+test("a rule sees the repaired call and the declared tools", () => {
+  const seen: unknown[] = [];
+  const watch = withRule(({ name }, { tools }) => void seen.push(name, tools[0]?.name));
+  open(watch).reply.respond(response([functionCall("functions.view_image")]));
+  expect(seen).toEqual(["view_image", "exec_command"]);
+});
+
+test.each<[string, Setup]>([
+  ["keeps", withRule(() => ({ action: "keep", reason: "Odd" }))],
+  ["is in report mode", { ...hide, rules: { mine: "report" } }],
+])("a rule that %s only reports", (_, setup) => {
+  expect(deliver([push], setup)).toMatchObject({
+    isUntouched: true,
+    findings: [{ action: "reported" }],
+  });
+});
+
+test.each<[string, () => unknown]>([
+  ["throws", () => JSON.parse("git push")],
+  ["is async", () => Promise.resolve(undefined)],
+  ["gives an unknown action", () => ({ action: "swap", calls: [] })],
+  ["replaces a call by a message", () => ({ action: "replace", calls: [assistantMessage("No.")] })],
+])("a rule that %s is skipped, and the others still run", (_, inspect) => {
+  const { output, findings } = deliver(
+    [push, replayOf(push)],
+    withRule(inspect as CallRule["inspect"]),
+  );
+  expect(output).toMatchObject([push]);
+  expect(findings.map(({ action }) => action)).toEqual(["skipped", "skipped", "fixed"]);
+  expect(JSON.stringify(findings)).not.toContain("git push");
+});
+
+test("a listener that throws does not break the turn", () => {
+  const { reply } = createGuard().open(classicRequest(), { onFinding: () => void JSON.parse("") });
+  expect(reply.respond(response([push, replayOf(push)])).output).toHaveLength(1);
+});

@@ -1,0 +1,54 @@
+import { expect, test } from "vitest";
+import { createGuard, OptionsError, type GuardOptions } from "../src/index.js";
+import { frozen } from "./support/reply.js";
+
+const rule = { id: "mine", summary: "Mine.", inspect: () => undefined };
+
+test.each<[unknown, RegExp]>([
+  [null, /Invalid options: .*expected object/],
+  [{ dryrun: true }, /"dryrun"/],
+  [{ dryRun: "yes" }, /option dryRun: .*boolean/],
+  [{ profile: "olama" }, /unknown profile "olama"; expected one of .*ollama/],
+  [{ profiles: [{ name: "a", extends: ["b"] }] }, /profiles\[0\]\.extends: unknown profile "b"/],
+  [
+    { profiles: [{ name: "a", rules: ["dedup"] }] },
+    /profiles\[0\]\.rules: unknown profile rule "dedup"/,
+  ],
+  [{ rules: { dedup: "off" } }, /unknown rule "dedup"; expected one of .*dedupe/],
+  [{ rules: { dedupe: "on" } }, /rules\.dedupe: .*"fix"/],
+  [{ rules: { "restore-call": "off" } }, /must stay on/],
+  [{ sideEffects: "send_*" }, /sideEffects: .*array/],
+  [{ sideEffects: [""] }, /sideEffects\[0\]/],
+  [{ callRules: [{ ...rule, id: "My Rule" }] }, /callRules\[0\]: .*lower-case/],
+  [{ callRules: [{ ...rule, id: "dedupe" }] }, /"dedupe" is taken/],
+  [{ callRules: [rule, rule] }, /callRules\[1\]\.id/],
+])("refuses %j", (options, message) => {
+  const construct = () => createGuard(options as GuardOptions);
+  expect(construct).toThrow(OptionsError);
+  expect(construct).toThrow(message);
+});
+
+test("takes frozen options, and profile names in any letter case", () => {
+  const guard = createGuard(
+    frozen({ profile: "MINE", profiles: [{ name: "mine", extends: ["Ollama"] }] }),
+  );
+  expect([guard.profile.name, guard.allowsWebSocket]).toEqual(["mine", false]);
+  expect(guard.withProfile("OpenAI").allowsWebSocket).toBe(true);
+  expect(() => guard.withProfile("nobody")).toThrow(OptionsError);
+});
+
+test.each<[GuardOptions, string, string]>([
+  [{}, "dedupe", "fix"],
+  [{}, "item-ids", "off"],
+  [{ profile: "copilot" }, "item-ids", "fix"],
+  [{ profile: "copilot", rules: { "item-ids": "off" } }, "item-ids", "off"],
+  [{ dryRun: true, rules: { dedupe: "fix" } }, "dedupe", "report"],
+  [{ dryRun: true }, "item-ids", "off"],
+  [{ callRules: [rule] }, "mine", "fix"],
+])("with %j, %s runs in mode %s", (options, id, mode) => {
+  expect(
+    createGuard(options)
+      .rules()
+      .find((each) => each.id === id)?.mode,
+  ).toBe(mode);
+});

@@ -1,0 +1,239 @@
+import {
+  applyPatch,
+  assistantMessage,
+  execCommand,
+  functionCall,
+  parallelCall,
+  reasoning,
+  response,
+  streamEvents,
+  type Item,
+  type StreamEvent,
+} from "@callward/fixtures";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { parseJson } from "../../src/index.js";
+import {
+  ADDED,
+  DONE,
+  deliver,
+  doneItems,
+  expectSameObjects,
+  expectUntouched,
+  fixes,
+  open,
+  stream,
+  without,
+} from "../support/reply.js";
+
+const check = <T>(property: fc.IProperty<T>) => fc.assert(property, { seed: 2, numRuns: 200 });
+const SLOW = { timeout: 60_000 };
+
+const command = fc.constantFrom("a", "b", "c");
+const plainCall = fc.oneof(
+  fc.tuple(command, fc.nat(3)).map(([cmd, yield_time_ms]) => execCommand(cmd, { yield_time_ms })),
+  command.map((path) => functionCall("view_image", { path })),
+);
+const otherItem = fc.oneof(
+  fc.string().map((text) => assistantMessage(text)),
+  fc.option(command, { nil: undefined }).map((text) => reasoning(text)),
+);
+const anyCall = fc.oneof(
+  plainCall,
+  command.map((line) => applyPatch("a", line)),
+  command.map((input) => functionCall("apply_patch", { input: `+${input}` })),
+  command.map((cmd) => execCommand(cmd, { yield_time_ms: "5" }, { namespace: "exec_command" })),
+  command.map((cmd) =>
+    functionCall("functions.exec_command", JSON.stringify(JSON.stringify({ cmd }))),
+  ),
+  fc.array(plainCall, { minLength: 1, maxLength: 3 }).map((calls) => parallelCall(calls)),
+);
+const faultyCall = fc
+  .tuple(anyCall, fc.oneof(fc.constantFrom("c1", "c2", undefined), fc.uuid()))
+  .map(([call, call_id]) => (call_id ? { ...call, call_id } : without(call, "call_id")));
+const faultyItems = fc.array(fc.oneof(otherItem, { weight: 3, arbitrary: faultyCall }), {
+  maxLength: 6,
+});
+const healthyItems = fc
+  .array(fc.tuple(fc.nat(2), otherItem), { maxLength: 6 })
+  .map((picks) =>
+    picks.map(([kind, item], at) => [execCommand(`${at}`), applyPatch("a", `${at}`)][kind] ?? item),
+  );
+const streamOf = (items: fc.Arbitrary<Item[]>) =>
+  fc
+    .tuple(items, fc.boolean(), fc.constantFrom("completed", "incomplete", "failed"))
+    .map(([each, interleave, status]) =>
+      streamEvents(response(each, { status }), { interleave, deltaLength: 40 }),
+    );
+const profile = fc.constantFrom("openai", "functions-only", "chatgpt", "vllm");
+
+/** Streams with events dropped, moved and repeated, and with these members replaced. */
+function mangledWith(values: fc.Arbitrary<unknown>, members: string[]) {
+  const kinds = fc.constantFrom("drop", "move", "repeat", "event", "item", "response");
+  const edit = fc.record({
+    kind: kinds,
+    at: fc.nat(),
+    to: fc.nat(),
+    key: fc.constantFrom(...members),
+    value: values,
+  });
+  return fc
+    .tuple(streamOf(faultyItems), fc.array(edit, { maxLength: 12 }))
+    .map(([healthy, edits]) => {
+      const events = structuredClone(healthy);
+      for (const { kind, at, to, key, value } of edits) {
+        const event = events[at % events.length];
+        if (!event) continue;
+        if (kind === "drop" || kind === "move") events.splice(at % events.length, 1);
+        if (kind === "move" || kind === "repeat")
+          events.splice(to % (events.length + 1), 0, structuredClone(event));
+        const output: unknown = event.response?.output;
+        const item: unknown =
+          event.item ?? (Array.isArray(output) ? output[to % output.length] : undefined);
+        const targets: Record<string, unknown> = { event, item, response: event.response };
+        const target = targets[kind];
+        if (typeof target === "object" && target)
+          Object.assign(target, { [key]: structuredClone(value) });
+      }
+      return events;
+    });
+}
+const LABELS = ["output_index", "item_id", "id", "call_id", "status"];
+const sloppy = mangledWith(fc.constantFrom(undefined, 0, 1, "x"), LABELS);
+const junk = fc.oneof(
+  fc.jsonValue({ maxDepth: 2 }),
+  fc.constantFrom(
+    undefined,
+    { toString: 1 },
+    ADDED,
+    DONE,
+    "function_call",
+    "reasoning",
+    "error",
+    -1,
+    1e21,
+  ),
+);
+const mangled = mangledWith(junk, [
+  ...LABELS,
+  "type",
+  "item",
+  "name",
+  "namespace",
+  "arguments",
+  "input",
+  "delta",
+  "response",
+  "output",
+  "usage",
+  "content",
+  "tools",
+  "caller",
+]);
+
+test("no input makes the guard throw, skip a rule or write to what it was given", SLOW, () => {
+  check(
+    fc.property(fc.oneof(mangled, fc.array(fc.jsonValue())), profile, (sent, name) => {
+      const { reply, findings } = stream(sent, { profile: name });
+      expect(reply.heldSize).toBe(0);
+      reply.carry();
+      for (const event of sent) reply.respond((event as StreamEvent | null)?.response ?? event);
+      expect(findings.filter(({ action }) => action === "skipped")).toEqual([]);
+    }),
+  );
+});
+
+test("a healthy stream comes out as the objects that went in", SLOW, () => {
+  check(
+    fc.property(streamOf(healthyItems), profile, (sent, name) =>
+      expectSameObjects(stream(sent, { profile: name }).events, sent),
+    ),
+  );
+});
+
+test("a dry run passes every event at once, whatever the stream", SLOW, () => {
+  check(
+    fc.property(mangled, profile, (sent, name) => {
+      const { reply } = open({ profile: name, dryRun: true });
+      for (const event of sent) expectSameObjects(reply.push(event), [event]);
+    }),
+  );
+});
+
+test("nothing changes without a finding", SLOW, () => {
+  check(
+    fc.property(mangled, (sent) => {
+      const { events, findings } = stream(sent);
+      fc.pre(fixes(findings).length === 0);
+      expectSameObjects(events, sent);
+    }),
+  );
+});
+
+test("JSON and streams give the same items, and a second pass changes nothing", SLOW, () => {
+  check(
+    fc.property(faultyItems, fc.boolean(), (items, interleave) => {
+      expectUntouched(deliver(items).output);
+      const { events } = stream(streamEvents(items, { interleave }));
+      expectSameObjects(stream(events).events, events);
+    }),
+  );
+});
+
+const sideEffectsIn = (items: Item[]): string[] =>
+  items.flatMap(({ name, input, arguments: args }) =>
+    name === "apply_patch"
+      ? [String(input)]
+      : name === "exec_command"
+        ? [JSON.parse(String(args)).cmd]
+        : [],
+  );
+
+test("a side effect is delivered at most once, wherever a sloppy stream is cut", SLOW, () => {
+  check(
+    fc.property(fc.oneof(streamOf(faultyItems), sloppy), fc.nat(), (sent, cut) => {
+      // Under another response id, the same operation is a new one.
+      const oneResponse = sent.filter(({ type }) => type !== "response.created");
+      for (const events of [oneResponse, oneResponse.slice(0, cut % (oneResponse.length + 1))]) {
+        const effects = sideEffectsIn(doneItems(stream(events).events));
+        expect(effects).toEqual([...new Set(effects)]);
+      }
+    }),
+  );
+});
+
+test("skipping the events that a reply ignores gives what pushing them gives", SLOW, () => {
+  const escaped = (letter: string) => `\\u00${letter.charCodeAt(0).toString(16).toUpperCase()}`;
+  const spell = (event: StreamEvent, style: number): string => {
+    const text = JSON.stringify(
+      style % 2 ? Object.fromEntries(Object.entries(event).reverse()) : event,
+      null,
+      style % 3,
+    );
+    return style < 4 ? text : text.replace(/_|(?<="[er])[er]/g, escaped);
+  };
+  let skipped = 0;
+  check(
+    fc.property(
+      fc.oneof(streamOf(faultyItems), mangled),
+      profile,
+      fc.nat(5),
+      (sent, name, style) => {
+        const texts = sent.map((event) => spell(event, style));
+        const { reply } = open({ profile: name });
+        const events = texts.flatMap((text) => {
+          if (!reply.ignores(text)) return reply.push(parseJson(text));
+          skipped++;
+          return [parseJson(text)];
+        });
+        const pushed = stream(
+          texts.map((text) => parseJson(text)),
+          { profile: name },
+        );
+        expect([...events, ...reply.end()]).toEqual(pushed.events);
+        expect(reply.carry()).toEqual(pushed.reply.carry());
+      },
+    ),
+  );
+  expect(skipped).toBeGreaterThan(0);
+});

@@ -1,0 +1,39 @@
+import {
+  applyPatch,
+  assistantMessage,
+  execCommand,
+  readStory,
+  streamEvents,
+  type StreamEvent,
+} from "@callward/fixtures";
+import { expect, test } from "vitest";
+import { expectSameObjects, fixes, stream, type Setup } from "../support/reply.js";
+
+const setup: Setup = { rules: { "item-ids": "fix" } };
+const sent = streamEvents([
+  assistantMessage("Hello there."),
+  execCommand("a"),
+  applyPatch("a", "b"),
+]);
+
+function withIds(idFor: (at: number) => string | undefined): StreamEvent[] {
+  let count = 0;
+  const isItemId = (value: unknown) => typeof value === "string" && /^(msg|fc|ctc)_/.test(value);
+  return JSON.parse(JSON.stringify(sent, (_, value) => (isItemId(value) ? idFor(count++) : value)));
+}
+
+test.each([
+  ["missing", () => undefined],
+  ["new in every event", (at: number) => `id_${at}`],
+  ["shared by all items", () => "id_0"],
+])("mends ids that are %s", (_, idFor) => {
+  const { events, findings } = stream(withIds(idFor), setup);
+  expect(readStory(events).map(({ id }) => typeof id)).toEqual(["string", "string", "string"]);
+  expect(fixes(findings)).toEqual(["item-ids"]);
+});
+
+test("leaves steady ids, and any ids unless it is asked", () => {
+  expectSameObjects(stream(sent, setup).events, sent);
+  const rotating = withIds((at) => `id_${at}`);
+  expectSameObjects(stream(rotating).events, rotating);
+});

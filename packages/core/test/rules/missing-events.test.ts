@@ -1,0 +1,79 @@
+import {
+  applyPatch,
+  assistantMessage,
+  execCommand,
+  functionCall,
+  readStory,
+  reasoning,
+  response,
+  streamEvents,
+  type StreamEvent,
+} from "@callward/fixtures";
+import { expect, test } from "vitest";
+import { createGuard } from "../../src/index.js";
+import {
+  ADDED,
+  endingWith,
+  expectSameObjects,
+  fixes,
+  stream,
+  type Setup,
+} from "../support/reply.js";
+
+const setup: Setup = { rules: { "missing-events": "fix", "terminal-output": "fix" } };
+const whole = response([
+  assistantMessage("Hello there."),
+  execCommand("make"),
+  applyPatch("a", "b"),
+]);
+const healthy = streamEvents(whole);
+const undone = (events: StreamEvent[]) => events.filter(({ type }) => !type.endsWith(".done"));
+
+test.each([
+  ["done events, from the terminal output", undone(healthy)],
+  ["done events, from the deltas", endingWith(undone(healthy), { output: [] })],
+  ["added events", healthy.filter(({ type, item_id }) => type !== ADDED && !item_id)],
+  ["all events of a listed item", healthy.filter(({ output_index }) => output_index !== 2)],
+])("adds %s", (_, sent) => {
+  const { events, findings } = stream(sent, setup);
+  expect(readStory(events)).toEqual(whole.output);
+  expect(fixes(findings)).toContain("missing-events");
+});
+
+test("a call that it streams late moves to the end of the terminal output too", () => {
+  const sent = endingWith(streamEvents(whole.output.slice(0, 1)), {
+    output: [whole.output[1], whole.output[0]],
+  });
+  expect(readStory(stream(sent, setup).events)).toEqual(whole.output.slice(0, 2));
+});
+
+test("reasoning that was only listed stays before its item", () => {
+  const sent = endingWith(healthy, { output: [reasoning(), ...whole.output] });
+  expectSameObjects(stream(sent, setup).events, sent);
+});
+
+const cutShort = undone(streamEvents(response([execCommand("make")], { status: "incomplete" })));
+test.each([
+  ["the stream just ends", cutShort.slice(0, -1)],
+  ["the response is incomplete", endingWith(cutShort, { output: [] })],
+  [
+    "only the event says that it is incomplete",
+    endingWith(cutShort, { output: [], status: undefined }),
+  ],
+  [
+    "the arguments are cut off",
+    endingWith(undone(streamEvents([functionCall("exec_command", '{"cmd":"rm')])), { output: [] }),
+  ],
+])("never finishes a call when %s", (_, sent) =>
+  expectSameObjects(stream(sent, setup).events, sent),
+);
+
+test("leaves a healthy stream, also one that is resumed within an item", () => {
+  expectSameObjects(stream(healthy, setup).events, healthy);
+  const reply = createGuard(setup).reopen();
+  const rest = healthy.slice(-3);
+  expectSameObjects(
+    rest.flatMap((event) => reply.push(event)),
+    rest,
+  );
+});
