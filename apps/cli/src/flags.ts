@@ -34,7 +34,7 @@ export const withGuardFlags = (command: Command): Command =>
     .option(
       "--side-effect <glob>",
       "also hide repeats of these tools; may be given again",
-      (glob: string, earlier: string[] = []) => [...earlier, glob],
+      (glob: string, earlier?: string[]) => [...(earlier ?? []), glob],
     )
     .option("--dry-run", "report what would be changed, and change nothing")
     .option("--config <file>", "the config file (default: ./callward.toml, if there is one)");

@@ -15,7 +15,7 @@ export const EXEC_ARGS = ["exec", "--json", "--skip-git-repo-check"];
 export const CODEX_TIMEOUT_MS = 60_000;
 
 /** One line of `codex exec --json`. */
-export interface CodexEvent {
+interface CodexEvent {
   readonly type: string;
   readonly thread_id?: string;
   readonly [field: string]: unknown;
@@ -45,8 +45,8 @@ export function forkCodex(parent: CodexRun, prompt = "Go on."): Promise<CodexRun
   return runInHome(parent.home, [CODEX_SCRIPT, ...EXEC_ARGS, "fork", thread, prompt]);
 }
 
-/** Runs Node with `args` in a Codex home: Codex itself, or a program that launches it. */
-export async function runInHome(home: CodexHome, args: readonly string[]): Promise<CodexRun> {
+/** Runs Node with `args` in a Codex home. */
+async function runInHome(home: CodexHome, args: readonly string[]): Promise<CodexRun> {
   const child = spawn(process.execPath, args, {
     cwd: home.cwd,
     env: home.env,
