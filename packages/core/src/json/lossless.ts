@@ -105,8 +105,7 @@ export function noteHome(part: object, document: object): void {
 }
 
 /** The parsed object that `edited` was patched from, or `edited` itself. */
-export const originalOf = <T extends object>(edited: T): T | JsonObject =>
-  originals.get(edited) ?? edited;
+const originalOf = <T extends object>(edited: T): T | JsonObject => originals.get(edited) ?? edited;
 
 function locate(value: unknown, node: Outline, places: Map<object, Outline>): Map<object, Outline> {
   if (typeof value !== "object" || value === null) return places;
