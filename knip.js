@@ -12,7 +12,11 @@ export default {
     ".": { ignoreDependencies: [...new Set(runtimeDependencies)] },
     // The tests find its executable by path.
     "apps/cli": { ignoreDependencies: ["@openai/codex"] },
-    "apps/bench": { entry: ["src/{main,bare-pipe}.ts"], ignoreBinaries: ["nginx"] },
+    "apps/bench": {
+      entry: ["src/{main,bare-pipe}.ts"],
+      ignoreBinaries: ["nginx"],
+      ignoreDependencies: ["@openai/codex"],
+    },
     "tools/checks": {
       entry: ["samples/*"],
       // The examples in the docs import them, and the checks need them built.

@@ -12,8 +12,6 @@ import {
   readStory,
   refusedDialect,
   replayedCommand,
-  streamEvents,
-  toSse,
 } from "@callward/fixtures";
 import type { MockOptions } from "@callward/mock-upstream";
 import { expect, test, vi } from "vitest";
@@ -116,15 +114,10 @@ test("so does a WebSocket chain with a refusal and its resend", async () => {
   expect(await expectSameFindings(captured)).toEqual(["missing-output", "dedupe", "chain-outputs"]);
 });
 
-test("a saved HTTP refusal brings in the repair that it brought in live", async () => {
-  const files = {
-    "a.meta.json": { version: 1, transport: "http", method: "POST", path: "/responses" },
-    "a.request.json": unanswered,
-    "a.refusal.txt": { error: { message: "No tool output found for function call c1." } },
-    "a.response.txt": toSse(streamEvents(replay.output)),
-  };
-  const { stdout } = await callward(["check", "--json", "."], { files });
-  expect(rulesOf(stdout)).toEqual(["missing-output", "dedupe"]);
+test("so does an HTTP refusal and its resend", async () => {
+  const captured = await capture({ script: [replay.output] }, (origin) => post(origin, unanswered));
+  expect(captured.upstream.refusals).toHaveLength(1);
+  expect(await expectSameFindings(captured)).toEqual(["missing-output", "dedupe"]);
 });
 
 test("files are private and hold no credentials, and start-up warns", async () => {

@@ -22,10 +22,16 @@ interface Origin {
 
 type Append = (bytes: Uint8Array) => void;
 
+/** Saves what the upstream answers to one request. */
+export interface Saver {
+  readonly response: Append;
+  /** An HTTP refusal, which the guard may answer with a resend. */
+  readonly refusal: Append;
+}
+
 /**
- * Saves each exchange as it arrived, decompressed: `NAME.request.json` from the client,
- * `NAME.response.txt` (HTTP) or `NAME.response.jsonl` (WebSocket) from the upstream, and
- * `NAME.meta.json`. Writes are synchronous, so a file is whole by the time its client has its answer.
+ * Saves each exchange as it arrived, in the files that docs/cli.md describes. Writes are
+ * synchronous, so a file is whole by the time its client has its answer.
  */
 export class Capture {
   readonly #folder: string;
@@ -52,7 +58,7 @@ export class Capture {
   }
 
   /** Saves a request, and gives the way to save its answer. */
-  open(transport: "http" | "websocket", { request, target }: Origin, body: Uint8Array): Append {
+  open(transport: "http" | "websocket", { request, target }: Origin, body: Uint8Array): Saver {
     const time = new Date().toISOString().replace(/[-:.]/g, "");
     const name = `${time}-${process.pid}-${String(++this.#count).padStart(6, "0")}`;
     const headers = Object.fromEntries(
@@ -67,8 +73,11 @@ export class Capture {
     };
     if (body.length > 0) this.#append(`${name}.request.json`, body);
     this.#append(`${name}.meta.json`, Buffer.from(`${JSON.stringify(meta)}\n`));
-    return (bytes) =>
-      this.#append(`${name}.response.${transport === "http" ? "txt" : "jsonl"}`, bytes);
+    const extension = transport === "http" ? "txt" : "jsonl";
+    return {
+      response: (bytes) => this.#append(`${name}.response.${extension}`, bytes),
+      refusal: (bytes) => this.#append(`${name}.refusal.txt`, bytes),
+    };
   }
 
   /** Each `response.create` starts an exchange, which gets the events of its lane. */
@@ -79,7 +88,7 @@ export class Capture {
       fromClient: (message) => {
         const { type, stream_id } = read(Buffer.from(message).toString());
         if (type === "response.create")
-          lanes.set(stream_id, this.open("websocket", origin, message));
+          lanes.set(stream_id, this.open("websocket", origin, message).response);
       },
       fromUpstream(message) {
         const text = Buffer.from(message).toString();

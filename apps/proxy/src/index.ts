@@ -1,7 +1,7 @@
 export type { Store } from "@callward/exchange";
 export { ConfigError } from "./config/errors.js";
 export { type ConfigSources, loadConfig } from "./config/load.js";
-export type { ProxyConfig } from "./config/schema.js";
+export type { EndpointConfig, LimitsConfig, ProxyConfig, UpstreamConfig } from "./config/types.js";
 export { type Log, printable } from "./monitor/log.js";
 export type { ProxyOptions } from "./options.js";
 export { callwardPlugin } from "./plugin.js";

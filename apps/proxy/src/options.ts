@@ -1,7 +1,7 @@
 import type { CallRule, Finding } from "@callward/core";
 import type { Store } from "@callward/exchange";
 import type { FastifyRequest } from "fastify";
-import type { ProxyConfig } from "./config/schema.js";
+import type { ProxyConfig } from "./config/types.js";
 import type { Log } from "./monitor/log.js";
 
 /** The settings of the config file, in camel case, and what only code can give. */

@@ -51,7 +51,9 @@ export async function openStore({ store: url, limits }: Config, log: Log): Promi
 
   return {
     get: async (key) => (await client.get(key)) ?? undefined,
-    set: async (key, value) => void (await client.set(key, value, "PX", limits.storeAge)),
+    async set(key, value) {
+      await client.set(key, value, "PX", limits.storeAge);
+    },
     isUp: () => client.status === "ready",
     close: () => client.disconnect(),
   };

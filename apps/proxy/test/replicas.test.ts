@@ -33,7 +33,7 @@ function launch(command, args, env = {}) {
   onTestFinished(() => void child.kill("SIGKILL"));
   return {
     signal: (name) => child.kill(name),
-    kill: () => Promise.all([once(child, "exit"), child.kill("SIGKILL")]),
+    kill: () => child.kill("SIGKILL") && once(child, "exit"),
   };
 }
 

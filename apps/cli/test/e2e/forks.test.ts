@@ -15,7 +15,7 @@ function spawning(turns) {
   let onChild;
   const childAnswered = new Promise((resolve) => (onChild = resolve));
   return async (request) => {
-    if (isChild(request)) setTimeout(onChild, 500);
+    if (isChild(request)) setTimeout(() => onChild(), 500);
     else if (remaining.length > 0) return remaining.shift();
     else await childAnswered;
     return [assistantMessage("Done.")];

@@ -6,7 +6,8 @@ import { ConfigError, expectation } from "./errors.js";
 import { fileSource } from "./file.js";
 import { Layer, type Path } from "./layer.js";
 import { type Blame, resolveConfig } from "./resolve.js";
-import { type ProxyConfig, settingsSchema } from "./schema.js";
+import { settingsSchema } from "./schema.js";
+import type { ProxyConfig } from "./types.js";
 import { isTable, type Table } from "./shape.js";
 import { kebabCase, snakeCase } from "./spelling.js";
 import { FILE_VARIABLE, ownVariables, variableSource } from "./variables.js";
@@ -48,7 +49,7 @@ export function loadConfig(sources: ConfigSources = {}): ProxyConfig {
   const fromVariables = [...variables].map(
     ([name, text]) => new Layer(variableSource(name, text, cwd)),
   );
-  const fromFlags = new Layer({ values: flags, folder: cwd, label: flagName });
+  const fromFlags = new Layer({ values: { ...flags }, folder: cwd, label: flagName });
 
   const layers = [...(fromFile ? [fromFile] : []), ...fromVariables, fromFlags];
   for (const layer of layers) check(layer);

@@ -1,7 +1,11 @@
 // The one schema behind flags, variables, the config file and the options of the plugin.
 import { z } from "zod";
 import { kebabCase, splitList } from "./spelling.js";
+import type { LimitsConfig, ProxyConfig, UpstreamConfig } from "./types.js";
 import { duration, size } from "./units.js";
+
+/** Fails to compile if a key is only in the schema or only in the public type. */
+type SameKeys<Public> = Record<keyof Public, z.ZodType>;
 
 const word = z.string().min(1);
 const words = z.array(word);
@@ -57,7 +61,7 @@ const upstream = z.strictObject({
   apiKeyHeader: headerName
     .default("authorization")
     .describe("The header for that key. `authorization` sends it as a bearer token."),
-});
+} satisfies SameKeys<UpstreamConfig>);
 
 const chatgptUpstream = z.strictObject({
   url: baseUrl.describe("A backend of its own for the `/backend-api/codex` prefix."),
@@ -119,7 +123,7 @@ const limits = z.strictObject({
   storeAge: duration.prefault("24h").describe("How long the store keeps a value."),
   storeWait: duration.prefault("250ms").describe("How long traffic waits for the store."),
   capture: size.prefault("1GiB").describe("The total size of the capture folder."),
-});
+} satisfies SameKeys<LimitsConfig>);
 
 /** What a person can set. */
 export const settingsSchema = z.strictObject({
@@ -178,15 +182,11 @@ export const settingsSchema = z.strictObject({
     .default("auto")
     .describe("`auto` is text on a terminal and JSON elsewhere."),
   limits: limits.prefault({}).describe("Bounds on size, number and time."),
-});
+} satisfies SameKeys<Omit<ProxyConfig, "configFile">>);
 
 export const configSchema = settingsSchema.extend({
-  /** The file that `loadConfig` read, for start-up to name. */
   configFile: word.optional(),
 });
-
-/** The proxy's settings. Every one is optional; docs/configuration.md describes them. */
-export type ProxyConfig = z.input<typeof configSchema>;
 
 export type Config = z.output<typeof configSchema>;
 export type ProxyLimits = Config["limits"];

@@ -1,5 +1,6 @@
 import type { ClientRequest, IncomingMessage, OutgoingHttpHeaders } from "node:http";
 import { guardHttp, type HttpResult, type Route } from "@callward/exchange";
+import type { Saver } from "../capture.js";
 import { Answer } from "./answer.js";
 import type { Passage } from "./passage.js";
 import { readBody } from "./request-body.js";
@@ -13,7 +14,7 @@ export async function proxyHttp(passage: Passage): Promise<void> {
   const send = sender(passage);
   if (route) {
     const { answer, filter, save } = await guardAndSend(passage, route, send);
-    return answer.passBack(passage, filter, save);
+    return answer.passBack(passage, filter, filter && save?.response);
   }
   const headers = upstream.headersFor(request.headers);
   if (request.headers["transfer-encoding"]) headers["transfer-encoding"] = "chunked";
@@ -38,7 +39,7 @@ async function guardAndSend(
   passage: Passage,
   route: Route,
   send: Send,
-): Promise<HttpResult<Answer> & { save: ((chunk: Uint8Array) => void) | undefined }> {
+): Promise<HttpResult<Answer> & { save: Saver | undefined }> {
   const { request, upstream, context, limits, monitor, capture } = passage;
   const { raw, plain } = await readBody(request, limits);
   let readAt: number | undefined = performance.now();
@@ -54,7 +55,12 @@ async function guardAndSend(
     return send(body, headers);
   }
 
-  const peek = (answer: Answer): Promise<string> => answer.text(limits);
+  async function peek(answer: Answer): Promise<string> {
+    const text = await answer.text(limits);
+    save?.refusal(Buffer.from(text));
+    return text;
+  }
+
   return { ...(await guardHttp({ route, body: plain, send: sendBody, peek }, context)), save };
 }
 

@@ -3,7 +3,7 @@ import { patch } from "../json/lossless.js";
 import { asList, isObject, type JsonObject } from "../json/values.js";
 
 /** Where a list of tools was declared: the request's `tools`, or an item of that type. */
-export type DeclarationSource = "tools" | "additional_tools" | "tool_search_output";
+type DeclarationSource = "tools" | "additional_tools" | "tool_search_output";
 
 export interface DeclarationList {
   readonly source: DeclarationSource;

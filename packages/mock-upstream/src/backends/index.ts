@@ -2,7 +2,21 @@ import type { Backend } from "./backend.js";
 import { azure, chatgpt, copilot, openai, spark, xai } from "./hosted.js";
 import { functionsOnly, llamaCpp, lmStudio, ollama, vllm } from "./local.js";
 
-const BACKENDS = {
+/** A backend that the mock can imitate. */
+export type BackendName =
+  | "openai"
+  | "chatgpt"
+  | "spark"
+  | "azure"
+  | "copilot"
+  | "xai"
+  | "llama.cpp"
+  | "lmstudio"
+  | "ollama"
+  | "vllm"
+  | "functions-only";
+
+const BACKENDS: Record<BackendName, Backend> = {
   openai,
   chatgpt,
   spark,
@@ -15,9 +29,6 @@ const BACKENDS = {
   vllm,
   "functions-only": functionsOnly,
 };
-
-/** A backend that the mock can imitate. */
-export type BackendName = keyof typeof BACKENDS;
 
 /** Every backend that the mock can imitate. */
 export const backendNames = Object.keys(BACKENDS) as readonly BackendName[];
