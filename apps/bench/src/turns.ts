@@ -17,7 +17,7 @@ interface Workload {
 }
 
 const ROUNDS = 10;
-const WARM_UP_ROUNDS = 5;
+const WARM_UP_ROUNDS = 3;
 
 // The tenfold turn is last, because peak memory only ever grows.
 const WORKLOADS: readonly Workload[] = [
@@ -75,10 +75,19 @@ export async function benchTurns(backend: Backend): Promise<void> {
   }
   for (const target of targets) target.stop();
   printTable("Turns", rows);
-  const text = JSON.stringify(requestOf(TYPICAL));
-  console.log(
-    `\nOne \`JSON.parse\` of the typical request takes ${(await timeOf(100, () => JSON.parse(text))).toFixed(2)} ms.`,
-  );
+  await printParseTime();
+}
+
+/** The yardstick for the time to the first event. */
+async function printParseTime(): Promise<void> {
+  const body = Buffer.from(JSON.stringify(requestOf(TYPICAL)));
+  const text = body.toString();
+  printTable("One JSON.parse of the typical request, in ms", [
+    {
+      "from text": (await timeOf(200, () => JSON.parse(text))).toFixed(2),
+      "from bytes": (await timeOf(200, () => JSON.parse(body.toString()))).toFixed(2),
+    },
+  ]);
 }
 
 async function measure(

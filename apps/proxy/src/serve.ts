@@ -1,4 +1,5 @@
 import { constants } from "node:os";
+import { setFlagsFromString } from "node:v8";
 import { connectCommands, destinationsOf } from "./config/destinations.js";
 import { printable } from "./monitor/log.js";
 import type { ProxyOptions } from "./options.js";
@@ -18,6 +19,8 @@ const SIGNALS = ["SIGINT", "SIGTERM"] as const;
  */
 export async function serve(options: ProxyOptions): Promise<void> {
   const { config } = resolveOptions(options);
+  // Left alone, V8 lets a heap of parsed requests grow to four times what is in use.
+  setFlagsFromString("--heap-growing-percent=40");
   const proxy = await startProxy(options);
   let onSignal: (signal: NodeJS.Signals) => void;
   const listener = (signal: NodeJS.Signals): void => onSignal(signal);

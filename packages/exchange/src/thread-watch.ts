@@ -11,7 +11,7 @@ import {
 import type { ThreadClaims } from "./codex-metadata.js";
 import type { Usage } from "./context.js";
 import { type Family, spawnId } from "./family.js";
-import type { Fields } from "./json.js";
+import { asId, type Fields } from "./json.js";
 import type { Link, State } from "./state.js";
 
 const CAUSES: Record<Divergence["kind"], string> = {
@@ -26,59 +26,64 @@ const CAUSES: Record<Divergence["kind"], string> = {
 
 const percent = (share: number): string => `${Math.round(100 * share)}%`;
 
-/** Follows one request's thread: records its prefix, and finds where it left the cached one. */
+/** What one request shows of its thread. */
+export interface Sighting {
+  /** As the client sent it, but with the cache key that the backend got. */
+  readonly request: Fields;
+  readonly claims: ThreadClaims;
+  readonly family: Family;
+  readonly link: Link | undefined;
+  readonly repairs: readonly string[];
+  /** Whether a chained request can continue this one. */
+  readonly isContinuable: boolean;
+}
+
+/**
+ * Records a request's prefix, and finds where it left the cached one. It lives as long as the
+ * reply, so it keeps no more than that needs.
+ */
 export class ThreadWatch {
-  readonly #family: Family;
-  readonly #claims: ThreadClaims;
+  /** Settles once the thread's record is saved. */
+  readonly saved: Promise<unknown>;
   readonly #state: State;
-  #fingerprint: Fingerprint | undefined;
+  readonly #id: string;
+  readonly #origin: string | undefined;
+  readonly #key: string | undefined;
+  readonly #chained: Fingerprint | undefined;
   #break: { divergence: Divergence; isFork: boolean } | undefined;
 
-  constructor(family: Family, claims: ThreadClaims, state: State) {
-    this.#family = family;
-    this.#claims = claims;
-    this.#state = state;
-  }
-
-  /**
-   * Compares at once; the promise is only for the saving.
-   *
-   * @param request As the client sent it, but with the cache key that the backend got.
-   */
-  async record(request: Fields, link: Link | undefined, repairs: readonly string[]): Promise<void> {
-    const { id, own, inheritedKey, newSpawn } = this.#family;
-    const { isTurn, window, parentId } = this.#claims;
+  constructor({ request, claims, family, link, repairs, isContinuable }: Sighting, state: State) {
+    const { id, origin, own, inheritedKey, newSpawn } = family;
     const earlier = link?.thread?.fingerprint;
     // Without the start of a chain there is no prefix to compare.
     const isWhole = earlier !== undefined || chainOf(request) === undefined;
-    this.#fingerprint = isWhole ? fingerprintOf(request, earlier) : undefined;
-    const fingerprint = isTurn ? this.#fingerprint : undefined;
-    if (fingerprint) this.#compare(fingerprint);
-    const saved = fingerprint ? { fingerprint, window } : own;
-    await Promise.all([
-      this.#state.save("thread", id, { ...saved, inheritedKey, repairs }),
-      newSpawn && this.#saveSpawn(newSpawn, parentId !== undefined),
+    const fingerprint = isWhole ? fingerprintOf(request, earlier) : undefined;
+    const isComparable = fingerprint !== undefined && claims.isTurn;
+    const divergence = isComparable ? breakIn(fingerprint, family, claims) : undefined;
+
+    this.#state = state;
+    this.#id = id;
+    this.#origin = origin;
+    this.#key = asId(request.prompt_cache_key);
+    this.#chained = isContinuable ? fingerprint : undefined;
+    this.#break = divergence && { divergence, isFork: !own?.fingerprint };
+    const latest = isComparable ? { fingerprint, window: claims.window } : own;
+    this.saved = Promise.all([
+      state.save("thread", id, { ...latest, inheritedKey, repairs }),
+      newSpawn && this.#saveSpawn(newSpawn, claims.parentId !== undefined),
     ]);
   }
 
   /** Lets a child find this thread even if it comes before the thread's own next request. */
   async recordSpawns(response: Fields): Promise<void> {
     const { spawns } = lineageOf(response.output);
-    await Promise.all(
-      spawns.map((spawn) => this.#saveSpawn(spawnId(this.#family.origin, spawn), false)),
-    );
+    await Promise.all(spawns.map((spawn) => this.#saveSpawn(spawnId(this.#origin, spawn), false)));
   }
 
   /** The thread's part of the link to the next request of the chain. */
   linkAfter(response: Fields): Link["thread"] {
-    const { id, origin } = this.#family;
-    return (
-      this.#fingerprint && {
-        id,
-        origin,
-        fingerprint: fingerprintWithOutput(this.#fingerprint, response),
-      }
-    );
+    const fingerprint = this.#chained && fingerprintWithOutput(this.#chained, response);
+    return fingerprint && { id: this.#id, origin: this.#origin, fingerprint };
   }
 
   /** The finding for a break, once. It waits for the response, which shows what the break cost. */
@@ -104,26 +109,23 @@ export class ThreadWatch {
     };
   }
 
-  #compare(fingerprint: Fingerprint): void {
-    const { own, relative } = this.#family;
-    let divergence: Divergence | undefined;
-    if (own?.fingerprint) {
-      if (own.window === this.#claims.window)
-        divergence = findCacheBreak(own.fingerprint, fingerprint, "turn");
-    } else if (relative?.record.fingerprint) {
-      const other = relative.record.fingerprint;
-      divergence = relative.isChild
-        ? findCacheBreak(fingerprint, other, "fork")
-        : findCacheBreak(other, fingerprint, "fork");
-    }
-    this.#break = divergence && { divergence, isFork: !own?.fingerprint };
-  }
-
   #saveSpawn(id: string, isChild: boolean): Promise<void> {
-    return this.#state.save("spawn", id, {
-      thread: this.#family.id,
-      key: this.#fingerprint?.key,
-      isChild,
-    });
+    return this.#state.save("spawn", id, { thread: this.#id, key: this.#key, isChild });
   }
+}
+
+/** Against the thread's last turn, or on its first against the other side of its fork. */
+function breakIn(
+  print: Fingerprint,
+  { own, relative }: Family,
+  { window }: ThreadClaims,
+): Divergence | undefined {
+  if (own?.fingerprint) {
+    return own.window === window ? findCacheBreak(own.fingerprint, print, "turn") : undefined;
+  }
+  const other = relative?.record.fingerprint;
+  if (!other) return undefined;
+  return relative.isChild
+    ? findCacheBreak(print, other, "fork")
+    : findCacheBreak(other, print, "fork");
 }

@@ -7,9 +7,9 @@ import {
   printJson,
   type Reply,
 } from "@callward/core";
-import { claimsOf } from "./codex-metadata.js";
+import { claimsOf, type ThreadClaims } from "./codex-metadata.js";
 import type { ExchangeContext } from "./context.js";
-import { findFamily } from "./family.js";
+import { type Family, findFamily } from "./family.js";
 import { asFields, asId, type Fields } from "./json.js";
 import type { Links } from "./links.js";
 import { recoverCarry } from "./recovery.js";
@@ -27,7 +27,9 @@ export interface Watched {
 interface Attempt {
   readonly sent: Fields;
   readonly cacheKey: string | undefined;
-  link: Link | undefined;
+  readonly link: Link | undefined;
+  readonly claims: ThreadClaims;
+  readonly family: Family | undefined;
   exchange: Exchange<Fields>;
   isResent: boolean;
 }
@@ -36,12 +38,12 @@ interface Attempt {
 export class Turn implements Watched {
   reply: Reply;
   readonly #context: ExchangeContext;
+  readonly #state: State;
   readonly #links: Links;
   readonly #chain: Chain | undefined;
   readonly #isStored: boolean;
-  readonly #watch: ThreadWatch | undefined;
   #attempt: Attempt | undefined;
-  #recording: Promise<void> | undefined;
+  #watch: ThreadWatch | undefined;
   #settled: object | undefined;
 
   static async begin(
@@ -64,21 +66,16 @@ export class Turn implements Watched {
       repairs: family?.own?.repairs,
       onFinding: context.onFinding,
     });
-    const attempt = { sent, cacheKey, link, exchange, isResent: false };
-    return new Turn(context, links, attempt, family && new ThreadWatch(family, claims, state));
+    const attempt = { sent, cacheKey, link, claims, family, exchange, isResent: false };
+    return new Turn(context, state, links, attempt);
   }
 
-  private constructor(
-    context: ExchangeContext,
-    links: Links,
-    attempt: Attempt,
-    watch: ThreadWatch | undefined,
-  ) {
+  private constructor(context: ExchangeContext, state: State, links: Links, attempt: Attempt) {
     this.reply = attempt.exchange.reply;
     this.#context = context;
     this.#links = links;
     this.#attempt = attempt;
-    this.#watch = watch;
+    this.#state = state;
     this.#chain = chainOf(attempt.sent);
     this.#isStored = attempt.sent.store !== false || attempt.sent.background === true;
   }
@@ -127,38 +124,38 @@ export class Turn implements Watched {
 
   /** The backend took the request. The thread is recorded once the first bytes are on their way. */
   accept(): void {
-    if (this.#watch) setTimeout(() => void this.#record(), 0);
-    else this.#attempt = undefined;
+    if (this.#attempt?.family) setTimeout(() => this.#release(), 0);
+    else this.#release();
   }
 
   async settle(): Promise<void> {
     const response = asFields(this.reply.response);
     if (!response || response === this.#settled) return;
     this.#settled = response;
-    const recording = this.#record();
+    this.#release();
     this.#report(response);
-    const id = asId(response.id);
-    const isContinued =
-      id && (this.#links.keeps(this.#isStored) || this.#chain?.kind === "conversation");
-    const link = isContinued && {
-      carry: this.reply.carry(),
-      thread: this.#watch?.linkAfter(response),
-    };
+    const id = this.#isContinuable && asId(response.id);
+    const link = id && { carry: this.reply.carry(), thread: this.#watch?.linkAfter(response) };
     await Promise.all([
-      recording,
       link && this.#links.save(id, link, this.#isStored, this.#chain),
       this.#watch?.recordSpawns(response),
+      this.#watch?.saved,
     ]);
   }
 
-  #record(): Promise<void> | undefined {
-    if (this.#attempt) {
-      const { sent, link, exchange } = this.#attempt;
-      this.#attempt = undefined;
-      const request = { ...sent, prompt_cache_key: exchange.request.prompt_cache_key };
-      this.#recording = this.#watch?.record(request, link, exchange.repairs);
-    }
-    return this.#recording;
+  get #isContinuable(): boolean {
+    return this.#links.keeps(this.#isStored) || this.#chain?.kind === "conversation";
+  }
+
+  /** Lets go of the request, and leaves only its fingerprint. */
+  #release(): void {
+    const attempt = this.#attempt;
+    this.#attempt = undefined;
+    if (!attempt?.family) return;
+    const { sent, claims, family, link, exchange } = attempt;
+    const request = { ...sent, prompt_cache_key: exchange.request.prompt_cache_key };
+    const sighting = { request, claims, family, link, repairs: exchange.repairs };
+    this.#watch = new ThreadWatch({ ...sighting, isContinuable: this.#isContinuable }, this.#state);
   }
 
   #report(response: Fields): void {

@@ -1,3 +1,4 @@
+import type { Socket } from "node:net";
 import { guardSocket, LimitError, type SocketGuard } from "@callward/exchange";
 import { WebSocket } from "ws";
 import { asRefusal, codeOf, errorBody, idleTimeout, type Refusal } from "../errors.js";
@@ -37,8 +38,10 @@ export class Bridge {
     this.#passage = passage;
     const toUpstream = (message: Uint8Array, isBinary?: boolean): void =>
       this.#up.send(upstream, message, isBinary);
-    const toClient = (message: Uint8Array, isBinary?: boolean): void =>
+    const toClient = (message: Uint8Array, isBinary?: boolean): void => {
+      batchWrites(passage.request.socket);
       this.#down.send(client, message, isBinary);
+    };
     const guard = route && guardSocket({ toUpstream, toClient }, context);
     this.#guard = guard;
     const capture = route && passage.capture?.openSocket(passage);
@@ -119,6 +122,13 @@ export class Bridge {
     );
     this.#upstream.terminate();
   }
+}
+
+/** One write for all the messages that came in one read. */
+function batchWrites(socket: Socket): void {
+  if (socket.writableCorked) return;
+  socket.cork();
+  process.nextTick(() => socket.uncork());
 }
 
 const isTooBig = (error: unknown): boolean => codeOf(error) === "WS_ERR_UNSUPPORTED_MESSAGE_LENGTH";

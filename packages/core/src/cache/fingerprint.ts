@@ -1,4 +1,3 @@
-import { z } from "zod";
 import { digest, measure } from "../json/digest.js";
 import { asList, asObject, isObject, type JsonObject } from "../json/values.js";
 import { identityOfDeclaration, labelOf } from "../tools/identity.js";
@@ -6,36 +5,31 @@ import { isOutput, isUserMessage } from "../tools/outputs.js";
 import { isModelOutput } from "../tools/pairing.js";
 import { type CachePrefix, isDeferred, normalize, normalizeItem } from "./prefix.js";
 
-const toolPrints = z.array(
-  z.object({
-    label: z.string(),
-    at: z.array(z.number()),
-    hash: z.string(),
-    size: z.number(),
-    isDeferred: z.boolean(),
-  }),
-);
+export interface ToolPrint {
+  readonly label: string;
+  readonly at: readonly number[];
+  readonly hash: string;
+  readonly size: number;
+  readonly isDeferred: boolean;
+}
 
-const schema = z.object({
-  version: z.literal(1),
-  key: z.string().optional(),
-  fields: z.array(z.tuple([z.string(), z.string(), z.number()])),
-  tools: toolPrints,
-  items: z.array(
-    z.tuple([
-      z.enum(["user", "model", "spawn", "output", "compaction", "other"]),
-      z.string(),
-      z.number(),
-      toolPrints.optional(),
-    ]),
-  ),
+type Role = "user" | "model" | "spawn" | "output" | "compaction" | "other";
+
+export type ItemPrint = readonly [
+  role: Role,
+  hash: string,
+  size: number,
+  tools?: readonly ToolPrint[],
+];
+
+export interface Print extends Fingerprint {
+  readonly version: 1;
+  readonly fields: readonly (readonly [name: string, hash: string, size: number])[];
+  readonly tools: readonly ToolPrint[];
+  readonly items: readonly ItemPrint[];
   /** How many of the items the last request held. The rest are its response's output. */
-  sent: z.number(),
-});
-
-export type Print = z.infer<typeof schema>;
-export type ToolPrint = Print["tools"][number];
-export type ItemPrint = Print["items"][number];
+  readonly sent: number;
+}
 
 /**
  * A prefix as hashes: plain JSON with the cache key and tool names, and no other content.
@@ -50,8 +44,17 @@ export interface Fingerprint {
 /** A break later than this costs too small a share of the prefix to be worth the memory. */
 const MAX_ITEMS = 4096;
 
-export const readPrint = (fingerprint: Fingerprint | undefined): Print | undefined =>
-  fingerprint && schema.safeParse(fingerprint).data;
+/** Checks only as deep as reading needs: a full schema check would cost as much as the hashing. */
+export function readPrint(fingerprint: Fingerprint | undefined): Print | undefined {
+  const { version, fields, tools, items } = asObject(fingerprint) ?? {};
+  const isListOf = (list: unknown, isEntry: (entry: unknown) => boolean): boolean =>
+    Array.isArray(list) && list.every(isEntry);
+  const isItem = (item: unknown): boolean =>
+    Array.isArray(item) && isListOf(item[3] ?? [], isObject);
+  const isReadable =
+    isListOf(fields, Array.isArray) && isListOf(tools, isObject) && isListOf(items, isItem);
+  return version === 1 && isReadable ? (fingerprint as Print) : undefined;
+}
 
 /**
  * Hashes a request's prefix, so that a later request can be checked with {@link findCacheBreak}.
@@ -107,7 +110,7 @@ export const isSpawnCall = (item: JsonObject): boolean =>
   typeof item.name === "string" &&
   /(^|[._])spawn_agent$/.test(item.name);
 
-function roleOf(item: JsonObject): ItemPrint[0] {
+function roleOf(item: JsonObject): Role {
   if (isUserMessage(item)) return "user";
   if (isOutput(item)) return "output";
   if (isModelOutput(item)) return isSpawnCall(item) ? "spawn" : "model";

@@ -1,51 +1,83 @@
 import type { JsonObject } from "./values.js";
 
+/** From this length on, it is quicker to encode a string and take four bytes at a time. */
+const LONG_TEXT = 256;
+const encoder = new TextEncoder();
+const chunk = new Uint8Array(16_384);
+const words = new DataView(chunk.buffer);
+
 /**
  * A 64-bit hash of a JSON value that ignores key order, and a count of the characters in it.
- * It walks the parsed value, so it needs no printing or encoding first. It is not cryptographic:
- * it only ever compares one caller's values with each other.
+ * It walks the parsed value, so it needs no printing first. It is not cryptographic: it only ever
+ * compares one caller's values with each other. Stored values hold these hashes, so it must not change.
  */
 export function measure(value: unknown): { hash: string; size: number } {
-  const state = Int32Array.of(0x243f6a88, 0x13198a2e, 0);
-  absorb(state, value);
-  absorbText(state, "end");
-  const hash = [state[0], state[1]].map((lane = 0) => (lane >>> 0).toString(16).padStart(8, "0"));
-  return { hash: hash.join(""), size: state[2] ?? 0 };
+  const hasher = new Hasher();
+  hasher.value(value);
+  return hasher.finish();
 }
 
 export const digest = (value: unknown): string => measure(value).hash;
 
-function absorb(state: Int32Array, value: unknown): void {
-  if (typeof value === "string") return absorbText(state, value);
-  if (typeof value !== "object" || value === null) return absorbText(state, String(value), -1);
-  if (Array.isArray(value)) {
-    absorbText(state, "[", -2);
-    for (const element of value) absorb(state, element);
-  } else {
-    absorbText(state, "{", -2);
-    for (const key of Object.keys(value).sort()) {
-      const member = (value as JsonObject)[key];
-      if (member === undefined) continue;
-      absorbText(state, key);
-      absorb(state, member);
+/** No length is negative, so these keep `1` apart from `"1"`, and `[]` from `{}`. */
+const MARKS = { scalar: -1, array: -2, object: -3, end: -4 };
+
+class Hasher {
+  #left = 0x243f6a88;
+  #right = 0x13198a2e;
+  #size = 0;
+
+  value(value: unknown): void {
+    if (typeof value === "string") return this.#text(value);
+    if (typeof value !== "object" || value === null) {
+      this.#word(MARKS.scalar);
+      return this.#text(String(value));
+    }
+    if (Array.isArray(value)) {
+      this.#word(MARKS.array);
+      for (const element of value) this.value(element);
+    } else {
+      this.#word(MARKS.object);
+      for (const key of Object.keys(value).sort()) {
+        const member = (value as JsonObject)[key];
+        if (member === undefined) continue;
+        this.#text(key);
+        this.value(member);
+      }
+    }
+    this.#word(MARKS.end);
+    this.#size += 2;
+  }
+
+  finish(): { hash: string; size: number } {
+    for (let round = 0; round < 3; round++) this.#word(MARKS.end);
+    return { hash: hex(this.#left) + hex(this.#right), size: this.#size };
+  }
+
+  #text(text: string): void {
+    this.#word(text.length);
+    this.#size += text.length;
+    if (text.length < LONG_TEXT) {
+      for (let at = 0; at < text.length; at++) this.#word(text.charCodeAt(at));
+      return;
+    }
+    for (let rest = text; rest !== ""; ) {
+      const { read, written } = encoder.encodeInto(rest, chunk);
+      chunk.fill(0, written, written + 3);
+      for (let at = 0; at < written; at += 4) this.#word(words.getInt32(at, true));
+      rest = rest.slice(read);
     }
   }
-  absorbText(state, "]", -2);
+
+  #word(word: number): void {
+    const left = Math.imul(this.#left ^ word, 0x85ebca6b);
+    const right = Math.imul(this.#right + word, 0xc2b2ae35);
+    this.#left = (left << 15) | (left >>> 17);
+    this.#right = ((right << 13) | (right >>> 19)) ^ this.#left;
+  }
 }
 
-/** `marker` keeps `1` apart from `"1"`, and `["ab"]` from `["a","b"]`. */
-function absorbText(state: Int32Array, text: string, marker: number = text.length): void {
-  let left = state[0] ?? 0;
-  let right = state[1] ?? 0;
-  for (let at = 0, word = marker; ; at += 2) {
-    left = Math.imul(left ^ word, 0x85ebca6b);
-    left = (left << 15) | (left >>> 17);
-    right = Math.imul(right + word, 0xc2b2ae35);
-    right = ((right << 13) | (right >>> 19)) ^ left;
-    if (at >= text.length) break;
-    word = text.charCodeAt(at) | (at + 1 < text.length ? text.charCodeAt(at + 1) << 16 : 0);
-  }
-  state[0] = left;
-  state[1] = right;
-  state[2] = (state[2] ?? 0) + text.length;
-}
+const HEX_BYTES = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"));
+
+const hex = (lane: number): string =>
+  `${HEX_BYTES[lane >>> 24]}${HEX_BYTES[(lane >>> 16) & 255]}${HEX_BYTES[(lane >>> 8) & 255]}${HEX_BYTES[lane & 255]}`;

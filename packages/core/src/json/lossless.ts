@@ -14,8 +14,15 @@ interface Source {
 /** From this length on, parsing nothing but brackets would take a noticeable share of memory. */
 const LARGE_TEXT = 4_000_000;
 
-const sources = new WeakMap<object, Source>();
-const originals = new WeakMap<object, JsonObject>();
+// Hidden members of objects that we made. A WeakMap would keep each text until a full collection.
+const SOURCE = Symbol("source");
+const ORIGINAL = Symbol("original");
+const sourceOf = (value: object): Source | undefined => (value as { [SOURCE]?: Source })[SOURCE];
+
+/** The parsed object that `edited` was patched from, or `edited` itself. */
+const originalOf = (edited: object): JsonObject =>
+  (edited as { [ORIGINAL]?: JsonObject })[ORIGINAL] ?? (edited as JsonObject);
+
 const homes = new WeakMap<object, object>();
 
 /**
@@ -40,7 +47,8 @@ export function parseJson(text: string, options?: { readonly maxDepth?: number }
     return undefined;
   }
   if (limit !== undefined && !isLarge && nestsDeeperThan(limit, value)) throw tooDeep();
-  if (typeof value === "object" && value !== null) sources.set(value, { text });
+  if (typeof value === "object" && value !== null)
+    Object.defineProperty(value, SOURCE, { value: { text } });
   return value;
 }
 
@@ -52,7 +60,7 @@ export function parseJson(text: string, options?: { readonly maxDepth?: number }
  */
 export function printJson(value: unknown, document: unknown = value): string {
   const root = typeof document === "object" && document !== null && originalOf(document);
-  const source = root && sources.get(root);
+  const source = root && sourceOf(root);
   if (!source) return JSON.stringify(value);
   const { text } = source;
   const places = (source.places ??= locate(root, outline(text), new Map()));
@@ -62,21 +70,21 @@ export function printJson(value: unknown, document: unknown = value): string {
     const place = places.get(part);
     if (place) return textOf(text, place);
     const original = originalOf(part);
-    const home = sources.has(original) ? original : homes.get(original);
+    const home = sourceOf(original) ? original : homes.get(original);
     if (home && home !== root) return printJson(part, home);
-    return isObject(part) ? printMembers(part) : `[${(part as unknown[]).map(print).join()}]`;
+    return isObject(part) ? printMembers(part) : `[${commaList((part as unknown[]).map(print))}]`;
   }
 
   function printMembers(object: JsonObject): string {
-    const original = originals.get(object);
-    const members = original && places.get(original)?.members;
+    const original = originalOf(object);
+    const members = places.get(original)?.members;
     const printed: string[] = [];
     for (const key of new Set([...(members?.keys() ?? []), ...Object.keys(object)])) {
       if (!Object.hasOwn(object, key) || object[key] === undefined) continue;
-      const place = object[key] === original?.[key] ? members?.get(key) : undefined;
+      const place = object[key] === original[key] ? members?.get(key) : undefined;
       printed.push(`${JSON.stringify(key)}:${place ? textOf(text, place) : print(object[key])}`);
     }
-    return `{${printed.join()}}`;
+    return `{${commaList(printed)}}`;
   }
 
   return print(value);
@@ -95,8 +103,7 @@ export function patch(object: JsonObject, changes: JsonObject): JsonObject {
   }
   const copy: Record<string, unknown> = { ...object, ...changes };
   for (const key of keys) if (changes[key] === undefined) delete copy[key];
-  originals.set(copy, originalOf(object));
-  return copy;
+  return Object.defineProperty(copy, ORIGINAL, { value: originalOf(object) });
 }
 
 /** Lets `part` keep its exact text when it is moved from `document` into another one. */
@@ -104,14 +111,16 @@ export function noteHome(part: object, document: object): void {
   homes.set(originalOf(part), originalOf(document));
 }
 
-/** The parsed object that `edited` was patched from, or `edited` itself. */
-const originalOf = <T extends object>(edited: T): T | JsonObject => originals.get(edited) ?? edited;
+/** Unlike `join`, this copies no text, which would otherwise be copied again at every level. */
+const commaList = (parts: readonly string[]): string =>
+  parts.reduce((list, part, at) => (at === 0 ? part : `${list},${part}`), "");
 
 function locate(value: unknown, node: Outline, places: Map<object, Outline>): Map<object, Outline> {
   if (typeof value !== "object" || value === null) return places;
   places.set(value, node);
-  for (const [key, part] of node.members ?? node.elements?.entries() ?? []) {
-    locate((value as JsonObject)[key], part, places);
-  }
+  const visit = (part: Outline, key: string | number): void => {
+    if (part.members ?? part.elements) locate((value as JsonObject)[key], part, places);
+  };
+  (node.members ?? node.elements)?.forEach(visit);
   return places;
 }

@@ -23,11 +23,17 @@ export const keepIfSame = (
   list.length === edited.length && list.every((entry, at) => entry === edited[at]) ? list : edited;
 
 /** Replaces each object of a list by none, one or several. Other entries stay where they are. */
-export const editObjects = (
+export function editObjects(
   list: readonly unknown[],
   edit: (entry: JsonObject, at: number) => JsonObject | readonly JsonObject[],
-): readonly unknown[] =>
-  keepIfSame(
-    list,
-    list.flatMap((entry, at): unknown => (isObject(entry) ? edit(entry, at) : [entry])),
-  );
+): readonly unknown[] {
+  // A loop, because `flatMap` is slow and every history rule walks the whole input.
+  const edited: unknown[] = [];
+  for (let at = 0; at < list.length; at++) {
+    const entry = list[at];
+    const result = isObject(entry) ? edit(entry, at) : [entry];
+    if (Array.isArray(result)) edited.push(...(result as unknown[]));
+    else edited.push(result);
+  }
+  return keepIfSame(list, edited);
+}

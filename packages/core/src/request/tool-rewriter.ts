@@ -38,6 +38,7 @@ export class ToolRewriter {
   readonly #names = new Map<string, string>();
   /** Each address in use, and whether a rewrite made it up. */
   readonly #taken = new Map<string, boolean>();
+  readonly #mentions = new Map<string, Declared>();
   readonly #touched = new Map<ToolRule, Set<string>>();
 
   constructor(rules: readonly ToolRule[], backend: Backend, catalog: Catalog, rulebook: Rulebook) {
@@ -61,9 +62,15 @@ export class ToolRewriter {
 
   /** What became of a tool that a call or `tool_choice` names. It need not be declared. */
   mention(before: Declared): Declared | null {
+    const key = keyOf(identityOf(before));
+    const spelling = `${key}\n${before.group === undefined}`;
+    const known = this.#mentions.get(spelling);
+    if (known) return known;
     const tool = { before, after: this.#apply(before, false) };
-    const isKnown = this.#names.has(keyOf(identityOf(before)));
-    return isKnown || isRenamed(tool) ? this.#settle(tool).after : tool.after;
+    const { after } = this.#names.has(key) || isRenamed(tool) ? this.#settle(tool) : tool;
+    // A long history names the same few tools again and again, and a settled name stays.
+    if (after && this.#names.has(key)) this.#mentions.set(spelling, after);
+    return after;
   }
 
   /** Adds a tool to the rule's finding, and tells whether the rule may change traffic. */
