@@ -262,6 +262,23 @@ describe("stored responses", () => {
     },
   );
 
+  test("a conversation outlives a carry that a failed save left stale", async () => {
+    const values = new Map();
+    let isDown = false;
+    const store = {
+      get: async (key) => values.get(key),
+      set: async (key, value) => void (isDown || values.set(key, value)),
+    };
+    const tag = execCommand("git tag");
+    const { send, upstream } = await startRig({ script: [twice, [tag, replayOf(tag)]] }, { store });
+    await send(stored({ conversation: "c" }));
+    isDown = true;
+    await send(answering({ conversation: "c" }));
+    isDown = false;
+    expect((await send(stored({ conversation: "c", input: [outputFor(tag)] }))).status).toBe(200);
+    expect(new Set(outputsOf(upstream.turns[2]))).toEqual(new Set(callIds([tag, replayOf(tag)])));
+  });
+
   test("no output is invented for a call that the client did see", async () => {
     const upstream = await startUpstream({ script: [[push, execCommand("ls")]] });
     const { id } = responseIn((await (await startGuard(upstream.url)).send(stored())).events);

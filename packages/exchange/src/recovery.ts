@@ -2,7 +2,7 @@ import { type Carry, type Chain, parseJson } from "@callward/core";
 import type { ExchangeContext } from "./context.js";
 import { asFields, asId, type Fields } from "./json.js";
 
-const UNPAIRED = /No tool (output|call) found for/;
+const UNPAIRED = /No tool (output|call) found for|Duplicate \w+ for call_id|More than one output/;
 
 /** The backend's reason, from any of the shapes in which backends give it. */
 export function refusalIn(status: unknown, body: Fields | undefined): string | undefined {
@@ -18,12 +18,13 @@ export function refusalIn(status: unknown, body: Fields | undefined): string | u
 export const mayBeRefusal = (status: unknown): boolean => status === 400 || status === 422;
 
 /**
- * Works out a lost carry anew. The rules decide the same way every time, so guarding the stored
+ * Works out a lost or stale carry anew. The rules decide the same way every time, so guarding the stored
  * response again tells which of its calls the client never saw.
  */
 export async function recoverCarry(
   request: Fields,
   chain: Chain,
+  known: Carry | undefined,
   refusal: string,
   { guard, read }: ExchangeContext,
 ): Promise<Carry | undefined> {
@@ -35,7 +36,7 @@ export async function recoverCarry(
       : `/conversations/${id}/items?order=desc&limit=100`;
   const stored = asFields(parseJson((await read(path).catch(() => undefined)) ?? ""));
   if (!stored) return undefined;
-  const { reply } = guard.open(request);
+  const { reply } = guard.open(request, { carry: known });
   reply.respond(chain.kind === "response" ? stored : { output: lastOutput(stored.data) });
   return reply.carry();
 }

@@ -95,11 +95,11 @@ export class Turn implements Watched {
     attempt.isResent = true;
     const { guard, onFinding } = this.#context;
     const { sent, cacheKey, exchange: refused } = attempt;
-    const recovered =
-      this.#chain &&
-      !attempt.link &&
-      (await recoverCarry(sent, this.#chain, refusal, this.#context));
-    const known = { carry: attempt.link?.carry, cacheKey, repairs: refused.repairs };
+    const carry = attempt.link?.carry;
+    // A carry that did load may be from before a save that failed.
+    const chain = !carry || this.#isStored ? this.#chain : undefined;
+    const recovered = chain && (await recoverCarry(sent, chain, carry, refusal, this.#context));
+    const known = { carry, cacheKey, repairs: refused.repairs };
 
     // The rules that the first try ran have had their say; only the new findings are news.
     const told = new Set<string>();

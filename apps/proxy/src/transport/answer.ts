@@ -59,6 +59,6 @@ export class Answer {
       writeHead,
       stallMs: limits.idle,
     });
-    if (broken && !response.destroyed) monitor.upstreamError("broken_stream", codeOf(broken));
+    if (broken) monitor.upstreamError("broken_stream", codeOf(broken));
   }
 }

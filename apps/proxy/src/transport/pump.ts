@@ -14,7 +14,7 @@ export interface Pumping {
 
 /**
  * Moves a body to the client, no faster than the client reads. Resolves with what broke the source
- * off, if anything did.
+ * off, if anything but the client's leaving did.
  */
 export async function pump({
   source,
@@ -57,12 +57,20 @@ export async function pump({
   await waiting;
   const cause = broken instanceof LimitError ? broken : undefined;
   if (filter) await write(await filter.end(cause));
-  if (!response.headersSent && !broken) writeHead();
-  if (!broken || filter?.isStopped) response.end();
+  if (response.destroyed) return undefined;
+
+  // A stream that a limit stopped has told its client so, and is whole.
+  const isWhole = !broken || filter?.isStopped;
+  if (!response.headersSent) {
+    if (!isWhole) throw brokenAnswer(broken);
+    writeHead();
+  }
   // A clean end would tell the client that it has the whole body.
-  else if (response.headersSent) response.socket?.destroySoon();
-  else throw brokenAnswer(broken);
-  return filter?.isStopped ? cause : broken;
+  if (isWhole) response.end();
+  else response.socket?.destroySoon();
+  // Until its last bytes have left, a shutdown must still wait for this exchange.
+  if (response.writableLength > 0) await drained(response, stallMs);
+  return isWhole ? cause : broken;
 }
 
 function drained(response: ServerResponse, stallMs: number): Promise<void> {
