@@ -25,8 +25,9 @@ function checker(
   let count = 0;
   return {
     take(text) {
-      if (text !== messages[count])
+      if (text !== messages[count]) {
         throw new Error(`Event ${count} did not arrive as it was sent.`);
+      }
       onEvent?.(count);
       count++;
     },
@@ -59,8 +60,9 @@ export function sseClient(port: number, turn: Turn): Client {
       for await (const chunk of answer as AsyncIterable<Buffer>) {
         for (const { data } of splitter.push(chunk)) events.take(data);
       }
-      if (events.missing() > 0)
+      if (events.missing() > 0) {
         throw new Error(`Status ${answer.statusCode}, with ${events.missing()} events missing.`);
+      }
     },
     close: () => agent.destroy(),
   };

@@ -69,8 +69,9 @@ export async function benchSoak(backend: Backend): Promise<void> {
   for (let made = 1; made <= EXCHANGES; made++) {
     body = threadBody(turn.body, made);
     await client.exchange();
-    if (made % (EXCHANGES / SAMPLES) === 0)
+    if (made % (EXCHANGES / SAMPLES) === 0) {
       row[`${made / 1000}k`] = residentMb(target.pid, "now").toFixed(0);
+    }
   }
   client.close();
   target.stop();

@@ -52,8 +52,9 @@ async function benchFrames(): Promise<void> {
 function split(chunks: readonly Buffer[], readsData: boolean): number {
   const splitter = createFrameSplitter();
   let count = 0;
-  for (const chunk of chunks)
+  for (const chunk of chunks) {
     for (const frame of splitter.push(chunk)) if (!readsData || frame.data) count++;
+  }
   return count;
 }
 

@@ -101,8 +101,9 @@ export async function startTarget(name: TargetName, upstreamPort: number): Promi
   process.on("exit", stop);
 
   for (let attempt = 0; !(await accepts(port)); attempt++) {
-    if (child.exitCode !== null || attempt === START_ATTEMPTS)
+    if (child.exitCode !== null || attempt === START_ATTEMPTS) {
       throw new Error(`${name} did not listen.`);
+    }
     await sleep(50);
   }
   return { name, port, pid, stop };

@@ -131,8 +131,9 @@ async function measure(
   }
   for (const run of runs) {
     // Codex's proxy fills a buffer before it writes, so it would never pass on a lone event.
-    if (run.target?.name !== "codex proxy")
+    if (run.target?.name !== "codex proxy") {
       run.delays = await eventDelays(backend, size, run.client);
+    }
     run.client.close();
   }
 
@@ -179,7 +180,8 @@ async function eventDelays(backend: Backend, size: Size, client: Client): Promis
       delays.push(performance.now() - start);
     }
   });
-  while (delays.length < DELAY_SAMPLES)
+  while (delays.length < DELAY_SAMPLES) {
     await client.exchange((index) => index === awaited?.index && awaited.onArrival());
+  }
   return delays;
 }

@@ -130,8 +130,9 @@ test("files are private and hold no credentials, and start-up warns", async () =
 
 test("the cap stops the capture, and traffic flows on", async () => {
   async function talk(origin: string): Promise<void> {
-    for (let turn = 0; turn < 8; turn++)
+    for (let turn = 0; turn < 8; turn++) {
       expect(await post(origin, replay.request)).toContain("response.completed");
+    }
   }
   const env = { CALLWARD_LIMITS_CAPTURE: "12000" };
   const { folder, files, log } = await capture({}, talk, { env });

@@ -44,8 +44,9 @@ export function guardedFetch(options: GuardedFetchOptions = {}): typeof fetch {
       async read(path) {
         const url = new URL(base + path, request.url);
         // Azure wants its `api-version` on every request.
-        for (const [name, value] of new URL(request.url).searchParams)
+        for (const [name, value] of new URL(request.url).searchParams) {
           url.searchParams.set(name, value);
+        }
         const headers = plainHeaders(request);
         headers.set("accept", "application/json");
         const stored = await inner(url.href, {

@@ -32,8 +32,9 @@ export function guardOf(options: GuardedFetchOptions): Guard {
   const { store, limits = {}, ...guardOptions } = rest;
   const callbacks = { fetch, onFinding, onStoreError, profileFor, scopeFor };
   for (const [name, value] of Object.entries(callbacks)) {
-    if (value !== undefined && typeof value !== "function")
+    if (value !== undefined && typeof value !== "function") {
       throw new OptionsError([name], "expected a function");
+    }
   }
   if (
     store !== undefined &&
@@ -49,13 +50,15 @@ export function guardOf(options: GuardedFetchOptions): Guard {
         `expected one of ${Object.keys(DEFAULT_LIMITS).join(", ")}`,
       );
     }
-    if (!Number.isInteger(value) || value < 1)
+    if (!Number.isInteger(value) || value < 1) {
       throw new OptionsError(["limits", name], "expected a whole number above 0");
+    }
   }
   return createGuard(guardOptions);
 }
 
 function requireObject(value: unknown, path: readonly string[]): void {
-  if (typeof value !== "object" || value === null || Array.isArray(value))
+  if (typeof value !== "object" || value === null || Array.isArray(value)) {
     throw new OptionsError(path, "expected an object");
+  }
 }

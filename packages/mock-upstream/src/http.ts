@@ -26,11 +26,12 @@ export async function serveHttp(
 async function answer(engine: Engine, request: Arrival): Promise<Answer> {
   const handle = route(engine, request);
   // Not recorded as a refusal: clients probe for optional routes as a matter of course.
-  if (!handle)
+  if (!handle) {
     return json(
       { error: new Refusal(`Invalid URL (${request.method} ${request.url})`).error },
       404,
     );
+  }
   try {
     if (!engine.authorizes(request.headers)) {
       throw new Refusal("Incorrect API key provided.", { status: 401, code: "invalid_api_key" });

@@ -64,8 +64,9 @@ function testTheCommand(project: string): void {
       200,
       expect.stringContaining("text/html"),
     ]);
-    for (const [, asset] of (await page.text()).matchAll(/(?:src|href)="(?!data:|#)([^"]+)"/g))
+    for (const [, asset] of (await page.text()).matchAll(/(?:src|href)="(?!data:|#)([^"]+)"/g)) {
       expect((await fetch(new URL(asset!, page.url))).status, asset).toBe(200);
+    }
 
     proxy.kill("SIGTERM");
     expect(await once(proxy, "exit")).toEqual([0, null]);
@@ -77,8 +78,9 @@ describe("from the packed tarballs", () => {
 
   beforeAll(async () => {
     const tarballs = mkdtempSync(join(outside, "tarballs-"));
-    for (const { folder } of publicPackages)
+    for (const { folder } of publicPackages) {
       await run([tool("pnpm"), "pack", "--pack-destination", tarballs], join(root, folder));
+    }
     await install(
       project,
       readdirSync(tarballs).map((name) => join(tarballs, name)),
@@ -88,10 +90,12 @@ describe("from the packed tarballs", () => {
   testTheCommand(project);
 
   test.each(publicPackages.map(({ manifest }) => manifest))("$name is whole", async (manifest) => {
-    for (const file of ["README.md", "LICENSE"])
+    for (const file of ["README.md", "LICENSE"]) {
       expect(existsSync(join(project, "node_modules", manifest.name, file)), file).toBe(true);
-    if (manifest.exports)
+    }
+    if (manifest.exports) {
       await run([process.execPath, "-e", `import("${manifest.name}")`], project, env);
+    }
   });
 
   test("a TypeScript program that imports @callward/core compiles and runs", async () => {

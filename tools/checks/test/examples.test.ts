@@ -25,8 +25,9 @@ const shownOutput = (code: string): string =>
 
 /** A faulty model: it calls the first tool twice, and says "Done." once it has an output. */
 const script: Script = ({ offeredTools: [tool], context }) => {
-  if (!tool?.name || context.some(({ type }) => type === "function_call_output"))
+  if (!tool?.name || context.some(({ type }) => type === "function_call_output")) {
     return [assistantMessage("Done.")];
+  }
   const call = functionCall(tool.name, {});
   return [call, replayOf(call)];
 };

@@ -49,12 +49,15 @@ export async function checkCaptured(
 async function readMeta(file: string): Promise<Meta> {
   const { value, refuse } = readDocument(await readSource(file));
   const { version, transport, method, path, headers } = value;
-  if (version !== VERSION)
+  if (version !== VERSION) {
     throw refuse(`expected a capture of version ${VERSION}; a later one needs a newer callward`);
-  if (transport !== "http" && transport !== "websocket")
+  }
+  if (transport !== "http" && transport !== "websocket") {
     throw refuse('expected "transport" to be "http" or "websocket"');
-  if (typeof method !== "string" || typeof path !== "string")
+  }
+  if (typeof method !== "string" || typeof path !== "string") {
     throw refuse('expected "method" and "path" to be strings');
+  }
   const texts = Object.entries(headers ?? {}).filter(
     (entry): entry is [string, string] => typeof entry[1] === "string",
   );

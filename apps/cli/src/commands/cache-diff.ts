@@ -23,10 +23,11 @@ export async function cacheDiff(
   requireStdinOnce([parentPath, childPath]);
   const parent = readRequest(await readSource(parentPath));
   const child = readRequest(await readSource(childPath));
-  if (chainOf(parent)?.id !== chainOf(child)?.id)
+  if (chainOf(parent)?.id !== chainOf(child)?.id) {
     throw new UsageError(
       "a request that continues a chain holds only the end of its prefix; run `callward check` on a capture of the whole chain",
     );
+  }
   const result = compareCachePrefix(parent, child, { callId });
   if (json) printAsJson(result);
   else print(describe(result));

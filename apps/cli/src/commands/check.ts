@@ -17,8 +17,9 @@ export interface CheckFlags extends GuardFlags, JsonFlag {
 
 /** `callward check`. Gives the exit code. */
 export async function check(given: readonly string[], flags: CheckFlags): Promise<number> {
-  if (given.length === 0 && process.stdin.isTTY)
+  if (given.length === 0 && process.stdin.isTTY) {
     throw new UsageError("name a file to check, or pipe one in");
+  }
   const paths = given.length > 0 ? given : [STDIN];
   requireStdinOnce([...paths, flags.request]);
   const replay = new Replay(loadGuard(flags));
@@ -26,12 +27,14 @@ export async function check(given: readonly string[], flags: CheckFlags): Promis
   const report = new Report(flags);
 
   const files: string[][] = [];
-  for (const path of paths)
+  for (const path of paths) {
     await report.attempt(path, async () => void files.push(await filesAt(path)));
+  }
   const { captured, loose } = sortFiles(files.flat());
 
-  for (const exchange of captured)
+  for (const exchange of captured) {
     await report.attempt(exchange.stem, () => checkCaptured(exchange, replay, report));
+  }
   const looseFiles = new LooseFiles(replay, request);
   for (const file of loose) {
     await report.attempt(file, async () => {

@@ -8,8 +8,9 @@ import { launch, launchSettings } from "../launch/launch.js";
 /** `callward codex`. Gives Codex's exit code. */
 export async function codex(given: readonly string[], flags: ProxyFlags): Promise<number> {
   const args = readCodexArgs(given);
-  if (args.isRemote)
+  if (args.isRemote) {
     throw new UsageError("with --remote or --cloud, Codex's requests would not pass the guard");
+  }
   const config = await readCodexConfig(args);
   const { settings, redirect } = routeCodex(args, config, launchSettings(flags));
   return launch(settings, (origin) => {

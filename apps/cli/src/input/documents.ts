@@ -32,13 +32,15 @@ export function readDocuments(source: Source): Documents {
   const isArray = opening.includes("[");
   const separator = isArray ? /\s*,\s*/y : /\s*/y;
   const list: Document[] = [];
-  if (/^\]?\s*$/.test(text.slice(opening.length)))
+  if (/^\]?\s*$/.test(text.slice(opening.length))) {
     throw new InputError(source.name, "the input is empty");
+  }
 
   for (let next = opening.length; ; ) {
     const start = next;
-    if (text[start] !== "{")
+    if (text[start] !== "{") {
       throw blame(start, "expected a JSON object: a request, a response or an event");
+    }
     const end = endOfObject(text, start);
     const own = text.slice(start, end);
     const value = parseObject(own, (index, reason) => blame(start + index, reason));
@@ -51,8 +53,9 @@ export function readDocuments(source: Source): Documents {
       continue;
     }
     const closing = text.slice(end);
-    if (isArray && closing.trim() !== "]")
+    if (isArray && closing.trim() !== "]") {
       throw blame(end, "invalid JSON: expected a comma, or the array's final ]");
+    }
     const usualGap = list[0]?.gap ?? (isArray ? "," : "\n");
     return { opening, list: list as [Document], closing, gap: usualGap };
   }
@@ -97,8 +100,9 @@ export function kindOf({ value, refuse }: Document): "request" | "response" | "f
   if (value.type === "response.create") return "frame";
   if (typeof value.type === "string") return "event";
   if (value.object === "response" || Array.isArray(value.output)) return "response";
-  if ("messages" in value || "choices" in value)
+  if ("messages" in value || "choices" in value) {
     throw refuse("this is Chat Completions traffic, and callward reads the Responses API");
+  }
   if (REQUEST_FIELDS.some((field) => field in value)) return "request";
   if ("error" in value) return "response";
   throw refuse('expected a request ("input"), a response ("output") or an event ("type")');

@@ -20,8 +20,9 @@ export function requireReadableEvents({ name, bytes }: Source): void {
     const blame = (index: number, reason: string): InputError =>
       new InputError(name, reason, placeInData(bytes, offset, frame, index));
     if (data?.trim() && data.trim() !== "[DONE]") {
-      if ("choices" in parseObject(data, blame))
+      if ("choices" in parseObject(data, blame)) {
         throw blame(0, "this is Chat Completions traffic, and callward reads the Responses API");
+      }
       events++;
     }
     offset += raw.length;

@@ -28,8 +28,9 @@ function syntaxErrorIn(text: string): [index: number, reason: string] {
     parse(text, undefined, { onDuplicateKey: () => undefined });
   } catch (error) {
     const [, cause, index] = /^(.*) at position (\d+)$/s.exec((error as Error).message) ?? [];
-    if (Number(index) >= text.trimEnd().length)
+    if (Number(index) >= text.trimEnd().length) {
       return [text.trimEnd().length, "invalid JSON: it is cut off here"];
+    }
     if (cause) return [Number(index), `invalid JSON: ${cause}`];
   }
   return [0, "invalid JSON"];

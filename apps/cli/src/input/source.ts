@@ -65,6 +65,7 @@ export function textOf({ name, bytes }: Source): string {
 
 /** Throws if two inputs would both be standard input. */
 export function requireStdinOnce(paths: readonly (string | undefined)[]): void {
-  if (paths.filter((path) => path === STDIN).length > 1)
+  if (paths.filter((path) => path === STDIN).length > 1) {
     throw new UsageError("standard input can be read only once; name a file for the other input");
+  }
 }

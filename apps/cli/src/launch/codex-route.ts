@@ -34,16 +34,18 @@ export function routeCodex(args: CodexArgs, config: CodexConfig, own: ProxyConfi
   const id = args.isOss
     ? (args.localProvider ?? asText(config("oss_provider")))
     : (asText(config("model_provider")) ?? "openai");
-  if (id === undefined)
+  if (id === undefined) {
     throw new UsageError(
       "--oss needs --local-provider ollama or lmstudio here, to find the upstream",
     );
+  }
   const localPort = LOCAL_PORTS.get(id);
   if (localPort) return routeLocal(id, localPort, own);
 
   const isBuiltIn = id === "openai";
-  if (!isBuiltIn && config("model_providers", id) === undefined)
+  if (!isBuiltIn && config("model_providers", id) === undefined) {
     throw new UsageError(`Codex's config declares no provider "${id}" in [model_providers]`);
+  }
   const keys = isBuiltIn ? ["openai_base_url"] : ["model_providers", id, "base_url"];
   const settings = adoptUpstream(own, asText(config(...keys)), `Codex's ${keys.join(".")}`);
   const canLogIn = isBuiltIn || config("model_providers", id, "requires_openai_auth") === true;
@@ -54,8 +56,9 @@ export function routeCodex(args: CodexArgs, config: CodexConfig, own: ProxyConfi
   function redirect(origin: string): { override: string } {
     const url = quoted(origin + prefix);
     // Codex splits a key at every dot, even within quotes.
-    if (!isBuiltIn && id?.includes("."))
+    if (!isBuiltIn && id?.includes(".")) {
       return { override: `model_providers={${quoted(id)}={base_url=${url}}}` };
+    }
     return { override: `${keys.join(".")}=${url}` };
   }
   return { settings, redirect };

@@ -10,10 +10,11 @@ import { Summary } from "./summary.js";
 export function launchSettings(flags: ProxyFlags): ProxyConfig {
   const { port = 0, host = "127.0.0.1" } = flags;
   const { token, tokenFile, ...settings } = loadSettings(flags);
-  if ((token ?? tokenFile) !== undefined && !/^(127(\.\d+){3}|localhost|::1)$/i.test(host))
+  if ((token ?? tokenFile) !== undefined && !/^(127(\.\d+){3}|localhost|::1)$/i.test(host)) {
     throw new UsageError(
       "the program cannot present the client token that --host calls for; leave --host out, or use `callward serve`",
     );
+  }
   // Once the program has ended, nobody is left to wait for.
   return { ...settings, port, host, limits: { ...settings.limits, drain: "1s" } };
 }
@@ -34,8 +35,9 @@ export function adoptUpstream(
   origin: string,
 ): ProxyConfig {
   if (!url || upstreamOf(settings) !== undefined) return settings;
-  if (!URL.canParse(url) || !/^https?:$/.test(new URL(url).protocol))
+  if (!URL.canParse(url) || !/^https?:$/.test(new URL(url).protocol)) {
     throw new UsageError(`${origin}: expected a base URL such as http://127.0.0.1:9000/v1`);
+  }
   return { ...settings, upstream: { url }, chatgptUpstream: undefined };
 }
 

@@ -54,8 +54,9 @@ export function startCallward(args: readonly string[], options: Options = {}): R
   const child = spawn(process.execPath, [BIN, ...args], { cwd, env: { ...env } });
   onTestFinished(() => void child.kill());
   const output = { stdout: "", stderr: "" };
-  for (const name of ["stdout", "stderr"] as const)
+  for (const name of ["stdout", "stderr"] as const) {
     child[name].setEncoding("utf8").on("data", (text: string) => (output[name] += text));
+  }
   child.stdin.on("error", () => {}).end(stdin);
   const match = (pattern: RegExp): string => {
     const found = pattern.exec(output.stdout)?.[0];

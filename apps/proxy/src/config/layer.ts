@@ -44,8 +44,9 @@ export class Layer {
     if (shape.items) return this.#list(value, shape.items, path, typed);
     if (isTable(value) && shape.type === "object") return this.#table(value, shape, path, typed);
     if (typeof value !== "string") return value;
-    if (PLACEHOLDER.test(value))
+    if (PLACEHOLDER.test(value)) {
       throw this.#mistake(typed, "expected the value itself; $NAME is not expanded here");
+    }
     const { shorthand, properties } = shape;
     if (shorthand === undefined) return this.#scalar(value.trim(), shape, typed);
     const inner = properties?.[shorthand] ?? {};
@@ -59,8 +60,9 @@ export class Layer {
     if (shape.type === "boolean" && NO.test(text)) return false;
     if (!shape.isPath || text === "") return text;
     // `CALLWARD_CAPTURE=off` must not save prompts in a folder named "off".
-    if (YES.test(text) || NO.test(text))
+    if (YES.test(text) || NO.test(text)) {
       throw this.#mistake(typed, "expected a path; to turn it off, leave it out");
+    }
     return resolve(this.#source.folder, text.replace(/^~(?=$|[/\\])/, homedir));
   }
 
@@ -70,11 +72,12 @@ export class Layer {
       const place = Array.isArray(value) ? [...typed, at] : typed;
       for (const item of typeof entry === "string" ? splitList(entry) : [entry]) {
         // As one glob it would match nothing, and nobody would notice.
-        if (typeof item === "string" && /[\s;"']/.test(item))
+        if (typeof item === "string" && /[\s;"']/.test(item)) {
           throw this.#mistake(
             place,
             "expected names with commas between them, and no inner spaces or quotes",
           );
+        }
         items.push(this.#read(item, shape, [...path, items.length], place));
       }
     }
@@ -112,8 +115,9 @@ export class Layer {
     const parent = path.length > 1 ? SETTINGS.properties?.[String(path[0])] : undefined;
     // Not folded, since `api-key` is a real header.
     const siblings = Object.keys(parent?.properties ?? {}).map(snakeCase);
-    if (this.#source.hasHeadings && siblings.includes(key.toLowerCase()))
+    if (this.#source.hasHeadings && siblings.includes(key.toLowerCase())) {
       throw this.#mistake(place, `this is a setting; move it up under [${String(place[0])}]`);
+    }
     if (path.at(-1) === "query") return key;
     return path.at(-1) === "rules" ? kebabCase(key) : key.toLowerCase();
   }
@@ -122,8 +126,9 @@ export class Layer {
     const isTopLevel = Object.keys(SETTINGS.properties ?? {})
       .map(fold)
       .includes(fold(key));
-    if (isTopLevel && this.#source.hasHeadings)
+    if (isTopLevel && this.#source.hasHeadings) {
       throw this.#mistake(place, "this is a top-level setting; move it above the first [table]");
+    }
   }
 
   #mistake(typed: Path, expected: string): ConfigError {

@@ -64,8 +64,9 @@ export function loadConfig(sources: ConfigSources = {}): ProxyConfig {
   const { config } = resolveConfig(merged, undefined, blame);
 
   // Such a file may have come with a cloned repository, and the proxy sees every credential.
-  if (named === undefined && STEERING.some((key) => fromFile?.labelOf([key])))
+  if (named === undefined && STEERING.some((key) => fromFile?.labelOf([key]))) {
     warn(printable(`Using ${file}, found in this folder. ${destinationsOf(config).join(" ")}`));
+  }
   return fromFile ? { ...merged, configFile: file } : merged;
 }
 
@@ -107,9 +108,9 @@ function join(all: Table, more: Table, blame: Blame, path: Path = []): Table {
     const earlier = joined.get(key);
     const place = [...path, key];
     if (earlier === undefined) joined.set(key, value);
-    else if (isTable(earlier) && isTable(value))
+    else if (isTable(earlier) && isTable(value)) {
       joined.set(key, join(earlier, value, blame, place));
-    else throw new ConfigError(blame(place, "another variable sets this too; keep one"));
+    } else throw new ConfigError(blame(place, "another variable sets this too; keep one"));
   }
   return Object.fromEntries(joined);
 }

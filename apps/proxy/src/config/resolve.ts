@@ -23,8 +23,9 @@ export function resolveConfig(
   blame: Blame = blameOption,
 ): Resolved {
   const { data, error } = configSchema.safeParse(input, { error: expectation });
-  if (!data)
+  if (!data) {
     throw new ConfigError(blame(error.issues[0]?.path ?? [], error.issues[0]?.message ?? ""));
+  }
 
   function secret(
     value: string | undefined,
@@ -32,8 +33,9 @@ export function resolveConfig(
     path: readonly string[],
   ): string | undefined {
     if (file === undefined) return value;
-    if (value !== undefined)
+    if (value !== undefined) {
       throw new ConfigError(blame(path, "expected either the secret or its file, not both"));
+    }
     let text: string;
     try {
       text = readFileSync(file, "utf8").trim();
@@ -41,8 +43,9 @@ export function resolveConfig(
       // The path is left out, since it may be the secret itself, put under the wrong key.
       throw new ConfigError(blame(path, `expected a file that can be read (${codeOf(cause)})`));
     }
-    if (!/^[\x20-\x7e]+$/.test(text))
+    if (!/^[\x20-\x7e]+$/.test(text)) {
       throw new ConfigError(blame(path, `expected one line of ASCII text in ${file}`));
+    }
     return text;
   }
 

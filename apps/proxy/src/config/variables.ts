@@ -35,8 +35,9 @@ export function ownVariables(env: NodeJS.ProcessEnv): Map<string, string> {
   for (const [typed, value] of Object.entries(env)) {
     const name = typed.trim().toUpperCase();
     if (!name.startsWith(PREFIX) || value === undefined || isServiceLink(name, value)) continue;
-    if (variables.has(name))
+    if (variables.has(name)) {
       throw new ConfigError(`${name}: set twice, in two spellings; keep one`);
+    }
     // `docker --env-file` leaves the quotes on.
     const text = value
       .trim()

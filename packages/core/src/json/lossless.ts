@@ -47,8 +47,9 @@ export function parseJson(text: string, options?: { readonly maxDepth?: number }
     return undefined;
   }
   if (limit !== undefined && !isLarge && nestsDeeperThan(limit, value)) throw tooDeep();
-  if (typeof value === "object" && value !== null)
+  if (typeof value === "object" && value !== null) {
     Object.defineProperty(value, SOURCE, { value: { text } });
+  }
   return value;
 }
 

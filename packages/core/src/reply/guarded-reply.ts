@@ -181,8 +181,9 @@ export class GuardedReply implements Reply {
   /** Takes note of a view of the response, and gives it back with the client's own declarations. */
   #see(response: JsonObject): JsonObject {
     const { catalog, declared, earlier, isRewritten } = this.#setup;
-    if (earlier && !declared.tools)
+    if (earlier && !declared.tools) {
       catalog.declare({ source: "tools", tools: asList(response.tools) });
+    }
     this.#machine.slots.responseId ??= asText(response.id);
     return isRewritten
       ? patch(response, {

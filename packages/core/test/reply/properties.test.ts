@@ -85,15 +85,17 @@ function mangledWith(values: fc.Arbitrary<unknown>, members: string[]) {
         const event = events[at % events.length];
         if (!event) continue;
         if (kind === "drop" || kind === "move") events.splice(at % events.length, 1);
-        if (kind === "move" || kind === "repeat")
+        if (kind === "move" || kind === "repeat") {
           events.splice(to % (events.length + 1), 0, structuredClone(event));
+        }
         const output: unknown = event.response?.output;
         const item: unknown =
           event.item ?? (Array.isArray(output) ? output[to % output.length] : undefined);
         const targets: Record<string, unknown> = { event, item, response: event.response };
         const target = targets[kind];
-        if (typeof target === "object" && target)
+        if (typeof target === "object" && target) {
           Object.assign(target, { [key]: structuredClone(value) });
+        }
       }
       return events;
     });

@@ -25,8 +25,9 @@ const callsAreAnswered: Check = ({ context }) => {
     const calls = idsOf(call);
     const outputs = idsOf(output);
     for (const id of outputs) {
-      if (!calls.has(id))
+      if (!calls.has(id)) {
         throw broken(`No tool call found for ${label} output with call_id ${id}.`);
+      }
     }
     for (const id of calls) {
       if (!outputs.has(id)) throw broken(`No tool output found for ${label} ${id}.`);

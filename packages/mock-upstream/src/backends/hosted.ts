@@ -28,8 +28,9 @@ const sparkLimits: Check = (request) => {
       (tool.type === "namespace" && tool.name !== "functions") ||
       // An `exec` outside its group is taken, and comes back garbled.
       (tool.type === "custom" && group !== "functions" && tool.name !== "exec");
-    if (refused)
+    if (refused) {
       throw new Refusal(`Tool '${tool.type}' is not supported with ${model}.`, { param: "tools" });
+    }
     if ("defer_loading" in tool) throw new Refusal(`Unknown parameter: '${path}.defer_loading'.`);
     if (tool.type === "function") requireObjectRoot(tool, path);
   }

@@ -14,8 +14,9 @@ import { requireObjectRoot } from "./fields.js";
 import { openai } from "./hosted.js";
 
 const llamaLimits: Check = ({ body, input }) => {
-  if (body.previous_response_id)
+  if (body.previous_response_id) {
     throw new Refusal("llama.cpp does not support 'previous_response_id'.");
+  }
   if (firstExoticItem(input) || input.some(({ type, role }) => role === "assistant" && !type)) {
     throw new Refusal("Cannot determine type of 'item'");
   }
@@ -43,8 +44,9 @@ export const llamaCpp: Backend = {
 
 const lmStudioLimits: Check = ({ body }) => {
   const index = objectsIn(body.tools).findIndex(({ type }) => type === "namespace");
-  if (index >= 0)
+  if (index >= 0) {
     throw new Refusal("Invalid", { code: "invalid_string", param: `tools.${index}.type` });
+  }
 };
 
 /** LM Studio. No report shows it taking a custom tool, so the model is offered none. */
@@ -70,13 +72,15 @@ function flattenCall(item: Item, join: Join): Item {
 
 const ollamaLimits: Check = ({ input }) => {
   for (const { type, call_id, arguments: args } of input) {
-    if (/^(additional_tools|custom_tool_call)/.test(type))
+    if (/^(additional_tools|custom_tool_call)/.test(type)) {
       throw new Refusal(`unknown input item type: "${type}"`);
+    }
     if (type === "function_call" && args && !isObject(tryParse(args))) {
       throw new Refusal("failed to parse function call arguments: invalid JSON");
     }
-    if (type === "function_call_output" && !call_id)
+    if (type === "function_call_output" && !call_id) {
       throw new Refusal("function output call_id must not be empty");
+    }
   }
 };
 
@@ -99,8 +103,9 @@ export const vllm: Backend = {
   garbleItem: (item) => flattenCall(item, withUnderscores),
   garbleEvent(event) {
     if (/\.(output_text|content_part)\.done$/.test(event.type)) return undefined;
-    if (event.type === "response.output_item.done" && event.item?.type === "message")
+    if (event.type === "response.output_item.done" && event.item?.type === "message") {
       return undefined;
+    }
     if (!event.response) return event;
     return mapItems(event, (item) =>
       item.call_id ? { ...item, call_id: `${item.call_id}_final` } : item,
@@ -112,15 +117,18 @@ const flatFunctionsOnly: Check = (request) => {
   const { body, input } = request;
   const item = firstExoticItem(input);
   if (item) throw new Refusal(`Unsupported input item type '${item.type}'.`, { param: "input" });
-  if (input.some((each) => each.namespace))
+  if (input.some((each) => each.namespace)) {
     throw new Refusal("Unknown parameter: 'namespace'.", { param: "input" });
+  }
   const names = new Set<string | undefined>();
   for (const { tool, path } of declarations(request)) {
-    if (tool.type !== "function")
+    if (tool.type !== "function") {
       throw new Refusal(`Unsupported tool type '${tool.type}'.`, { param: `${path}.type` });
+    }
     if ("defer_loading" in tool) throw new Refusal(`Unknown parameter: '${path}.defer_loading'.`);
-    if (names.has(tool.name))
+    if (names.has(tool.name)) {
       throw new Refusal(`Two tools are named '${tool.name}'.`, { param: `${path}.name` });
+    }
     names.add(tool.name);
     requireObjectRoot(tool, path);
   }
