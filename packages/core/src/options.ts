@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { BUILT_IN_PROFILES, DEFAULT_PROFILE } from "./profiles/built-in.js";
-import type { Profile } from "./profiles/profile.js";
+import { absorbBase, type Profile } from "./profiles/profile.js";
 import type { CallRule } from "./rules/custom.js";
 import { DEFAULT_RULES, MANDATORY_RULES, PROFILE_RULES } from "./rules/registry.js";
 import type { RuleMode } from "./rules/rule.js";
@@ -10,7 +10,7 @@ import type { SideEffect } from "./tools/side-effects.js";
 export interface GuardOptions {
   /** The name of the profile that describes the upstream. Default: `openai`. */
   readonly profile?: string | undefined;
-  /** Your own profiles. One with a built-in profile's name takes its place. */
+  /** Your own profiles. One with a built-in profile's name takes its place, and may extend it. */
   readonly profiles?: readonly Profile[] | undefined;
   /** More tools whose repeats are hidden: globs, or entries that also say how to compare calls. */
   readonly sideEffects?: readonly (string | SideEffect)[] | undefined;
@@ -100,34 +100,55 @@ export interface Settings extends Omit<z.output<typeof schema>, "profile" | "pro
 export function readOptions(options: GuardOptions): Settings {
   const { data, error } = schema.safeParse(options);
   if (!data) throw new OptionsError(error.issues[0]?.path ?? [], error.issues[0]?.message ?? "");
-  const byName = new Map(
-    [...BUILT_IN_PROFILES, ...data.profiles].map((each) => [each.name.toLowerCase(), each]),
-  );
+  const profiles = profilesWith(data.profiles);
+  checkRuleIds(data);
+  const profile = profileNamed(data.profile ?? DEFAULT_PROFILE, profiles, ["profile"]);
+  return { ...data, profile, profiles };
+}
 
-  const profiles = [...byName.values()];
+/** The built-in profiles and the user's, which name their bases as those spell themselves. */
+function profilesWith(own: readonly Profile[]): Profile[] {
+  const known = lastOfEachName([...BUILT_IN_PROFILES, ...own]);
+  const linked = own.map((profile, at) => {
+    if (!profile.extends) return profile;
+    const path = ["profiles", at, "extends"];
+    const bases = profile.extends.map((name) => profileNamed(name, known, path).name);
+    const others = bases.filter((name) => !isNamed(profile, name));
+    if (others.length === bases.length) return { ...profile, extends: bases };
+    const replaced = BUILT_IN_PROFILES.find((each) => isNamed(each, profile.name));
+    if (!replaced) throw new OptionsError(path, "a profile cannot extend itself");
+    return absorbBase({ ...profile, extends: others }, replaced);
+  });
+  return lastOfEachName([...BUILT_IN_PROFILES, ...linked]);
+}
 
+const isNamed = (profile: Profile, name: string): boolean =>
+  profile.name.toLowerCase() === name.toLowerCase();
+
+const lastOfEachName = (profiles: readonly Profile[]): Profile[] => [
+  ...new Map(profiles.map((each) => [each.name.toLowerCase(), each])).values(),
+];
+
+function checkRuleIds({ profiles, callRules, rules }: z.output<typeof schema>): void {
   const profileRules = PROFILE_RULES.map(({ id }) => id);
-  for (const [at, profile] of data.profiles.entries()) {
-    profile.extends &&= profile.extends.map(
-      (name) => profileNamed(name, profiles, ["profiles", at, "extends"]).name,
-    );
+  for (const [at, profile] of profiles.entries()) {
     const stranger = profile.rules?.find((id) => !profileRules.includes(id));
-    if (stranger) throw unknown(["profiles", at, "rules"], "profile rule", stranger, profileRules);
+    if (stranger) {
+      throw unknownName(["profiles", at, "rules"], "profile rule", stranger, profileRules);
+    }
   }
 
   const ids = [...DEFAULT_RULES.map(({ id }) => id), ...profileRules];
-  for (const [at, { id }] of data.callRules.entries()) {
+  for (const [at, { id }] of callRules.entries()) {
     if (ids.includes(id)) throw new OptionsError(["callRules", at, "id"], `"${id}" is taken`);
     ids.push(id);
   }
-  for (const [id, mode] of Object.entries(data.rules)) {
-    if (!ids.includes(id)) throw unknown(["rules", id], "rule", id, ids);
+  for (const [id, mode] of Object.entries(rules)) {
+    if (!ids.includes(id)) throw unknownName(["rules", id], "rule", id, ids);
     if (mode !== "fix" && MANDATORY_RULES.some((rule) => rule.id === id)) {
       throw new OptionsError(["rules", id], "this rule undoes the work of others and must stay on");
     }
   }
-  const profile = profileNamed(data.profile ?? DEFAULT_PROFILE, profiles, ["profile"]);
-  return { ...data, profile, profiles };
 }
 
 export function profileNamed(
@@ -135,17 +156,13 @@ export function profileNamed(
   known: readonly Profile[],
   path: readonly PropertyKey[],
 ): Profile {
-  const profile = known.find((each) => each.name.toLowerCase() === name.toLowerCase());
+  const profile = known.find((each) => isNamed(each, name));
   if (profile) return profile;
-  throw unknown(
-    path,
-    "profile",
-    name,
-    known.map((each) => each.name),
-  );
+  const names = known.map((each) => each.name);
+  throw unknownName(path, "profile", name, names);
 }
 
-const unknown = (
+const unknownName = (
   path: readonly PropertyKey[],
   what: string,
   name: string,

@@ -14,6 +14,7 @@ test.each<[unknown, RegExp]>([
     { profiles: [{ name: "a", rules: ["dedup"] }] },
     /profiles\[0\]\.rules: unknown profile rule "dedup"/,
   ],
+  [{ profiles: [{ name: "a", extends: ["A"] }] }, /profiles\[0\]\.extends: .*cannot extend itself/],
   [{ rules: { dedup: "off" } }, /unknown rule "dedup"; expected one of .*dedupe/],
   [{ rules: { dedupe: "on" } }, /rules\.dedupe: .*"fix"/],
   [{ rules: { "restore-call": "off" } }, /must stay on/],
@@ -37,7 +38,25 @@ test("takes frozen options, and profile names in any letter case", () => {
   expect(() => guard.withProfile("nobody")).toThrow(OptionsError);
 });
 
+test("a profile extends the built-in one whose name it takes", () => {
+  const guard = createGuard({
+    profile: "ollama",
+    profiles: [
+      { name: "Ollama", extends: ["ollama", "copilot"], rules: ["describe-tools"] },
+      { name: "spark", extends: ["spark"], dropFields: ["user"] },
+    ],
+  });
+  const fixing = guard.rules().flatMap(({ id, mode }) => (mode === "fix" ? id : []));
+  expect(fixing).toEqual(expect.arrayContaining(["inline-refs", "item-ids", "describe-tools"]));
+  expect(guard.allowsWebSocket).toBe(false);
+
+  const model = "gpt-5.3-codex-spark";
+  const { request } = guard.open({ model, user: "me", reasoning: { summary: "auto" } });
+  expect(request).toEqual({ model, reasoning: {} });
+});
+
 test.each<[GuardOptions, string, string]>([
+  [{ profile: "copilot", profiles: [{ name: "copilot" }] }, "item-ids", "off"],
   [{}, "dedupe", "fix"],
   [{}, "item-ids", "off"],
   [{ profile: "copilot" }, "item-ids", "fix"],

@@ -71,3 +71,22 @@ export function mergeProfiles(chosen: readonly Profile[], known: readonly Profil
     dropFields: union("dropFields"),
   };
 }
+
+/** Writes out what `profile` takes from a base that it replaces, and so cannot refer to. */
+export function absorbBase(profile: Profile, base: Profile): Profile {
+  const both = (list: keyof typeof RULE_OF_LIST | "extends" | "rules"): string[] => [
+    ...new Set([...(base[list] ?? []), ...(profile[list] ?? [])]),
+  ];
+  return {
+    name: profile.name,
+    description: profile.description ?? base.description,
+    extends: both("extends"),
+    models: profile.models ?? base.models,
+    websocket: profile.websocket ?? base.websocket,
+    rules: both("rules"),
+    dropTools: both("dropTools"),
+    dropToolFields: both("dropToolFields"),
+    dropKeywords: both("dropKeywords"),
+    dropFields: both("dropFields"),
+  };
+}
