@@ -41,7 +41,7 @@ export interface Exchange<Request> {
 }
 
 /** Stands for the code around the rules, should that throw on input that it was not made for. */
-const GUARD = { id: "guard", summary: "Reads the request." };
+const GUARD_ITSELF = { id: "guard", summary: "Reads the request." };
 
 export function openExchange(
   policy: Policy,
@@ -69,19 +69,19 @@ export function openExchange(
   // A later read repeats the rewriting only to learn the way back.
   const rewrite = (): JsonObject =>
     rewriteRequest(sent, context, earlier ? rulebook.silent() : rulebook);
-  const request = rulebook.attempt(GUARD, rewrite) ?? sent;
+  const request = rulebook.attempt(GUARD_ITSELF, rewrite) ?? sent;
 
   const toolset = { catalog, sideEffects: policy.sideEffects };
-  const spoke = typeof sent.input === "string";
+  const hasUserSpoken = typeof sent.input === "string";
   const count = (): Map<string, number> =>
-    countRejections(input, spoke ? undefined : carry, toolset);
+    countRejections(input, hasUserSpoken ? undefined : carry, toolset);
   const { model, tools, tool_choice } = sent;
   const reply = new GuardedReply({
     ...toolset,
     rules: policy.callRules,
     rulebook,
     rejections: rulebook.attempt(loopStop, count) ?? new Map(),
-    declarations: rulebook.attempt(GUARD, () => addDeclarations(carried, fresh)) ?? carried,
+    declarations: rulebook.attempt(GUARD_ITSELF, () => addDeclarations(carried, fresh)) ?? carried,
     declared: { model, tools, tool_choice },
     isRewritten: request.tools !== tools || request.tool_choice !== tool_choice || catalog.hasMoves,
     isStored: sent.store !== false || sent.background === true,

@@ -1,7 +1,8 @@
 export { compareCachePrefix, type PrefixComparison } from "./cache/compare.js";
 export type { Divergence } from "./cache/divergence.js";
-export { findCacheBreak, type Lineage, lineageOf } from "./cache/find-break.js";
+export { findCacheBreak } from "./cache/find-break.js";
 export { type Fingerprint, fingerprintOf, fingerprintWithOutput } from "./cache/fingerprint.js";
+export { type Lineage, lineageOf } from "./cache/lineage.js";
 export { type CachePrefix, CachePrefixError, cachePrefix } from "./cache/prefix.js";
 export { dedupeCalls, rewriteTools } from "./capabilities.js";
 export { type Carry, type Chain, chainOf } from "./carry.js";

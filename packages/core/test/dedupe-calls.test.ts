@@ -8,7 +8,8 @@ import {
 } from "@callward/fixtures";
 import { expect, test } from "vitest";
 import { dedupeCalls } from "../src/index.js";
-import { fixes, frozen } from "./support/reply.js";
+import { frozen } from "./support/frozen.js";
+import { fixes } from "./support/reply.js";
 
 const push = execCommand("git push");
 

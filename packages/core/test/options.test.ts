@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { createGuard, OptionsError, type GuardOptions } from "../src/index.js";
-import { frozen } from "./support/reply.js";
+import { frozen } from "./support/frozen.js";
 
 const rule = { id: "mine", summary: "Mine.", inspect: () => undefined };
 

@@ -72,15 +72,15 @@ export function compareCachePrefix(
 
   const { steps, ...divergence } = found;
   const isRemoved = found.kind === "tool-removed";
-  const exact = [...steps, ...narrow(found, before, after)];
+  const exact = [...steps, ...stepsWithin(found, before, after)];
   return {
     holds: false,
     callId,
     items,
     ...divergence,
-    path: pathOf(asSent(exact, found, isRemoved ? parentRequest : childRequest)),
-    parent: found.kind === "tool-added" ? undefined : valueAt(whole(before), exact),
-    child: isRemoved ? undefined : valueAt(whole(after), exact),
+    path: pathOf(stepsAsSent(exact, found, isRemoved ? parentRequest : childRequest)),
+    parent: found.kind === "tool-added" ? undefined : valueAt(asRequest(before), exact),
+    child: isRemoved ? undefined : valueAt(asRequest(after), exact),
   };
 }
 
@@ -91,16 +91,16 @@ const spawnIds = (input: readonly unknown[]): (string | undefined)[] =>
 function forkingCall(parent: readonly unknown[], child: readonly unknown[]): string | undefined {
   const outputOf = (input: readonly unknown[], callId: string): string =>
     digest(input.findLast((item) => isObject(item) && isOutput(item) && item.call_id === callId));
-  const childs = new Set(spawnIds(child));
+  const spawnsOfChild = new Set(spawnIds(child));
   return spawnIds(parent).findLast(
-    (id) => id && childs.has(id) && outputOf(parent, id) !== outputOf(child, id),
+    (id) => id && spawnsOfChild.has(id) && outputOf(parent, id) !== outputOf(child, id),
   );
 }
 
 /** A classic Codex child starts from the history before the response that spawned it. */
 function lengthBeforeOwnSpawn(parent: readonly unknown[], child: readonly unknown[]): number {
-  const childs = new Set(spawnIds(child));
-  let length = spawnIds(parent).findIndex((id) => id && !childs.has(id));
+  const spawnsOfChild = new Set(spawnIds(child));
+  let length = spawnIds(parent).findIndex((id) => id && !spawnsOfChild.has(id));
   if (length < 0) return parent.length;
   const isOnlyParents = (at: number): boolean =>
     isModelOutput(asObject(parent[at]) ?? {}) && digest(parent[at]) !== digest(child[at]);
@@ -108,7 +108,7 @@ function lengthBeforeOwnSpawn(parent: readonly unknown[], child: readonly unknow
   return length;
 }
 
-const whole = ({ key, fields, tools, input }: CachePrefix): JsonObject => ({
+const asRequest = ({ key, fields, tools, input }: CachePrefix): JsonObject => ({
   ...fields,
   prompt_cache_key: key,
   tools,
@@ -119,13 +119,13 @@ const valueAt = (root: unknown, steps: readonly Step[]): unknown =>
   steps.reduce((value, step) => (value as JsonObject | null | undefined)?.[step], root);
 
 /** The way on from a changed field, tool or item to the first value in it that differs. */
-function narrow({ kind, steps }: Located, parent: CachePrefix, child: CachePrefix): Step[] {
+function stepsWithin({ kind, steps }: Located, parent: CachePrefix, child: CachePrefix): Step[] {
   if (kind !== "field" && kind !== "tool-changed" && kind !== "input-item") return [];
-  return firstDifference(valueAt(whole(parent), steps), valueAt(whole(child), steps));
+  return firstDifference(valueAt(asRequest(parent), steps), valueAt(asRequest(child), steps));
 }
 
 function firstDifference(left: unknown, right: unknown): Step[] {
-  for (const key of sharedShape(left, right)) {
+  for (const key of keysToCompare(left, right)) {
     const [one, other] = [valueAt(left, [key]), valueAt(right, [key])];
     if (digest(one) !== digest(other)) return [key, ...firstDifference(one, other)];
   }
@@ -133,7 +133,7 @@ function firstDifference(left: unknown, right: unknown): Step[] {
 }
 
 /** The keys of two containers of one kind. Two items of different types differ as a whole. */
-function sharedShape(left: unknown, right: unknown): Step[] {
+function keysToCompare(left: unknown, right: unknown): Step[] {
   if (Array.isArray(left) && Array.isArray(right)) {
     return [...(left.length > right.length ? left : right).keys()];
   }
@@ -142,7 +142,11 @@ function sharedShape(left: unknown, right: unknown): Step[] {
 }
 
 /** The steps to a group's member count only the loaded ones, and the request has them all. */
-function asSent(steps: readonly Step[], { tool }: Located, request: JsonObject): readonly Step[] {
+function stepsAsSent(
+  steps: readonly Step[],
+  { tool }: Located,
+  request: JsonObject,
+): readonly Step[] {
   // After `tools, group, "tools"`, which in an item come after `input, item`.
   const member = steps[0] === "input" ? 5 : 3;
   const isInGroup = asObject(valueAt(request, steps.slice(0, member - 1)))?.type === "namespace";

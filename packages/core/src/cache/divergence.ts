@@ -10,7 +10,7 @@ export interface Divergence {
     | "tool-reordered"
     | "tool-changed"
     | "input-item";
-  /** A JSON path such as `$.tools[3]`: into the earlier request for what was removed, else the later. */
+  /** A JSON path such as `$.tools[3]`: into the later request, or the earlier for a removal. */
   readonly path: string;
   /** The tool concerned, for the kinds that have one. */
   readonly tool?: string;

@@ -1,9 +1,5 @@
-import { digest } from "../json/digest.js";
-import { type JsonObject, objectsIn } from "../json/values.js";
-import { isUserMessage } from "../tools/outputs.js";
 import { type Divergence, firstDivergence, pathOf } from "./divergence.js";
-import { type Fingerprint, isSpawnCall, type Print, readPrint } from "./fingerprint.js";
-import { normalizeItem } from "./prefix.js";
+import { type Fingerprint, type ItemPrint, type Print, readPrint } from "./fingerprint.js";
 
 /**
  * Compares the fingerprints of two requests in live traffic. Compaction, a child that starts with
@@ -36,7 +32,7 @@ function isCompacted(parent: Print, child: Print): boolean {
 /** What follows the last item that a child can only have from its parent is its own task. */
 function inheritedLength(parent: Print, child: Print): number {
   const prompts = new Set(parent.items.filter(([role]) => role === "user").map(([, hash]) => hash));
-  const isInherited = ([role, hash]: Print["items"][number]): boolean =>
+  const isInherited = ([role, hash]: ItemPrint): boolean =>
     role === "model" || role === "spawn" || prompts.has(hash);
   return child.items.slice(0, child.sent).findLastIndex(isInherited) + 1;
 }
@@ -55,22 +51,4 @@ function lengthBeforeParting({ items, sent }: Print, child: Print): number {
   while (isFromModel(start - 1)) start--;
   while (isFromModel(end)) end++;
   return items.slice(start, end).some(([role]) => role === "spawn") ? parting : sent;
-}
-
-/** Hashes by which requests of one family recognise each other when no header says so. */
-export interface Lineage {
-  /** The first user message, which every turn of a thread and its forks start with. */
-  readonly origin: string | undefined;
-  /** Each `spawn_agent` call, in order. */
-  readonly spawns: readonly string[];
-}
-
-/** The lineage in a request's `input`, or in a response's `output`. */
-export function lineageOf(items: unknown): Lineage {
-  const objects = typeof items === "string" ? [{ role: "user", content: items }] : objectsIn(items);
-  const first: JsonObject | undefined = objects.find(isUserMessage);
-  return {
-    origin: first && digest(normalizeItem(first)),
-    spawns: objects.filter(isSpawnCall).map((call) => digest([call.call_id, call.arguments])),
-  };
 }

@@ -34,7 +34,7 @@ const UNREAD_FIELDS = new Set([
   "user",
 ]);
 
-/** Members of an item or content part that it never reads, and that clients drop when they resend. */
+/** Members of an item or content part that it never reads, and that clients drop on a resend. */
 const UNREAD_MEMBERS = new Set([
   "annotations",
   "id",
@@ -43,17 +43,20 @@ const UNREAD_MEMBERS = new Set([
   "status",
 ]);
 
+/** An `input` that is a string is short for one user message. */
+export const itemsOf = (input: unknown): readonly unknown[] =>
+  typeof input === "string" ? [{ role: "user", content: input }] : asList(input);
+
 export function normalize(request: JsonObject): CachePrefix {
   const { prompt_cache_key: key, tools, input, ...rest } = request;
   const fields = Object.entries(rest).filter(
     ([name, value]) => !UNREAD_FIELDS.has(name) && value != null,
   );
-  const items = typeof input === "string" ? [{ role: "user", content: input }] : asList(input);
   return {
     key: typeof key === "string" ? key : undefined,
     fields: Object.fromEntries(fields),
     tools: normalizeTools(tools),
-    input: items.map(normalizeItem),
+    input: itemsOf(input).map(normalizeItem),
   };
 }
 

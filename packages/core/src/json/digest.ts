@@ -9,7 +9,8 @@ const words = new DataView(chunk.buffer);
 /**
  * A 64-bit hash of a JSON value that ignores key order, and a count of the characters in it.
  * It walks the parsed value, so it needs no printing first. It is not cryptographic: it only ever
- * compares one caller's values with each other. Stored values hold these hashes, so it must not change.
+ * compares one caller's values with each other. The store holds these hashes, so it must not
+ * change.
  */
 export function measure(value: unknown): { hash: string; size: number } {
   const hasher = new Hasher();

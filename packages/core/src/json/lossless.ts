@@ -107,6 +107,10 @@ export function patch(object: JsonObject, changes: JsonObject): JsonObject {
   return Object.defineProperty(copy, ORIGINAL, { value: originalOf(object) });
 }
 
+/** The changes that make {@link patch} remove these members. */
+export const removalOf = (keys: readonly string[]): JsonObject =>
+  Object.fromEntries(keys.map((key) => [key, undefined]));
+
 /** Lets `part` keep its exact text when it is moved from `document` into another one. */
 export function noteHome(part: object, document: object): void {
   homes.set(originalOf(part), originalOf(document));

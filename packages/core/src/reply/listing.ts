@@ -1,4 +1,5 @@
 import { asText, isObject, type JsonObject } from "../json/values.js";
+import { pushAt } from "../multimap.js";
 import { isNamedCall, payloadField } from "../tools/calls.js";
 import { itemIn, labelsOf, type Slot, type Slots, widthOf } from "./slots.js";
 
@@ -37,13 +38,15 @@ function* cluesFor({ all }: Slots): Generator<Clue> {
   yield byLabels(({ id, callId }) => id && `${id} ${callId}`);
   yield byLabels(({ callId }) => callId);
   yield byLabels(({ id }) => id);
-  yield { ofSlot: (slot) => contentOf(slot.item), ofItem: contentOf };
+  yield { ofSlot: (slot) => nameAndPayloadOf(slot.item), ofItem: nameAndPayloadOf };
 
   // The rest are guesses. One must not hide a new call, nor let a copy pass for another call.
-  const streamedCalls = new Set(all.flatMap((slot) => contentOf(slot.item) ?? []));
+  const streamedCalls = new Set(all.flatMap((slot) => nameAndPayloadOf(slot.item) ?? []));
   const guess = (ofSlot: (slot: Slot) => number, ofPlace: (at: number) => number): Clue => ({
-    ofSlot: (slot) => (widthOf(slot) === 0 && contentOf(slot.item) ? undefined : ofSlot(slot)),
-    ofItem: (item, at) => (streamedCalls.has(contentOf(item) ?? "") ? undefined : ofPlace(at)),
+    ofSlot: (slot) =>
+      widthOf(slot) === 0 && nameAndPayloadOf(slot.item) ? undefined : ofSlot(slot),
+    ofItem: (item, at) =>
+      streamedCalls.has(nameAndPayloadOf(item) ?? "") ? undefined : ofPlace(at),
   });
   yield guess(
     (slot) => slot.position,
@@ -59,11 +62,7 @@ function pair(listings: readonly Listing[], free: Set<Slot>, clue: Clue): void {
   const waiting = new Map<string, Slot[]>();
   for (const slot of [...free].reverse()) {
     const value = clue.ofSlot(slot);
-    if (value === undefined) continue;
-    const key = keyOf(itemIn(slot)?.type, value);
-    const stack = waiting.get(key);
-    if (stack) stack.push(slot);
-    else waiting.set(key, [slot]);
+    if (value !== undefined) pushAt(waiting, keyOf(itemIn(slot)?.type, value), slot);
   }
   for (const [at, listing] of listings.entries()) {
     const { entry } = listing;
@@ -77,7 +76,7 @@ function pair(listings: readonly Listing[], free: Set<Slot>, clue: Clue): void {
   }
 }
 
-function contentOf(item: JsonObject | undefined): string | undefined {
+function nameAndPayloadOf(item: JsonObject | undefined): string | undefined {
   if (!item || !isNamedCall(item)) return undefined;
   const payload = item[payloadField(item)];
   return typeof payload === "string" ? `${asText(item.name)} ${payload}` : undefined;

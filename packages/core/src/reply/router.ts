@@ -1,4 +1,5 @@
 import { asObject, type JsonObject } from "../json/values.js";
+import { pushAt } from "../multimap.js";
 import { isClientCall, isNamedCall, isPayloadEvent } from "../tools/calls.js";
 import { ITEM_ADDED, ITEM_DONE } from "./events.js";
 import { type Labels, labelsOf, type Slot, type Slots } from "./slots.js";
@@ -8,12 +9,7 @@ class Directory {
   readonly #stacks = new Map<string, Slot[]>();
 
   file(slot: Slot, keys: readonly (string | undefined)[]): void {
-    for (const key of keys) {
-      if (!key) continue;
-      const stack = this.#stacks.get(key);
-      if (stack) stack.push(slot);
-      else this.#stacks.set(key, [slot]);
-    }
+    for (const key of keys) if (key) pushAt(this.#stacks, key, slot);
   }
 
   /** The newest slot under this key that has had no `done` event. */

@@ -4,9 +4,9 @@ import { asText, editObjects, isObject, type JsonObject } from "../json/values.j
 import { flattenNamespaces } from "../rules/tools/flatten-namespaces.js";
 import { payloadText } from "../tools/calls.js";
 import type { Catalog } from "../tools/catalog.js";
-import type { Declared } from "../tools/declarations.js";
+import { type Declared, identityOf } from "../tools/declarations.js";
 import { identityOfCall, isNamedKind, type ToolIdentity } from "../tools/identity.js";
-import { identityOf, isReaddressed, type ToolRewriter } from "./tool-rewriter.js";
+import { isReaddressed, type ToolRewriter } from "./tool-rewriter.js";
 
 export function followCall(
   call: JsonObject,
@@ -17,7 +17,7 @@ export function followCall(
   const sent = identityOfCall(call);
   // A call with its own name as namespace is to an ungrouped tool, so there is nothing to flatten.
   const bare = catalog.behindSelfNamespace(sent);
-  const before = standIn(sent, bare ? undefined : call.namespace, call.execution);
+  const before = leastDeclaration(sent, bare ? undefined : call.namespace, call.execution);
   const after = rewriter.mention(before);
   if (!after) return call;
   const losesNamespace = bare
@@ -47,7 +47,7 @@ export function followChoice(choice: unknown, rewriter: ToolRewriter, catalog: C
   function follow(reference: JsonObject): JsonObject | undefined {
     const kind = asText(reference.type) ?? "";
     const named = identityOfCall({ ...reference, type: `${kind}_call` });
-    const before = declarationFor(named, catalog) ?? standIn(named, reference.namespace);
+    const before = declarationFor(named, catalog) ?? leastDeclaration(named, reference.namespace);
     const after = rewriter.mention(before);
     if (!after) return undefined;
     const { kind: type, name } = identityOf(after);
@@ -70,7 +70,7 @@ function declarationFor(named: ToolIdentity, catalog: Catalog): Declared | undef
 }
 
 /** The least declaration from which the rules can tell what a tool is called upstream. */
-const standIn = (
+const leastDeclaration = (
   { kind, name }: ToolIdentity,
   namespace: unknown,
   execution?: unknown,

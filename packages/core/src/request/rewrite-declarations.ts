@@ -1,6 +1,7 @@
 import { digest } from "../json/digest.js";
 import { patch } from "../json/lossless.js";
 import { asList, editObjects, isObject, type JsonObject, keepIfSame } from "../json/values.js";
+import { pushAt } from "../multimap.js";
 import { TOOL_RULES } from "../rules/registry.js";
 import type { RequestContext } from "../rules/rule.js";
 import type { Rulebook } from "../rules/rulebook.js";
@@ -8,11 +9,16 @@ import { hoistTools } from "../rules/tools/hoist-tools.js";
 import { lowerCustomTools } from "../rules/tools/lower-custom-tools.js";
 import { lowerToolSearch } from "../rules/tools/lower-tool-search.js";
 import { isClientCall, isNamedCall } from "../tools/calls.js";
-import { type DeclarationList, type Declared, listDeclaredBy } from "../tools/declarations.js";
+import {
+  type DeclarationList,
+  type Declared,
+  identityOf,
+  listDeclaredBy,
+} from "../tools/declarations.js";
 import { isNamedKind, keyOf, labelOf } from "../tools/identity.js";
 import { isOutput, retypeOutput } from "../tools/outputs.js";
 import { followCall, followChoice } from "./mentions.js";
-import { identityOf, type Rewritten, ToolRewriter } from "./tool-rewriter.js";
+import { type Rewritten, ToolRewriter } from "./tool-rewriter.js";
 
 /** Applies the tool rules wherever the request declares or names a tool. */
 export function rewriteDeclarations(
@@ -89,10 +95,7 @@ function reassemble(list: DeclarationList, tools: readonly Rewritten[]): readonl
   const entries = new Map<unknown, Declared[]>();
   for (const { after } of tools) {
     if (after?.source !== list.source) continue;
-    const key = after.group ? after.group.name : after;
-    const members = entries.get(key);
-    if (members) members.push(after);
-    else entries.set(key, [after]);
+    pushAt(entries, after.group ? after.group.name : after, after);
   }
   const declarations = [...entries.values()].map((members) => {
     const group = members[0]?.group;

@@ -4,10 +4,14 @@ import type { Backend } from "../profiles/profile.js";
 import type { ToolRule } from "../rules/rule.js";
 import type { Rulebook } from "../rules/rulebook.js";
 import type { Catalog } from "../tools/catalog.js";
-import { type DeclarationList, type Declared, membersOf } from "../tools/declarations.js";
+import {
+  type DeclarationList,
+  type Declared,
+  identityOf,
+  membersOf,
+} from "../tools/declarations.js";
 import {
   addressOf,
-  identityOfDeclaration,
   isNamedKind,
   keyOf,
   labelOf,
@@ -22,9 +26,6 @@ export interface Rewritten {
 }
 
 const DROPPED = { problem: "The backend does not take this tool", remedy: "it was left out" };
-
-export const identityOf = ({ declaration, group }: Declared): ToolIdentity =>
-  identityOfDeclaration(declaration, group);
 
 /**
  * Runs the tool rules over one request's declarations, and keeps the resulting names distinct.

@@ -1,11 +1,6 @@
-import { type DeclarationList, type Declared, membersOf } from "./declarations.js";
-import {
-  addressOf,
-  identityOfDeclaration,
-  isNamedKind,
-  keyOf,
-  type ToolIdentity,
-} from "./identity.js";
+import { pushAt } from "../multimap.js";
+import { type DeclarationList, type Declared, identityOf, membersOf } from "./declarations.js";
+import { addressOf, isNamedKind, keyOf, type ToolIdentity } from "./identity.js";
 
 export type CatalogTool = ToolIdentity & Declared;
 
@@ -32,7 +27,7 @@ export class Catalog {
 
   declare(list: DeclarationList): void {
     for (const declared of membersOf(list)) {
-      const identity = identityOfDeclaration(declared.declaration, declared.group);
+      const identity = identityOf(declared);
       this.#tools.set(keyOf(identity), { ...identity, ...declared });
     }
     this.#spellings = undefined;
@@ -104,9 +99,7 @@ export class Catalog {
       this.#spellings = new Map();
       for (const tool of this.#tools.values()) {
         if (!isNamedKind(tool.kind)) continue;
-        for (const spelling of spellingsOf(tool)) {
-          this.#spellings.set(spelling, [...(this.#spellings.get(spelling) ?? []), tool]);
-        }
+        for (const spelling of spellingsOf(tool)) pushAt(this.#spellings, spelling, tool);
       }
     }
     return this.#spellings.get(name) ?? [];

@@ -1,6 +1,7 @@
 import { digest } from "../json/digest.js";
 import { patch } from "../json/lossless.js";
 import { asList, isObject, type JsonObject } from "../json/values.js";
+import { identityOfDeclaration, type ToolIdentity } from "./identity.js";
 
 /** Where a list of tools was declared: the request's `tools`, or an item of that type. */
 type DeclarationSource = "tools" | "additional_tools" | "tool_search_output";
@@ -16,6 +17,9 @@ export interface Declared {
   readonly group: JsonObject | undefined;
   readonly source: DeclarationSource;
 }
+
+export const identityOf = ({ declaration, group }: Declared): ToolIdentity =>
+  identityOfDeclaration(declaration, group);
 
 export function listDeclaredBy(item: unknown): DeclarationList | undefined {
   if (!isObject(item) || !Array.isArray(item.tools)) return undefined;
@@ -41,6 +45,17 @@ export function membersOf({ source, tools }: DeclarationList): Declared[] {
 export function redeclare(tool: Declared, changes: JsonObject): Declared | undefined {
   const declaration = patch(tool.declaration, changes);
   return declaration === tool.declaration ? undefined : { ...tool, declaration };
+}
+
+/** The tool with its declaration and its group edited alike, or `undefined` if neither changes. */
+export function editWithGroup(
+  tool: Declared,
+  edit: (entry: JsonObject) => JsonObject,
+): Declared | undefined {
+  const declaration = edit(tool.declaration);
+  const group = tool.group && edit(tool.group);
+  if (declaration === tool.declaration && group === tool.group) return undefined;
+  return { ...tool, declaration, group };
 }
 
 /** Some clients repeat a list in every request of a chain, and a carry must not grow with that. */

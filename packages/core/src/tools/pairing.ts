@@ -1,4 +1,5 @@
 import { asText, isObject, type JsonObject } from "../json/values.js";
+import { pushAt } from "../multimap.js";
 import { isClientCall } from "./calls.js";
 import { isOutput } from "./outputs.js";
 
@@ -19,12 +20,10 @@ export function pairCalls(input: readonly unknown[]): Pairing {
     if (!isObject(item)) continue;
     const callId = asText(item.call_id);
     if (!callId) continue;
-    const calls = waiting.get(callId) ?? [];
     if (isClientCall(item)) {
-      calls.push([at, item]);
-      waiting.set(callId, calls);
+      pushAt(waiting, callId, [at, item]);
     } else if (isOutput(item)) {
-      const [, call] = calls.pop() ?? [];
+      const [, call] = waiting.get(callId)?.pop() ?? [];
       if (call) callOf.set(at, call);
     }
   }

@@ -9,7 +9,7 @@ export interface Sightings {
 }
 
 /** Gives a test for "came earlier in the response", which remembers the last 1,024 that did not. */
-export function memoryIn({
+export function repeatDetector({
   seen,
   seenBefore,
 }: Sightings): (key: string, position: number) => boolean {

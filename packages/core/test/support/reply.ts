@@ -9,6 +9,8 @@ import {
 } from "@callward/fixtures";
 import { expect } from "vitest";
 import { type Carry, createGuard, type Finding, type GuardOptions } from "../../src/index.js";
+import { frozen } from "./frozen.js";
+import { send } from "./request.js";
 
 export interface Setup extends GuardOptions {
   readonly request?: object;
@@ -16,17 +18,8 @@ export interface Setup extends GuardOptions {
   readonly now?: () => number;
 }
 
-/** Freezes a value at every depth, so that a write to it throws. */
-export function frozen<T>(value: T): T {
-  if (typeof value !== "object" || value === null || Object.isFrozen(value)) return value;
-  for (const part of Object.values(Object.freeze(value))) frozen(part);
-  return value;
-}
-
 export function open({ request = classicRequest(), carry, now, ...options }: Setup = {}) {
-  const findings: Finding[] = [];
-  const onFinding = (finding: Finding) => findings.push(finding);
-  return { ...createGuard(options).open(frozen(request), { carry, now, onFinding }), findings };
+  return send(createGuard(options), request, { carry, now });
 }
 
 /** Sends a stream through a guard. `findings` holds only those about the reply. */

@@ -7,19 +7,13 @@ import {
   type Guard,
   type Profile,
 } from "../../src/index.js";
-
-/** A write to a frozen value throws, so a rule that mutates its input shows up as skipped. */
-function deepFreeze<T>(value: T): T {
-  if (typeof value !== "object" || value === null) return value;
-  for (const part of Object.values(value)) deepFreeze(part);
-  return Object.freeze(value);
-}
+import { frozen } from "./frozen.js";
 
 /** What the backend gets for this request, with the findings and the guard of its reply. */
 export function send<Body extends object>(guard: Guard, body: Body, options?: ExchangeOptions) {
   const findings: Finding[] = [];
   const onFinding = (finding: Finding) => findings.push(finding);
-  return { ...guard.open(deepFreeze(body), { ...options, onFinding }), findings };
+  return { ...guard.open(frozen(body), { ...options, onFinding }), findings };
 }
 
 export const namesIn = (tools: readonly Tool[] = []): string[] =>

@@ -2,17 +2,17 @@ import { digest } from "../../json/digest.js";
 import { patch } from "../../json/lossless.js";
 import { asText } from "../../json/values.js";
 import { isNamedCall, itemIdPrefix } from "../../tools/calls.js";
-import { memoryIn } from "../../tools/sightings.js";
+import { repeatDetector } from "../../tools/sightings.js";
 import type { BuiltInCallRule } from "../rule.js";
 
 export const callId: BuiltInCallRule = {
   id: "call-id",
   summary: "Give an id to a call that has none, or that shares one with a different call.",
   start(context) {
-    const isTaken = memoryIn(context);
+    const isTaken = repeatDetector(context);
     const keyOf = (id: string): string => digest({ callId: id });
     const itemIds = new Set<unknown>();
-    /** How many ids were made at each position, since an opened wrapper puts several calls there. */
+    /** How many ids were made at each position: an opened wrapper puts several calls in one. */
     const minted = new Map<number, number>();
     return {
       mayChange({ call_id }) {

@@ -3,7 +3,7 @@ import { asText } from "../../json/values.js";
 import { keyOf } from "../../tools/identity.js";
 import { type Operation, operationOf, toolOf } from "../../tools/operation.js";
 import { batchIn } from "../../tools/parallel.js";
-import { memoryIn } from "../../tools/sightings.js";
+import { repeatDetector } from "../../tools/sightings.js";
 import type { BuiltInCallRule, CallChange } from "../rule.js";
 
 const hidden = (problem: string): CallChange => ({ problem, remedy: "it was hidden", calls: [] });
@@ -16,8 +16,8 @@ export const dedupe: BuiltInCallRule = {
     const toolsCalled = new Set<string>();
 
     // Kept apart, so that a flood of harmless calls cannot push a side effect out.
-    const isResend = memoryIn(context);
-    const wasRun = memoryIn(context);
+    const isResend = repeatDetector(context);
+    const wasRun = repeatDetector(context);
     const isReplay = ({ key, hasSideEffect }: Operation, position: number): boolean =>
       hasSideEffect && wasRun(key, position);
 

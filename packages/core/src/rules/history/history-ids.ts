@@ -1,6 +1,7 @@
 import { digest } from "../../json/digest.js";
 import { patch } from "../../json/lossless.js";
 import { asText, editObjects, type JsonObject } from "../../json/values.js";
+import { pushAt } from "../../multimap.js";
 import { isClientCall } from "../../tools/calls.js";
 import { isOutput } from "../../tools/outputs.js";
 import type { HistoryRule } from "../rule.js";
@@ -31,8 +32,7 @@ export const historyIds: HistoryRule = {
       if (isClientCall(item)) {
         const isUnusable = sent === "" || (mustBeUnique && waiting !== undefined);
         const id = isUnusable ? `call_${digest([item.name, at])}` : shortened(sent);
-        if (waiting) waiting.push(id);
-        else given.set(sent, [id]);
+        pushAt(given, sent, id);
         return id;
       }
       // Calls with no id are answered in order, and a reused id means the latest call.

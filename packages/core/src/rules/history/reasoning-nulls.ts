@@ -1,4 +1,4 @@
-import { patch } from "../../json/lossless.js";
+import { patch, removalOf } from "../../json/lossless.js";
 import { editObjects } from "../../json/values.js";
 import type { HistoryRule } from "../rule.js";
 
@@ -13,7 +13,6 @@ export const reasoningNulls: HistoryRule = {
       const nulls = Object.keys(item).filter((key) => item[key] === null);
       if (nulls.length === 0) return item;
       note({ problem: "A reasoning item has `null` members", remedy: "they were removed" });
-      const removals = Object.fromEntries(nulls.map((key) => [key, undefined]));
-      return patch(item, { ...removals, summary: item.summary ?? [] });
+      return patch(item, { ...removalOf(nulls), summary: item.summary ?? [] });
     }),
 };

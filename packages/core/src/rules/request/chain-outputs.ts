@@ -37,7 +37,7 @@ export const chainOutputs: RequestRule = {
         const output = byCallId.get(callId);
         return output ? [{ tool, output }] : [];
       });
-      const answer = answerFrom(results, owed);
+      const answer = foldOutputs(results, owed);
       if (!answer) continue;
       for (const [at, { output }] of results.entries()) {
         replacements.set(output, at === 0 ? [answer] : []);
@@ -71,7 +71,7 @@ const whyNotRun = ({ hiddenBy }: OwedOutput): string =>
     ? "repeated an earlier one in the same response and did not run again."
     : `did not run: the rule "${hiddenBy}" kept it from the client.`;
 
-function answerFrom(
+function foldOutputs(
   results: readonly { tool: string; output: JsonObject }[],
   owed: OwedOutput,
 ): JsonObject | undefined {

@@ -30,7 +30,7 @@ export const plainItems: RequestRule = {
   rewrite(request, { note }) {
     const types = new Set<string>();
     const builtIn = objectsIn(request.tools).flatMap(({ type }) => asText(type) ?? []);
-    // A backend that takes a built-in tool takes its calls too, and on a chain awaits their outputs.
+    // A backend that takes a built-in tool takes its calls, and on a chain awaits their outputs.
     const understood = new Set<unknown>(
       builtIn.flatMap((type) => [`${type}_call`, outputTypeFor(`${type}_call`)]),
     );

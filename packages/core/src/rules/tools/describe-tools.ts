@@ -1,5 +1,6 @@
 import { patch } from "../../json/lossless.js";
 import { asText, type JsonObject } from "../../json/values.js";
+import { editWithGroup } from "../../tools/declarations.js";
 import { isNamedKind } from "../../tools/identity.js";
 import type { ToolRule } from "../rule.js";
 
@@ -8,12 +9,7 @@ export const describeTools: ToolRule = {
   summary: "Give a tool or group with an empty or missing description its name as one.",
   problem: "The backend needs a description",
   remedy: "the name was used",
-  rewrite(tool) {
-    const declaration = described(tool.declaration);
-    const group = tool.group && described(tool.group);
-    if (declaration === tool.declaration && group === tool.group) return undefined;
-    return { ...tool, declaration, group };
-  },
+  rewrite: (tool) => editWithGroup(tool, described),
 };
 
 const described = (entry: JsonObject): JsonObject =>

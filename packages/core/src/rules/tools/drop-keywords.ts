@@ -1,4 +1,4 @@
-import { patch } from "../../json/lossless.js";
+import { patch, removalOf } from "../../json/lossless.js";
 import type { JsonObject } from "../../json/values.js";
 import { editParameters, editSubschemas } from "../../tools/schemas.js";
 import type { ToolRule } from "../rule.js";
@@ -9,7 +9,7 @@ export const dropKeywords: ToolRule = {
   problem: "The backend does not take a keyword in this schema",
   remedy: "the keyword was removed",
   rewrite(tool, { dropKeywords: keywords }) {
-    const removals = Object.fromEntries(keywords.map((keyword) => [keyword, undefined]));
+    const removals = removalOf(keywords);
     const strip = (schema: JsonObject): JsonObject =>
       editSubschemas(patch(schema, removals), strip);
     return editParameters(tool, strip);

@@ -1,3 +1,4 @@
+import { removalOf } from "../../json/lossless.js";
 import { redeclare } from "../../tools/declarations.js";
 import { isNamedKind } from "../../tools/identity.js";
 import type { ToolRule } from "../rule.js";
@@ -12,6 +13,6 @@ export const dropToolFields: ToolRule = {
     // Without `external_web_access: false` and its like, a hosted tool would do more than allowed.
     const losesRestriction = fields.some((field) => declaration[field] === false);
     if (losesRestriction && !isNamedKind(declaration.type)) return null;
-    return redeclare(tool, Object.fromEntries(fields.map((field) => [field, undefined])));
+    return redeclare(tool, removalOf(fields));
   },
 };

@@ -1,10 +1,6 @@
 import { patch } from "../../json/lossless.js";
-import {
-  identityOfDeclaration,
-  isNamedKind,
-  legalName,
-  RESERVED_GROUP,
-} from "../../tools/identity.js";
+import { identityOf } from "../../tools/declarations.js";
+import { isNamedKind, legalName, RESERVED_GROUP } from "../../tools/identity.js";
 import type { ToolRule } from "../rule.js";
 
 export const flattenNamespaces: ToolRule = {
@@ -13,7 +9,7 @@ export const flattenNamespaces: ToolRule = {
   problem: "The backend does not take namespaces",
   remedy: "their members were given flat names",
   rewrite(tool) {
-    const { kind, namespace, name } = identityOfDeclaration(tool.declaration, tool.group);
+    const { kind, namespace, name } = identityOf(tool);
     // Only a group with no members, or one inside another, gets here as a tool.
     if (kind === "namespace") return null;
     if (!tool.group || tool.group.name === RESERVED_GROUP) return undefined;

@@ -4,7 +4,7 @@ import { asList, asText, isObject, type JsonObject } from "../../json/values.js"
 import { editParameters, editSubschemas, referenced } from "../../tools/schemas.js";
 import type { ToolRule } from "../rule.js";
 
-/** References to references can double in size at each step, so the copying has to end somewhere. */
+/** References to references can double in size at each step, so copying needs a bound. */
 const MAX_COPIED_CHARACTERS = 200_000;
 const MAX_NESTED_REFERENCES = 32;
 

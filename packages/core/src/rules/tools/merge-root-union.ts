@@ -1,5 +1,5 @@
 import { digest } from "../../json/digest.js";
-import { patch } from "../../json/lossless.js";
+import { patch, removalOf } from "../../json/lossless.js";
 import { asList, asObject, isObject, type JsonObject, objectsIn } from "../../json/values.js";
 import { redeclare } from "../../tools/declarations.js";
 import { alternativesOf, referenced, UNIONS } from "../../tools/schemas.js";
@@ -22,7 +22,7 @@ export const mergeRootUnion: ToolRule = {
     const root = wouldDangle ? withoutReferences(declared) : declared;
     const required = alwaysRequired(root);
     const parameters = patch(root, {
-      ...Object.fromEntries(UNIONS.map((keyword) => [keyword, undefined])),
+      ...removalOf(UNIONS),
       type: "object",
       properties: mergedProperties(alternativesOf(root, root)),
       required: required.length > 0 ? required : undefined,

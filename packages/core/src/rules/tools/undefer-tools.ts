@@ -1,4 +1,5 @@
 import { patch } from "../../json/lossless.js";
+import { editWithGroup } from "../../tools/declarations.js";
 import type { ToolRule } from "../rule.js";
 
 export const undeferTools: ToolRule = {
@@ -7,10 +8,5 @@ export const undeferTools: ToolRule = {
   problem: "The backend does not take deferred tools",
   remedy:
     "`defer_loading` was removed and the tools put last, where they count towards the cached prefix",
-  rewrite(tool) {
-    const declaration = patch(tool.declaration, { defer_loading: undefined });
-    const group = tool.group && patch(tool.group, { defer_loading: undefined });
-    if (declaration === tool.declaration && group === tool.group) return undefined;
-    return { ...tool, declaration, group };
-  },
+  rewrite: (tool) => editWithGroup(tool, (entry) => patch(entry, { defer_loading: undefined })),
 };
