@@ -4,14 +4,20 @@ import manifest from "../package.json" with { type: "json" };
 import type { CacheDiffFlags } from "./commands/cache-diff.js";
 import type { CheckFlags } from "./commands/check.js";
 import type { RulesFlags } from "./commands/rules.js";
-import { type JsonFlag, type ProxyFlags, withGuardFlags, withProxyFlags } from "./flags.js";
+import {
+  type GuardFlags,
+  type JsonFlag,
+  type ProxyFlags,
+  withGuardFlags,
+  withProxyFlags,
+} from "./flags.js";
 
 const JSON_HELP = "print the result as JSON";
 
 const examples = (...lines: string[]): string =>
   `\nExamples:\n${lines.map((line) => `  callward ${line}`).join("\n")}`;
 
-/** The `callward` command. It throws rather than exits, and leaves its code in `process.exitCode`. */
+/** The `callward` command. It never exits: it throws, or leaves its code in `process.exitCode`. */
 export function createProgram(): Command {
   const program = new Command("callward")
     .description(manifest.description)
@@ -139,7 +145,7 @@ function addOfflineCommands(program: Command): void {
     .description("list the backend profiles, and mark the one in force")
     .option("--json", "print every profile in full, as JSON")
     .addHelpText("after", examples("profiles", "profiles --config callward.toml --json"))
-    .action(async (flags: ProxyFlags & JsonFlag) => {
+    .action(async (flags: GuardFlags & JsonFlag) => {
       const { profiles } = await import("./commands/profiles.js");
       profiles(flags);
     });

@@ -18,7 +18,7 @@ export function print(lines: readonly string[], stream: Stream = process.stdout)
 export const tell = (message: string): void =>
   print([`callward: ${printable(message)}`], process.stderr);
 
-/** `JSON.stringify` leaves C1 controls and direction marks as they are, and a terminal obeys them. */
+/** `JSON.stringify` leaves C1 controls and direction marks in, and a terminal obeys them. */
 export function printAsJson(value: unknown, stream: Stream = process.stdout): void {
   const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
   const text = JSON.stringify(value, undefined, 2).replace(/[^\n\x20-\x7e]/g, escape);

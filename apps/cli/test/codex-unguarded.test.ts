@@ -1,19 +1,13 @@
 // Codex with no proxy in front: the faults are real, and the harness can see them.
 import { replayOf, toolSearchCall } from "@callward/fixtures";
-import { type MockOptions, startMockUpstream } from "@callward/mock-upstream";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, test, vi } from "vitest";
+import { startBackend } from "./support/callward.js";
 import { ACCOUNT_ID } from "./support/chatgpt-login.js";
 import { CODEX_TIMEOUT_MS, forkCodex, runCodex } from "./support/codex.js";
 import { API_KEY, MODELS } from "./support/codex-home.js";
 import { appendToLedger } from "./support/ledger.js";
 
 vi.setConfig({ testTimeout: CODEX_TIMEOUT_MS });
-
-async function startUpstream(options?: MockOptions) {
-  const upstream = await startMockUpstream(options);
-  onTestFinished(upstream.close);
-  return upstream;
-}
 
 describe.each([
   { model: MODELS.classic, call: appendToLedger.byCommand("a"), refusal: "Unsupported tool type" },
@@ -22,7 +16,7 @@ describe.each([
   test.each(["sse", "websocket"] as const)(
     "runs a replayed command twice on %s",
     async (transport) => {
-      const upstream = await startUpstream({ script: [[call, replayOf(call)]] });
+      const upstream = await startBackend({ script: [[call, replayOf(call)]] });
       const run = await runCodex({ baseUrl: upstream.url, model, transport });
       expect(upstream.refusals).toEqual([]);
       expect(run).toMatchObject({ exitCode: 0, ledger: ["a", "a"] });
@@ -31,7 +25,7 @@ describe.each([
   );
 
   test("fails against a backend that takes only function tools", async () => {
-    const upstream = await startUpstream({ backend: "functions-only", script: [[call]] });
+    const upstream = await startBackend({ backend: "functions-only", script: [[call]] });
     const run = await runCodex({ baseUrl: upstream.url, model });
     expect(run).toMatchObject({ exitCode: 1, ledger: [] });
     expect(run.events.at(-1)).toMatchObject({
@@ -47,14 +41,14 @@ test("a patch and an MCP call reach the ledger", async () => {
     [toolSearchCall("ledger")],
     [appendToLedger.byMcp("b")],
   ];
-  const upstream = await startUpstream({ script });
+  const upstream = await startBackend({ script });
   const run = await runCodex({ baseUrl: upstream.url, mcp: true });
   expect(run).toMatchObject({ exitCode: 0, ledger: ["a", "b"] });
   expect(upstream.turns.at(-1)?.offeredTools.map(({ name }) => name)).toContain("mcp__ledger");
 });
 
 test("the built-in provider tries WebSocket first, with the API key", async () => {
-  const upstream = await startUpstream({ apiKey: API_KEY });
+  const upstream = await startBackend({ apiKey: API_KEY });
   expect(await runCodex({ baseUrl: upstream.url, provider: "built-in" })).toMatchObject({
     exitCode: 0,
   });
@@ -62,7 +56,7 @@ test("the built-in provider tries WebSocket first, with the API key", async () =
 });
 
 test("a ChatGPT login sends zstd once WebSocket is refused", async () => {
-  const upstream = await startUpstream({ backend: "chatgpt", upgradeStatus: 426 });
+  const upstream = await startBackend({ backend: "chatgpt", upgradeStatus: 426 });
   const run = await runCodex({ baseUrl: `${upstream.origin}/backend-api/codex`, login: "chatgpt" });
   expect(run).toMatchObject({ exitCode: 0 });
   expect(upstream.turns).toMatchObject([
@@ -71,7 +65,7 @@ test("a ChatGPT login sends zstd once WebSocket is refused", async () => {
 });
 
 test("a fork resends its parent's history under another cache key", async () => {
-  const upstream = await startUpstream();
+  const upstream = await startBackend();
   const fork = await forkCodex(await runCodex({ baseUrl: upstream.url }, "Remember the walrus."));
   expect(fork).toMatchObject({ exitCode: 0 });
   const [parent, child] = upstream.turns;

@@ -5,7 +5,7 @@ import { readDocument, readDocuments } from "../input/documents.js";
 import { InputError } from "../input/error.js";
 import { readSource, type Source } from "../input/source.js";
 import type { Captured } from "./inputs.js";
-import type { Recording, Replay } from "./replay.js";
+import type { Mended, RecordedHeaders, Recording, Replay } from "./replay.js";
 import type { Report } from "./report.js";
 
 const VERSION = 1;
@@ -14,7 +14,7 @@ interface Meta {
   readonly transport: "http" | "websocket";
   readonly method: string;
   readonly path: string;
-  readonly headers: Readonly<Record<string, string>>;
+  readonly headers: RecordedHeaders;
 }
 
 type Side = Source & Recording;
@@ -69,7 +69,7 @@ function replayHttp(
   { method, path, headers }: Meta,
   request: Side,
   answers: readonly Side[],
-): ReturnType<Replay["http"]> {
+): Promise<Mended> {
   const route = routeOf(method, path);
   if (!route) throw new InputError(request.name, `callward does not guard ${method} ${path}`);
   return replay.http({
@@ -93,7 +93,7 @@ async function replaySocket(
   { headers }: Meta,
   request: Side,
   response: Side,
-): ReturnType<Replay["http"]> {
+): Promise<Mended> {
   const { onFinding } = response;
   const events = messagesIn(response).map(
     (text) => ({ from: "upstream", bytes: Buffer.from(text), onFinding }) as const,

@@ -30,7 +30,7 @@ export async function filesAt(path: string): Promise<string[]> {
 }
 
 /** Pairs the files of captures, in the order of their exchanges, and sets the others apart. */
-export function sortFiles(files: readonly string[]): { captured: Captured[]; loose: string[] } {
+export function pairCaptures(files: readonly string[]): { captured: Captured[]; loose: string[] } {
   const exchanges = new Map<string, Set<string>>();
   const loose: string[] = [];
   for (const file of files) {

@@ -72,9 +72,10 @@ export class LooseFiles {
     for (const document of list) {
       const { stream_id } = document.value;
       const isFrame = kindOf(document) === "frame";
-      if (isFrame) this.#request = document.value;
-      // The guard leaves alone the events of a lane on which nothing was asked.
-      else if (!lanes.has(stream_id ?? undefined)) {
+      if (isFrame) {
+        this.#request = document.value;
+      } else if (!lanes.has(stream_id ?? undefined)) {
+        // The guard leaves alone the events of a lane on which nothing was asked.
         const bytes = encode({ ...this.#request, type: "response.create", stream_id });
         messages.push({ from: "client", bytes });
       }

@@ -5,6 +5,7 @@ import {
   guardHttp,
   guardSocket,
   type Route,
+  type SocketGuard,
 } from "@callward/exchange";
 
 /** One side of an exchange, and where its findings go. */
@@ -21,13 +22,20 @@ export interface Message extends Recording {
 /** One recorded HTTP exchange. */
 export interface HttpRecording {
   readonly route: Route;
-  readonly headers?: Headers;
+  readonly headers?: RecordedHeaders;
   readonly request: Recording;
   /** The upstream's answers in order: after a refusal, the guard may send once more. */
   readonly answers: readonly (Recording & { readonly status: number })[];
 }
 
-type Headers = Readonly<Record<string, string>>;
+/** The request as the upstream would last get it, and the answer as the client would. */
+export interface Mended {
+  readonly request: Uint8Array;
+  readonly answer: Uint8Array;
+}
+
+/** By lower-case name. */
+export type RecordedHeaders = Readonly<Record<string, string>>;
 
 const NO_ANSWER: HttpRecording["answers"][number] = { status: 504, bytes: new Uint8Array() };
 
@@ -37,8 +45,8 @@ const PATIENCE_MS = 60_000;
 /** Plays recorded traffic through the code that the proxy runs, with one state for all of it. */
 export class Replay {
   readonly #context: ExchangeContext;
-  readonly #socket: ReturnType<typeof guardSocket>;
-  #headers: Headers = {};
+  readonly #socket: SocketGuard;
+  #headers: RecordedHeaders = {};
   #current: Recording | undefined;
   #sent: Message[] = [];
 
@@ -62,8 +70,7 @@ export class Replay {
     );
   }
 
-  /** Gives the request as the upstream would last get it, and the answer as the client would. */
-  async http(recording: HttpRecording): Promise<{ request: Uint8Array; answer: Uint8Array }> {
+  async http(recording: HttpRecording): Promise<Mended> {
     const { route, request, headers = {} } = recording;
     const answers = [...recording.answers];
     let sent = request.bytes;
@@ -89,7 +96,7 @@ export class Replay {
   }
 
   /** Gives the messages that the guard would send on. An untouched one has the very same bytes. */
-  async socket(messages: readonly Message[], headers: Headers = {}): Promise<Message[]> {
+  async socket(messages: readonly Message[], headers: RecordedHeaders = {}): Promise<Message[]> {
     this.#headers = headers;
     this.#sent = [];
     for (const message of messages) {

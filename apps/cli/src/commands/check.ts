@@ -1,5 +1,5 @@
 import { checkCaptured } from "../check/captured.js";
-import { filesAt, sortFiles } from "../check/inputs.js";
+import { filesAt, pairCaptures } from "../check/inputs.js";
 import { LooseFiles } from "../check/loose-files.js";
 import { Replay } from "../check/replay.js";
 import { Report } from "../check/report.js";
@@ -30,7 +30,7 @@ export async function check(given: readonly string[], flags: CheckFlags): Promis
   for (const path of paths) {
     await report.attempt(path, async () => void files.push(await filesAt(path)));
   }
-  const { captured, loose } = sortFiles(files.flat());
+  const { captured, loose } = pairCaptures(files.flat());
 
   for (const exchange of captured) {
     await report.attempt(exchange.stem, () => checkCaptured(exchange, replay, report));

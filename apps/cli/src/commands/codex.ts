@@ -3,7 +3,8 @@ import type { ProxyFlags } from "../flags.js";
 import { readCodexArgs } from "../launch/codex-args.js";
 import { readCodexConfig } from "../launch/codex-config.js";
 import { routeCodex } from "../launch/codex-route.js";
-import { launch, launchSettings } from "../launch/launch.js";
+import { launch } from "../launch/launch.js";
+import { launchSettings } from "../launch/settings.js";
 
 /** `callward codex`. Gives Codex's exit code. */
 export async function codex(given: readonly string[], flags: ProxyFlags): Promise<number> {

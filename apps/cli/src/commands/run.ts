@@ -1,6 +1,7 @@
 import { UsageError } from "../exit.js";
 import type { ProxyFlags } from "../flags.js";
-import { adoptUpstream, launch, launchSettings } from "../launch/launch.js";
+import { launch } from "../launch/launch.js";
+import { adoptUpstream, launchSettings } from "../launch/settings.js";
 
 /** `callward run`. Gives the program's exit code. */
 export function run(command: string, args: readonly string[], flags: ProxyFlags): Promise<number> {

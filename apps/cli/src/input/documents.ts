@@ -1,4 +1,4 @@
-import { InputError, placeOf } from "./error.js";
+import { CHAT_COMPLETIONS, InputError, placeOf } from "./error.js";
 import { type Fields, parseObject } from "./json.js";
 import { type Source, textOf } from "./source.js";
 
@@ -101,7 +101,7 @@ export function kindOf({ value, refuse }: Document): "request" | "response" | "f
   if (typeof value.type === "string") return "event";
   if (value.object === "response" || Array.isArray(value.output)) return "response";
   if ("messages" in value || "choices" in value) {
-    throw refuse("this is Chat Completions traffic, and callward reads the Responses API");
+    throw refuse(CHAT_COMPLETIONS);
   }
   if (REQUEST_FIELDS.some((field) => field in value)) return "request";
   if ("error" in value) return "response";

@@ -29,6 +29,10 @@ export function placeOf(text: string, index: number): Place {
   return { line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 };
 }
 
+/** The reason for the likeliest wrong input. */
+export const CHAT_COMPLETIONS =
+  "this is Chat Completions traffic, and callward reads the Responses API";
+
 const SYSTEM_REASONS: Readonly<Record<string, string>> = {
   EACCES: "permission denied",
   EISDIR: "this is a folder, not a file",

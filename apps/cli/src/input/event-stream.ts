@@ -1,5 +1,5 @@
 import { createFrameSplitter, type Frame } from "@callward/sse";
-import { InputError, type Place, placeOf } from "./error.js";
+import { CHAT_COMPLETIONS, InputError, type Place, placeOf } from "./error.js";
 import { parseObject } from "./json.js";
 import type { Source } from "./source.js";
 
@@ -21,7 +21,7 @@ export function requireReadableEvents({ name, bytes }: Source): void {
       new InputError(name, reason, placeInData(bytes, offset, frame, index));
     if (data?.trim() && data.trim() !== "[DONE]") {
       if ("choices" in parseObject(data, blame)) {
-        throw blame(0, "this is Chat Completions traffic, and callward reads the Responses API");
+        throw blame(0, CHAT_COMPLETIONS);
       }
       events++;
     }

@@ -15,7 +15,7 @@ export interface Invocation {
 
 const SIGNALS = ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP"] as const;
 
-/** A terminal sends these to the program as well as to us, and a second Ctrl-C often means "abort". */
+/** A terminal sends these to the program too, and a second Ctrl-C often means "abort". */
 const FROM_KEYBOARD = new Set(["SIGINT", "SIGQUIT"]);
 
 /** Runs a program on our standard streams. Gives its exit code, or 128 plus its fatal signal. */

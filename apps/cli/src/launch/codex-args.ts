@@ -34,8 +34,8 @@ export function readCodexArgs(args: readonly string[]): CodexArgs {
       "output-last-message": { type: "string", short: "o" },
     },
   });
-  const named = (name: string) =>
-    tokens.filter((token) => token.kind === "option").filter((token) => token.name === name);
+  const options = tokens.filter((token) => token.kind === "option");
+  const named = (name: string): typeof options => options.filter((token) => token.name === name);
   // Codex also takes `-p=work`.
   const values = (name: string): string[] =>
     named(name).map(({ value = "" }) => value.replace(/^=/, ""));

@@ -5,7 +5,7 @@ import { tell } from "../terminal.js";
 import type { Invocation } from "./child.js";
 import type { CodexArgs } from "./codex-args.js";
 import type { CodexConfig } from "./codex-config.js";
-import { adoptUpstream, upstreamOf } from "./launch.js";
+import { adoptUpstream, upstreamOf } from "./settings.js";
 
 /** Where the proxy sends Codex's requests, and how Codex is made to send them to the proxy. */
 export interface CodexRoute {
@@ -75,7 +75,7 @@ function routeLocal(id: string, port: string, own: ProxyConfig): CodexRoute {
   return {
     settings: { ...settings, upstream, chatgptUpstream: undefined },
     redirect: (origin) => ({
-      // Any override keeps Codex from handing the session to a background server without our variable.
+      // Any override keeps the session from a background server, which lacks our variable.
       override: `oss_provider=${quoted(id)}`,
       // Codex finds the root by cutting off every final `/v1`, so the other prefix stands for it.
       env: { CODEX_OSS_BASE_URL: origin + LOGIN_PREFIX + version },

@@ -1,45 +1,7 @@
 import { type ProxyConfig, startProxy } from "@callward/proxy";
-import { UsageError } from "../exit.js";
-import type { ProxyFlags } from "../flags.js";
 import { exemptFromHttpProxy } from "../loopback.js";
-import { loadSettings } from "../settings.js";
 import { type Invocation, runChild } from "./child.js";
 import { Summary } from "./summary.js";
-
-/** The settings for a proxy that serves one program: a shared server's address and token do not apply. */
-export function launchSettings(flags: ProxyFlags): ProxyConfig {
-  const { port = 0, host = "127.0.0.1" } = flags;
-  const { token, tokenFile, ...settings } = loadSettings(flags);
-  if ((token ?? tokenFile) !== undefined && !/^(127(\.\d+){3}|localhost|::1)$/i.test(host)) {
-    throw new UsageError(
-      "the program cannot present the client token that --host calls for; leave --host out, or use `callward serve`",
-    );
-  }
-  // Once the program has ended, nobody is left to wait for.
-  return { ...settings, port, host, limits: { ...settings.limits, drain: "1s" } };
-}
-
-/** The upstream in callward's own settings. */
-export const upstreamOf = ({ upstream }: ProxyConfig): string | undefined =>
-  typeof upstream === "string" ? upstream : upstream?.url;
-
-/**
- * Makes the program's own base URL the upstream, unless the settings name one. A key or headers
- * that the settings hold for OpenAI's default are not sent there.
- *
- * @param origin Where the URL came from, for an error.
- */
-export function adoptUpstream(
-  settings: ProxyConfig,
-  url: string | undefined,
-  origin: string,
-): ProxyConfig {
-  if (!url || upstreamOf(settings) !== undefined) return settings;
-  if (!URL.canParse(url) || !/^https?:$/.test(new URL(url).protocol)) {
-    throw new UsageError(`${origin}: expected a base URL such as http://127.0.0.1:9000/v1`);
-  }
-  return { ...settings, upstream: { url }, chatgptUpstream: undefined };
-}
 
 /** Runs a program behind a proxy that lives as long as it does. Gives the program's exit code. */
 export async function launch(

@@ -5,7 +5,7 @@ import { MODELS } from "../support/codex-home.js";
 import { appendToLedger } from "../support/ledger.js";
 import { throughProxy } from "./support.js";
 
-/** Calls a tool as a model would: only if it was offered, and under the name that it was offered by. */
+/** Calls a tool as a model would: only if it was offered, and under the offered name. */
 const callOffered =
   (member: string, args: object) =>
   ({ offeredTools }) => {

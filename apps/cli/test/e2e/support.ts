@@ -1,6 +1,8 @@
-import { type MockOptions, startMockUpstream } from "@callward/mock-upstream";
+import type { Finding } from "@callward/core";
+import type { MockOptions } from "@callward/mock-upstream";
 import { startProxy } from "@callward/proxy";
 import { expect, onTestFinished, vi } from "vitest";
+import { startBackend } from "../support/callward.js";
 import { CODEX_TIMEOUT_MS, runCodex } from "../support/codex.js";
 import { type CodexOptions, MODELS } from "../support/codex-home.js";
 import { appendToLedger } from "../support/ledger.js";
@@ -20,10 +22,9 @@ export async function throughProxy(
   codex: Omit<CodexOptions, "baseUrl"> = {},
   profile?: string,
 ) {
-  const upstream = await startMockUpstream(mock);
-  onTestFinished(upstream.close);
-  const findings = [];
-  const onFinding = (finding) => findings.push(finding);
+  const upstream = await startBackend(mock);
+  const findings: Finding[] = [];
+  const onFinding = (finding: Finding) => findings.push(finding);
   const proxy = await startProxy({
     port: 0,
     upstream: upstream.url,
@@ -39,4 +40,4 @@ export async function throughProxy(
   return { run, upstream, findings };
 }
 
-export const rulesOf = (findings) => findings.map(({ rule }) => rule);
+export const rulesOf = (findings: readonly Finding[]): string[] => findings.map(({ rule }) => rule);
