@@ -33,7 +33,6 @@ export function guardedFetch(options: GuardedFetchOptions = {}): typeof fetch {
 
     const request = new Request(input, init);
     const header = (name: string): string | undefined => request.headers.get(name) ?? undefined;
-    const { signal } = request;
     const base = address.slice(0, address.lastIndexOf("/responses"));
     const profile = profileFor?.(request);
     const context: ExchangeContext = {
@@ -41,24 +40,7 @@ export function guardedFetch(options: GuardedFetchOptions = {}): typeof fetch {
       store,
       scope: `${base}\n${scopeFor?.(request) ?? credentialScope(header)}`,
       header,
-      async read(path) {
-        const url = new URL(base + path, request.url);
-        // Azure wants its `api-version` on every request.
-        for (const [name, value] of new URL(request.url).searchParams) {
-          url.searchParams.set(name, value);
-        }
-        const headers = plainHeaders(request);
-        headers.set("accept", "application/json");
-        const stored = await inner(url.href, {
-          ...init,
-          signal,
-          method: "GET",
-          headers,
-          body: null,
-        });
-        const text = await stored.text();
-        return stored.ok ? text : undefined;
-      },
+      read: (path) => readBack(inner, base + path, request, init),
       limits,
       onFinding,
       onStoreError,
@@ -78,12 +60,30 @@ export function guardedFetch(options: GuardedFetchOptions = {}): typeof fetch {
         { route, body, send, peek: (each) => each.clone().text() },
         context,
       );
-      return filter ? await filterResponse(answer, filter, signal) : answer;
+      return filter ? await filterResponse(answer, filter, request.signal) : answer;
     } catch (error) {
       if (error instanceof LimitError) return Response.json(error, { status: 400 });
       throw error;
     }
   };
+}
+
+/** Gives the body of a successful GET, sent with the credentials and the query of `request`. */
+async function readBack(
+  inner: typeof fetch,
+  address: string,
+  request: Request,
+  init: RequestInit | undefined,
+): Promise<string | undefined> {
+  const url = new URL(address, request.url);
+  // Azure wants its `api-version` on every request.
+  for (const [name, value] of new URL(request.url).searchParams) url.searchParams.set(name, value);
+  const headers = plainHeaders(request);
+  headers.set("accept", "application/json");
+  const { signal } = request;
+  const stored = await inner(url.href, { ...init, signal, method: "GET", headers, body: null });
+  const text = await stored.text();
+  return stored.ok ? text : undefined;
 }
 
 /** The request's headers, less those that describe the bytes of its original body. */

@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { Fault, RawReply } from "./types.js";
 
-/** One transport's way to send. A write resolves once flushed, to whether the peer is still there. */
+/** One transport's way to send. A write resolves once flushed, to whether the peer is there. */
 export interface Wire {
   write(chunk: string | Uint8Array): Promise<boolean>;
   /** Writes part of a frame and leaves the frame open. */
@@ -42,6 +42,6 @@ export async function deliver(
 }
 
 /** The events that are sent before `fault` strikes. */
-export function before<T>(fault: Fault | undefined, events: readonly T[]): readonly T[] {
+export function eventsBefore<T>(fault: Fault | undefined, events: readonly T[]): readonly T[] {
   return fault ? events.slice(0, fault.afterEvents ?? 0) : events;
 }

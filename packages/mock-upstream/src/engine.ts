@@ -8,9 +8,10 @@ import {
   type Tool,
   usage,
 } from "@callward/fixtures";
-import { type Backend, toolsDeclaredBy } from "./backends/backend.js";
+import type { Backend } from "./backends/backend.js";
+import { missingParameter } from "./backends/fields.js";
 import { backendNamed } from "./backends/index.js";
-import { missing } from "./backends/fields.js";
+import { toolsDeclaredBy } from "./backends/inspect.js";
 import { listField } from "./body.js";
 import { type Chains, conversationOf, Memory } from "./memory.js";
 import { Refusal } from "./refusal.js";
@@ -79,7 +80,7 @@ export class Engine {
 
   async respond(request: Arrival, chains?: Chains): Promise<Generated | RawReply> {
     const { body } = request;
-    if (!body.model && !body.prompt) throw missing("model");
+    if (!body.model && !body.prompt) throw missingParameter("model");
     this.admit(request, chains);
     const reply = body.generate === false ? [] : await this.#ask(request);
     if ("chunks" in reply) return reply;

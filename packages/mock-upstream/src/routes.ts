@@ -1,6 +1,6 @@
 import { type Item, type StreamEvent, toSse, usage } from "@callward/fixtures";
 import { listField } from "./body.js";
-import { before } from "./deliver.js";
+import { eventsBefore } from "./deliver.js";
 import { type Arrival, countTokens, type Engine } from "./engine.js";
 import type { Fault, RawReply } from "./types.js";
 
@@ -37,7 +37,7 @@ const create: Handler = async ({ engine, request }) => {
   const { body, events, fault } = made;
   let answer: Answer;
   if (request.transport === "sse") {
-    answer = sse(engine, before(fault, events));
+    answer = sse(engine, eventsBefore(fault, events));
   } else {
     const queued = { ...body, status: "queued", output: [], usage: null };
     answer = json(request.body.background === true ? queued : body);

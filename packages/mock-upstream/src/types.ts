@@ -53,7 +53,7 @@ export interface ModelReply extends StreamOptions {
 
 /** Bytes sent exactly as given. The backend remembers nothing of them. */
 export interface RawReply {
-  /** One write each, or one WebSocket message each. A generator that throws drops the connection. */
+  /** Each is one write or WebSocket message. A generator that throws drops the connection. */
   readonly chunks:
     | readonly (string | Uint8Array)[]
     | Generator<string | Uint8Array>

@@ -2,7 +2,7 @@ import { type IncomingMessage, STATUS_CODES } from "node:http";
 import type { Duplex } from "node:stream";
 import { type WebSocket, WebSocketServer } from "ws";
 import { isObject, readBody, tryParse } from "./body.js";
-import { before, deliver, type Wire } from "./deliver.js";
+import { deliver, eventsBefore, type Wire } from "./deliver.js";
 import type { Arrival, Engine } from "./engine.js";
 import type { Chains } from "./memory.js";
 import { Refusal } from "./refusal.js";
@@ -90,7 +90,7 @@ async function answer(engine: Engine, wire: Wire, request: Arrival, chains: Chai
     }
     const made = await engine.respond(request, chains);
     if ("chunks" in made) await deliver(wire, made.chunks);
-    else await deliver(wire, before(made.fault, made.events).map(encode), made.fault);
+    else await deliver(wire, eventsBefore(made.fault, made.events).map(encode), made.fault);
   } catch (thrown) {
     const { status, error } = engine.refuse(request, thrown);
     await wire.write(encode({ type: "error", status, error }));

@@ -5,7 +5,8 @@ import { createFrameSplitter, type SplitterOptions } from "./splitter.js";
  * The splitter as a Web Streams transform. A frame over the limit errors the stream.
  *
  * @example
- * for await (const frame of response.body.pipeThrough(createFrameStream())) console.log(frame.data);
+ * const frames = response.body.pipeThrough(createFrameStream());
+ * for await (const frame of frames) console.log(frame.data);
  */
 export function createFrameStream(options?: SplitterOptions): TransformStream<Uint8Array, Frame> {
   const splitter = createFrameSplitter(options);

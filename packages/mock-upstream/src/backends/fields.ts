@@ -1,12 +1,13 @@
 import type { Tool } from "@callward/fixtures";
 import { Refusal } from "../refusal.js";
-import { type Check, declarations } from "./backend.js";
+import type { Check } from "./backend.js";
+import { declarations } from "./inspect.js";
 
 const NAME = /^[a-zA-Z0-9_-]+$/;
 const MAX_LENGTH = 64;
 
 /** OpenAI's refusal of an absent field. */
-export function missing(param: string): Refusal {
+export function missingParameter(param: string): Refusal {
   return new Refusal(`Missing required parameter: '${param}'.`, {
     param,
     code: "missing_required_parameter",
@@ -24,7 +25,7 @@ export function requireObjectRoot({ name, parameters }: Tool, path: string): voi
 }
 
 function requireString(value: unknown, param: string): string {
-  if (value === undefined || value === null) throw missing(param);
+  if (value === undefined || value === null) throw missingParameter(param);
   if (typeof value === "string") return value;
   throw new Refusal(`Invalid type for '${param}': expected a string.`, {
     param,

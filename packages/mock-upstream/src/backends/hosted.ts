@@ -1,8 +1,10 @@
 import { isObject } from "../body.js";
 import { Refusal } from "../refusal.js";
-import { type Backend, type Check, declarations, hasPart, mapItems, without } from "./backend.js";
-import { fieldChecks, missing, requireObjectRoot } from "./fields.js";
+import type { Backend, Check } from "./backend.js";
+import { fieldChecks, missingParameter, requireObjectRoot } from "./fields.js";
+import { mapItems, without } from "./garble.js";
 import { historyChecks } from "./history.js";
+import { declarations, hasPart } from "./inspect.js";
 
 /** The OpenAI API. */
 export const openai: Backend = {
@@ -58,7 +60,7 @@ const azureLimits: Check = (request) => {
     if (tool.type === "function" && tool.parameters) requireObjectRoot(tool, path);
     if (tool.type !== "namespace") continue;
     const param = `${path}.description`;
-    if (tool.description === undefined) throw missing(param);
+    if (tool.description === undefined) throw missingParameter(param);
     if (tool.description !== "") continue;
     throw new Refusal(
       `Invalid '${param}': empty string. Expected a string with minimum length 1, but got an empty string instead.`,

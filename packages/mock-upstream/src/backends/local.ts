@@ -1,17 +1,11 @@
 import type { Item, Tool } from "@callward/fixtures";
 import { isObject, objectsIn, tryParse } from "../body.js";
 import { Refusal } from "../refusal.js";
-import {
-  type Backend,
-  type Check,
-  declarations,
-  firstExoticItem,
-  hasPart,
-  mapItems,
-  without,
-} from "./backend.js";
+import type { Backend, Check } from "./backend.js";
 import { requireObjectRoot } from "./fields.js";
+import { mapItems, without } from "./garble.js";
 import { openai } from "./hosted.js";
+import { declarations, firstExoticItem, hasPart } from "./inspect.js";
 
 const llamaLimits: Check = ({ body, input }) => {
   if (body.previous_response_id) {
@@ -134,9 +128,8 @@ const flatFunctionsOnly: Check = (request) => {
   }
   const choice = body.tool_choice;
   if (!isObject(choice)) return;
-  for (const { type, name, namespace } of choice.type === "allowed_tools"
-    ? objectsIn(choice.tools)
-    : [choice]) {
+  const chosen = choice.type === "allowed_tools" ? objectsIn(choice.tools) : [choice];
+  for (const { type, name, namespace } of chosen) {
     if (type === "function" && !namespace && names.has(String(name))) continue;
     throw new Refusal("The tool_choice is not a declared function.", { param: "tool_choice" });
   }
