@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 export const root = fileURLToPath(new URL("../../..", import.meta.url));
 export const checks = join(root, "tools/checks");
 
-export const packages = ["packages", "apps"]
+const packages = ["packages", "apps"]
   .flatMap((top) => readdirSync(join(root, top)).map((name) => `${top}/${name}`))
   .filter((folder) => existsSync(join(root, folder, "package.json")))
   .map((folder) => ({

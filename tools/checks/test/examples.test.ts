@@ -1,23 +1,23 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { assistantMessage, functionCall, replayOf } from "@callward/fixtures";
 import { type Script, startMockUpstream } from "@callward/mock-upstream";
 import { expect, onTestFinished, test } from "vitest";
 import { compile, run } from "../support/run.js";
-import { packages, publicPackages, root, scratch } from "../support/workspace.js";
+import { publicPackages, root, scratch } from "../support/workspace.js";
 
 const readmeOf = ({ folder }: { folder: string }) => `${folder}/README.md`;
 
-const examples = ["README.md", "docs/library.md", ...packages.map(readmeOf)]
-  .filter((page) => existsSync(join(root, page)))
-  .flatMap((page) => {
+const examples = ["README.md", "docs/library.md", ...publicPackages.map(readmeOf)].flatMap(
+  (page) => {
     const text = readFileSync(join(root, page), "utf8").replaceAll("\r\n", "\n");
     return [...text.matchAll(/^ *```(?:ts|typescript)\n(.*?)^ *```/gms)].map((match) => ({
       page,
       line: text.slice(0, match.index).split("\n").length,
       code: match[1]!,
     }));
-  });
+  },
+);
 
 /** Unindented comments right below a line of code show what the example prints. */
 const shownOutput = (code: string): string =>

@@ -5,11 +5,12 @@ import { destinationsOf } from "./destinations.js";
 import { ConfigError, expectation } from "./errors.js";
 import { fileSource } from "./file.js";
 import { Layer, type Path } from "./layer.js";
+import { mergeVariables, override } from "./merge.js";
 import { type Blame, resolveConfig } from "./resolve.js";
 import { settingsSchema } from "./schema.js";
-import type { ProxyConfig } from "./types.js";
-import { isTable, type Table } from "./shape.js";
+import type { Table } from "./shape.js";
 import { kebabCase, snakeCase } from "./spelling.js";
+import type { ProxyConfig } from "./types.js";
 import { FILE_VARIABLE, ownVariables, variableSource } from "./variables.js";
 
 /** Where {@link loadConfig} looks. */
@@ -27,7 +28,7 @@ export interface ConfigSources {
 }
 
 const DEFAULT_FILE = "callward.toml";
-const STEERING = ["upstream", "chatgptUpstream", "store", "capture", "host"];
+const KEYS_THAT_STEER_TRAFFIC = ["upstream", "chatgptUpstream", "store", "capture", "host"];
 
 /**
  * Reads flags over `CALLWARD_*` variables over the config file, key by key, and checks the result.
@@ -55,7 +56,7 @@ export function loadConfig(sources: ConfigSources = {}): ProxyConfig {
   for (const layer of layers) check(layer);
   const blame = blameAmong(layers);
   const environment = fromVariables.reduce<Table>(
-    (all, { values }) => join(all, values, blame),
+    (all, { values }) => mergeVariables(all, values, blame),
     {},
   );
   const merged = [fromFile?.values ?? {}, environment, fromFlags.values].reduce(override, {
@@ -64,7 +65,7 @@ export function loadConfig(sources: ConfigSources = {}): ProxyConfig {
   const { config } = resolveConfig(merged, undefined, blame);
 
   // Such a file may have come with a cloned repository, and the proxy sees every credential.
-  if (named === undefined && STEERING.some((key) => fromFile?.labelOf([key]))) {
+  if (named === undefined && KEYS_THAT_STEER_TRAFFIC.some((key) => fromFile?.labelOf([key]))) {
     warn(printable(`Using ${file}, found in this folder. ${destinationsOf(config).join(" ")}`));
   }
   return fromFile ? { ...merged, configFile: file } : merged;
@@ -88,7 +89,7 @@ function check(layer: Layer): void {
   }
 }
 
-/** Blames the layer that won the setting, or else the one that made the table it is missing from. */
+/** Blames the layer that won the setting, or else the one whose table lacks it. */
 const blameAmong =
   (layers: readonly Layer[]): Blame =>
   (path, expected) => {
@@ -100,30 +101,3 @@ const blameAmong =
     }
     return expected;
   };
-
-/** Variables have no order among themselves, so two for one setting are a mistake. */
-function join(all: Table, more: Table, blame: Blame, path: Path = []): Table {
-  const joined = new Map(Object.entries(all));
-  for (const [key, value] of Object.entries(more)) {
-    const earlier = joined.get(key);
-    const place = [...path, key];
-    if (earlier === undefined) joined.set(key, value);
-    else if (isTable(earlier) && isTable(value)) {
-      joined.set(key, join(earlier, value, blame, place));
-    } else throw new ConfigError(blame(place, "another variable sets this too; keep one"));
-  }
-  return Object.fromEntries(joined);
-}
-
-/** Tables merge, and all else is replaced. A secret and its file count as one setting. */
-function override(lower: Table, upper: Table): Table {
-  const settingOf = (key: string): string => key.replace(/^(token|apiKey)File$/, "$1");
-  const replaced = new Set(Object.keys(upper).map(settingOf));
-  return Object.fromEntries([
-    ...Object.entries(lower).filter(([key]) => !replaced.has(settingOf(key))),
-    ...Object.entries(upper).map(([key, value]): [string, unknown] => {
-      const below = lower[key];
-      return [key, isTable(below) && isTable(value) ? override(below, value) : value];
-    }),
-  ]);
-}

@@ -22,7 +22,7 @@ interface Browser {
   readonly DOMParser: new () => { parseFromString(text: string, type: "text/html"): Page };
 }
 
-/** Fetches the page again and swaps the parts that changed. None holds a control, so focus stays. */
+/** Refetches the page and swaps the parts that changed. None holds a control, so focus stays. */
 async function keepLive({ document, location, DOMParser }: Browser): Promise<void> {
   const intervalMs = 2000;
   const timeoutMs = 10_000;

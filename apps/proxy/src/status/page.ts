@@ -13,14 +13,14 @@ import { ago, count, percent } from "./words.js";
 /** How long after a request traffic still counts as flowing. */
 const FLOWING_MS = 60_000;
 
-const only = (source: string): string => `'sha256-${hash("sha256", source, "base64")}'`;
+const hashSource = (source: string): string => `'sha256-${hash("sha256", source, "base64")}'`;
 
 export const PAGE_HEADERS = {
   "content-type": "text/html; charset=utf-8",
   "content-security-policy": [
     "default-src 'none'",
-    `script-src ${only(SCRIPT)}`,
-    `style-src ${only(STYLE)}`,
+    `script-src ${hashSource(SCRIPT)}`,
+    `style-src ${hashSource(STYLE)}`,
     "connect-src 'self'",
     "img-src data:",
     "base-uri 'none'",
