@@ -2,8 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Backend } from "./backend.js";
 import { sseClient } from "./clients.js";
 import { printTable } from "./report.js";
+import { stageTurn } from "./stage.js";
 import { startTarget } from "./targets.js";
-import { prepare } from "./turns.js";
 import { cpuWatch, residentMb } from "./usage.js";
 import { TYPICAL } from "./workloads.js";
 
@@ -20,11 +20,15 @@ export async function benchStreams(backend: Backend): Promise<void> {
     const target = await startTarget(name, backend.port);
     let release = (): void => {};
     const released = new Promise<void>((resolve) => (release = resolve));
-    const turn = prepare(backend, { ...TYPICAL, events: SLOW_EVENTS }, (count) => async (send) => {
-      send(0);
-      await released;
-      for (let index = 1; index < count; index++) send(await sleep(SLOW_EVENT_MS, index));
-    });
+    const turn = stageTurn(
+      backend,
+      { ...TYPICAL, events: SLOW_EVENTS },
+      (count) => async (send) => {
+        send(0);
+        await released;
+        for (let index = 1; index < count; index++) send(await sleep(SLOW_EVENT_MS, index));
+      },
+    );
     const cpu = cpuWatch(target.pid);
     const finished: Promise<void>[] = [];
     for (let stream = 0; stream < STREAMS; stream++) {
@@ -55,7 +59,7 @@ const threadBody = (body: Buffer, thread: number): Buffer =>
 /** Every exchange is a new thread, so the store fills up and must level off too. */
 export async function benchSoak(backend: Backend): Promise<void> {
   const target = await startTarget("callward", backend.port);
-  const turn = prepare(backend, TYPICAL, (count) => async (send) => {
+  const turn = stageTurn(backend, TYPICAL, (count) => async (send) => {
     for (let index = 0; index < count; index++) send(index);
   });
   const row: Record<string, string> = { exchanges: "resident MB" };

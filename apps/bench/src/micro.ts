@@ -11,7 +11,8 @@ import {
 } from "@callward/fixtures";
 import { createFrameSplitter } from "@callward/sse";
 import { createParser } from "eventsource-parser";
-import { printTable, timeOf } from "./report.js";
+import { printTable } from "./report.js";
+import { timeOf } from "./statistics.js";
 import { eventsOf, requestOf, SMALL, TENFOLD, TYPICAL } from "./workloads.js";
 
 const RUNS = 100;

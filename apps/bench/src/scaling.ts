@@ -1,15 +1,9 @@
-import {
-  assistantMessage,
-  execCommand,
-  type StreamEvent,
-  streamEvents,
-  toSse,
-} from "@callward/fixtures";
+import { assistantMessage, execCommand, type StreamEvent, streamEvents } from "@callward/fixtures";
 import type { Backend } from "./backend.js";
 import { sseClient } from "./clients.js";
 import { printTable } from "./report.js";
+import { oneByOne, stageEvents } from "./stage.js";
 import { startTarget } from "./targets.js";
-import { oneByOne } from "./turns.js";
 import { cpuWatch, residentMb } from "./usage.js";
 import { requestOf, SMALL } from "./workloads.js";
 
@@ -36,17 +30,7 @@ export async function benchScaling(backend: Backend): Promise<void> {
   const rows: Record<string, string>[] = [];
   for (const [reply, make] of CASES) {
     const target = await startTarget("callward", backend.port);
-    const events = make();
-    const messages = events.map((event) => JSON.stringify(event));
-    backend.answerWith(
-      events.map((event) => toSse([event])),
-      messages,
-      oneByOne(events.length),
-    );
-    const client = sseClient(target.port, {
-      body: Buffer.from(JSON.stringify(requestOf(SMALL))),
-      messages,
-    });
+    const client = sseClient(target.port, stageEvents(backend, requestOf(SMALL), make(), oneByOne));
     const idle = residentMb(target.pid, "peak");
     await client.exchange();
     const added = residentMb(target.pid, "peak") - idle;

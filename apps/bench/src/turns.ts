@@ -1,11 +1,12 @@
-import { setTimeout as sleep, setImmediate as tick } from "node:timers/promises";
-import { toSse } from "@callward/fixtures";
-import type { Backend, Player } from "./backend.js";
-import { type Client, socketClient, sseClient, type Turn } from "./clients.js";
-import { median, printTable, quantile, timeOf } from "./report.js";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Backend } from "./backend.js";
+import { type Client, socketClient, sseClient } from "./clients.js";
+import { printTable } from "./report.js";
+import { oneByOne, stageTurn } from "./stage.js";
+import { median, quantile, timeOf } from "./statistics.js";
 import { hasNginx, startTarget, type Target, type TargetName } from "./targets.js";
 import { cpuWatch, residentMb } from "./usage.js";
-import { eventsOf, requestOf, type Size, SMALL, TENFOLD, TYPICAL, zstdOf } from "./workloads.js";
+import { requestOf, type Size, SMALL, TENFOLD, TYPICAL, zstdOf } from "./workloads.js";
 
 interface Workload {
   readonly name: string;
@@ -34,30 +35,6 @@ const WORKLOADS: readonly Workload[] = [
   { name: "tenfold", size: TENFOLD, count: 2 },
 ];
 
-/** One write for each event, as a model's tokens come. */
-export const oneByOne =
-  (count: number): Player =>
-  async (send) => {
-    for (let index = 0; index < count; index++) await tick(send(index));
-  };
-
-/** Sets the backend's reply, and gives the turn that expects it. */
-export function prepare(
-  backend: Backend,
-  size: Size,
-  play: (count: number) => Player,
-  fields: object = {},
-): Turn {
-  const events = eventsOf(size);
-  const messages = events.map((event) => JSON.stringify(event));
-  backend.answerWith(
-    events.map((event) => toSse([event])),
-    messages,
-    play(events.length),
-  );
-  return { body: Buffer.from(JSON.stringify({ ...requestOf(size), ...fields })), messages };
-}
-
 export async function benchTurns(backend: Backend): Promise<void> {
   const names: TargetName[] = ["bare pipe", "callward", "callward functions-only", "codex proxy"];
   if (hasNginx()) names.push("nginx");
@@ -65,13 +42,8 @@ export async function benchTurns(backend: Backend): Promise<void> {
   const targets = await Promise.all(names.map((name) => startTarget(name, backend.port)));
   const rows: Record<string, string>[] = [];
   for (const workload of WORKLOADS) {
-    rows.push(
-      ...(await measure(
-        backend,
-        workload,
-        targets.filter(({ name }) => !workload.without?.includes(name)),
-      )),
-    );
+    const able = targets.filter(({ name }) => !workload.without?.includes(name));
+    rows.push(...(await measure(backend, workload, able)));
   }
   for (const target of targets) target.stop();
   printTable("Turns", rows);
@@ -96,7 +68,7 @@ async function measure(
   targets: readonly Target[],
 ): Promise<Record<string, string>[]> {
   const { size, count, form } = workload;
-  let turn = prepare(
+  let turn = stageTurn(
     backend,
     size,
     oneByOne,
@@ -104,8 +76,10 @@ async function measure(
   );
   if (form === "zstd") {
     const body = zstdOf(turn.body);
-    if (!body) console.error("The zstd program is not installed, so zstd requests are left out.");
-    if (!body) return [];
+    if (!body) {
+      console.error("The zstd program is not installed, so zstd requests are left out.");
+      return [];
+    }
     turn = { ...turn, body, headers: { "content-encoding": "zstd" } };
   }
   const connect = form === "websocket" ? socketClient : sseClient;
@@ -171,7 +145,7 @@ const DELAY_SAMPLES = 5000;
 async function eventDelays(backend: Backend, size: Size, client: Client): Promise<number[]> {
   const delays: number[] = [];
   let awaited: { index: number; onArrival: () => void } | undefined;
-  const { messages } = prepare(backend, size, (count) => async (send) => {
+  const { messages } = stageTurn(backend, size, (count) => async (send) => {
     for (let index = 0; index < count; index++) {
       const start = performance.now();
       send(index);
