@@ -43,7 +43,7 @@ export async function addRoutes(app: FastifyInstance, service: Service): Promise
 
   for (const [prefix, upstream] of service.upstreams) {
     app.all(`${prefix}/*`, {
-      onRequest: admit("api"),
+      onRequest: [admit("api"), ignoreContentType],
       // Fastify's own request log would show the URL, and with it a response's id.
       logLevel: "silent",
       // The last step before the WebSocket plugin would accept an upgrade.
@@ -53,6 +53,12 @@ export async function addRoutes(app: FastifyInstance, service: Service): Promise
     });
   }
 }
+
+/** Fastify would refuse a malformed type. This changes only its view: the upstream gets the original. */
+const ignoreContentType: onRequestHookHandler = (request, _reply, done) => {
+  if ("content-type" in request.headers) request.headers = { "content-type": "application/json" };
+  done();
+};
 
 function listensOnLoopback({ server }: FastifyInstance): boolean {
   const address = server.address();

@@ -90,6 +90,13 @@ test("a body that is not the gzip it claims to be ends the exchange", async () =
   await expectNothingOpen(rig);
 });
 
+test("an upstream that answers a plain request with 101 gives a 502", async () => {
+  const headers = { connection: "upgrade", upgrade: "websocket" };
+  const { send, metric } = await startRig({ script: [{ status: 101, headers, chunks: [] }] });
+  expect((await send(classicRequest())).status).toBe(502);
+  expect(await metric("open_streams")).toBe(0);
+});
+
 test("an endless frame ends the stream at limits.event", async () => {
   const script = () => ({ output, fault: { kind: "endless-frame", afterEvents: 2 } }) as const;
   const rig = await startRig({ script }, { limits: { event: "1MiB" } });

@@ -3,6 +3,7 @@ import {
   assistantMessage,
   classicRequest,
   execCommand,
+  fromSse,
   functionCall,
   outputFor,
   readStory,
@@ -81,6 +82,17 @@ describe("healthy traffic", () => {
     (await open(classicRequest())).on("data", (chunk) => (text += chunk)).on("error", () => {});
     await eventually(() => expect(text).toContain("output_text.delta"));
   });
+
+  test.each(["", "json", "application/json; ="])(
+    "the content type %j goes on as it is",
+    async (type) => {
+      const { send, upstream } = await startRig({ script: [twice] });
+      expect(
+        callsIn((await send(classicRequest(), { headers: { "content-type": type } })).events),
+      ).toHaveLength(1);
+      expect(upstream.requests[0].headers["content-type"]).toBe(type);
+    },
+  );
 
   test("any other path is piped through, whatever its content type", async () => {
     const { send, upstream } = await startRig();
@@ -316,6 +328,24 @@ describe("stored responses", () => {
     expect(callIds((await get(`/v1/responses/${id}`)).json.output)).toEqual([push.call_id]);
     await send(answering({ previous_response_id: id }));
     expect(upstream.refusals).toEqual([]);
+  });
+
+  test("a stream resumed while its first connection seems alive does not repeat the command", async () => {
+    const afterEvents = streamEvents(twice).findIndex(({ type }) => type.endsWith("item.done")) + 1;
+    const { open, get } = await startRig({
+      script: [{ output: twice, fault: { kind: "stall", afterEvents } }],
+    });
+    let text = "";
+    (await open(stored({ background: true })))
+      .on("data", (chunk) => (text += chunk))
+      .on("error", () => {});
+    await eventually(() => expect(callsIn(fromSse(text))).toHaveLength(1));
+    const { id } = responseIn(fromSse(text));
+    const { events } = await get(
+      `/v1/responses/${id}?stream=true&starting_after=${afterEvents - 1}`,
+    );
+    expect(callsIn(events)).toEqual([]);
+    expect(callIds(responseIn(events).output)).toEqual([push.call_id]);
   });
 
   test("a stream resumed at any point goes on with the same story", async () => {

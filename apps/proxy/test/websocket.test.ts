@@ -88,6 +88,28 @@ test("each lane has a memory of its own, and a held call blocks only its lane", 
     expect(readStory(events().filter((event) => event.stream_id === lane))).toHaveLength(1);
 });
 
+test("a lane is guarded even if the backend does not echo its id", async () => {
+  const refusal = {
+    type: "error",
+    status: 400,
+    error: { message: "data did not match untagged enum ModelInput" },
+  };
+  const replies = [[refusal], streamEvents([push, replayOf(push)])];
+  const script = replies.map((events) => ({
+    chunks: events.map((event) => JSON.stringify(event)),
+  }));
+  const { connect } = await startRig({ script: [[assistantMessage("Hi.")], ...script] });
+  const { turn } = await connect();
+  await turn(classicRequest());
+  // The mock lets this history through to the script, which refuses it once.
+  const history = [
+    userMessage("Go."),
+    { type: "reasoning", summary: [], content: null },
+    assistantMessage("Hm."),
+  ];
+  expect(readStory(await turn(classicRequest(history, { stream_id: "a" })))).toHaveLength(1);
+});
+
 test("requests sent back to back are matched to their responses in order", async () => {
   const script = () => [functionCall("functions.only_second", {})];
   const { connect } = await startRig({ script });

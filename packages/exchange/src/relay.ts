@@ -29,7 +29,8 @@ export class Relay<Frame> {
   readonly #framing: Framing<Frame>;
   readonly #limits: Limits;
   #due: Uint8Array[] = [];
-  #mustSettle = false;
+  /** What must be done before the due frames may go. */
+  #duty: (() => Promise<void>) | undefined;
 
   constructor(watched: Watched, framing: Framing<Frame>, limits: Limits) {
     this.#watched = watched;
@@ -70,22 +71,25 @@ export class Relay<Frame> {
   /** No more frames will come. */
   end(): void {
     if (!this.isStopped) this.#emit(this.#watched.reply.end<Fields>());
-    this.#mustSettle = true;
+    this.#duty = this.#settle;
   }
 
   /** What is due to the client. The end of a response waits until its carry is saved. */
   take(): Uint8Array[] | Promise<Uint8Array[]> {
     const due = this.#due;
     this.#due = [];
-    if (!this.#mustSettle) return due;
-    this.#mustSettle = false;
-    return this.#watched.settle().then(() => due);
+    const duty = this.#duty;
+    this.#duty = undefined;
+    return duty ? duty().then(() => due) : due;
   }
+
+  readonly #settle = (): Promise<void> => this.#watched.settle();
 
   #emit(events: readonly Fields[]): void {
     for (const event of events) {
       const source = event[SOURCE] as Source<Frame> | undefined;
-      this.#mustSettle ||= isTerminal(event);
+      if (isTerminal(event)) this.#duty = this.#settle;
+      else if (event.item ?? event.response) this.#duty ??= this.#watched.saveProgress;
       if (source?.event === event) {
         this.#due.push(this.#framing.bytesOf(source.frame));
       } else {

@@ -11,21 +11,16 @@ export async function reread(
 ): Promise<Watched> {
   const link = await state.load("response", id);
   const reply = guard.reopen({ carry: link?.carry, onFinding });
-  let settled: object | undefined;
 
-  async function settle(): Promise<void> {
-    const response = asFields(reply.response);
-    // A stream resumed in the middle may show no response at all, yet hide a call.
-    if (settled && settled === response) return;
-    settled = response;
+  async function save(): Promise<void> {
     const updated = { ...link, carry: reply.carry() };
     await state.save("response", id, updated);
-    const conversation = asId(asFields(response?.conversation)?.id);
+    const conversation = asId(asFields(asFields(reply.response)?.conversation)?.id);
     if (!conversation) return;
     // Reading an old response must not bring back stand-ins that the conversation already has.
     const last = await state.load("conversation", conversation);
     if (last?.carry.responseId === id) await state.save("conversation", conversation, updated);
   }
 
-  return { reply, settle };
+  return { reply, settle: save, saveProgress: save };
 }

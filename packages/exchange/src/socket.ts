@@ -98,7 +98,7 @@ class Connection implements SocketGuard {
     if (only?.current.relay.ignores(text)) return this.#ends.toClient(message);
 
     const event = parseObject(text, this.#limits);
-    const lane = event ? this.#lanes.get(event.stream_id ?? undefined) : only;
+    const lane = event ? this.#laneOf(event) : only;
     if (!lane) return this.#ends.toClient(message);
     const next = event && startsNext(lane.current, event) ? lane.waiting.shift() : undefined;
     if (!next) return this.#receive(lane, message, event);
@@ -110,6 +110,15 @@ class Connection implements SocketGuard {
   async end(): Promise<void> {
     for (const { current } of this.#lanes.values()) await this.#close(current);
     this.#lanes.clear();
+  }
+
+  /** Not every backend echoes `stream_id`, and error frames often lack it. */
+  #laneOf({ stream_id, type }: Fields): Lane | undefined {
+    const named = this.#lanes.get(stream_id ?? undefined);
+    if (stream_id != null || (named && !isIdle(named))) return named;
+    const busy = [...this.#lanes.values()].filter((lane) => !isIdle(lane));
+    if (type === "error" && busy.length > 1) return named;
+    return busy.find(({ current }) => current.phase === "streaming") ?? busy[0] ?? named;
   }
 
   #enqueue(streamId: unknown, pending: Pending): void {

@@ -21,6 +21,8 @@ export interface Watched {
   readonly reply: Reply;
   /** Saves what the next request needs. Safe to call again. */
   settle(): Promise<void>;
+  /** Set if the client may resume this stream on another connection while this one seems alive. */
+  readonly saveProgress: (() => Promise<void>) | undefined;
 }
 
 /** All that is needed only until the backend has accepted the request. */
@@ -37,6 +39,7 @@ interface Attempt {
 /** One request on any transport, from the state that it needs to the state that it leaves. */
 export class Turn implements Watched {
   reply: Reply;
+  readonly saveProgress: (() => Promise<void>) | undefined;
   readonly #context: ExchangeContext;
   readonly #state: State;
   readonly #links: Links;
@@ -78,6 +81,7 @@ export class Turn implements Watched {
     this.#state = state;
     this.#chain = chainOf(attempt.sent);
     this.#isStored = attempt.sent.store !== false || attempt.sent.background === true;
+    this.saveProgress = attempt.sent.background === true ? () => this.#saveLink() : undefined;
   }
 
   /** The request to send, or `undefined` if the original bytes will do. */
@@ -134,13 +138,15 @@ export class Turn implements Watched {
     this.#settled = response;
     this.#release();
     this.#report(response);
-    const id = this.#isContinuable && asId(response.id);
-    const link = id && { carry: this.reply.carry(), thread: this.#watch?.linkAfter(response) };
-    await Promise.all([
-      link && this.#links.save(id, link, this.#isStored, this.#chain),
-      this.#watch?.recordSpawns(response),
-      this.#watch?.saved,
-    ]);
+    await Promise.all([this.#saveLink(), this.#watch?.recordSpawns(response), this.#watch?.saved]);
+  }
+
+  async #saveLink(): Promise<void> {
+    const response = asFields(this.reply.response);
+    const id = asId(response?.id);
+    if (!response || !id || !this.#isContinuable) return;
+    const link = { carry: this.reply.carry(), thread: this.#watch?.linkAfter(response) };
+    await this.#links.save(id, link, this.#isStored, this.#chain);
   }
 
   get #isContinuable(): boolean {

@@ -34,6 +34,8 @@ export interface UpstreamRequest {
 /** Just under the five seconds after which many servers close an idle connection. */
 const FREE_SOCKET_MS = 4000;
 
+const NO_ANSWER = Object.assign(new Error("no answer"), { code: "EPROTO" });
+
 /** One backend. Nothing in a client's request can change the host that it goes to. */
 export class Upstream {
   readonly agent: http.Agent;
@@ -114,6 +116,8 @@ export class Upstream {
       });
       outgoing.on("response", (received) => resolve((answer = received)));
       outgoing.on("error", (error) => reject(unreachable(this.base.host, error)));
+      // An answer that is none, such as a 101, closes the request with no other event.
+      outgoing.on("close", () => answer ?? reject(unreachable(this.base.host, NO_ANSWER)));
     });
   }
 

@@ -1,5 +1,11 @@
 import { pushAt } from "../multimap.js";
-import { type DeclarationList, type Declared, identityOf, membersOf } from "./declarations.js";
+import {
+  type DeclarationList,
+  type Declared,
+  identityOf,
+  isClientSearch,
+  membersOf,
+} from "./declarations.js";
 import { addressOf, isNamedKind, keyOf, type ToolIdentity } from "./identity.js";
 
 export type CatalogTool = ToolIdentity & Declared;
@@ -98,7 +104,7 @@ export class Catalog {
     if (!this.#spellings) {
       this.#spellings = new Map();
       for (const tool of this.#tools.values()) {
-        if (!isNamedKind(tool.kind)) continue;
+        if (!isNamedKind(tool.kind) && !isClientSearch(tool.declaration)) continue;
         for (const spelling of spellingsOf(tool)) pushAt(this.#spellings, spelling, tool);
       }
     }

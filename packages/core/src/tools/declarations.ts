@@ -67,3 +67,7 @@ export function addDeclarations(
   const hashes = new Set(known.map(digest));
   return [...known, ...added.filter((list) => !hashes.has(digest(list)))];
 }
+
+/** A search that the client runs. Any other `tool_search` is hosted. */
+export const isClientSearch = ({ type, execution }: JsonObject): boolean =>
+  type === "tool_search" && execution === "client";

@@ -1,8 +1,14 @@
 import { parseJson, patch, printJson } from "../json/lossless.js";
-import { asObject, asText, isObject, type JsonObject } from "../json/values.js";
+import { asObject, asText, editObjects, isObject, type JsonObject } from "../json/values.js";
 import { retarget } from "./calls.js";
 import type { Catalog } from "./catalog.js";
-import { identityOfCall } from "./identity.js";
+import {
+  addressOf,
+  identityOfCall,
+  labelOf,
+  RESERVED_GROUP,
+  type ToolIdentity,
+} from "./identity.js";
 
 /** The content of a `multi_tool_use.parallel` call. */
 export interface Batch {
@@ -10,15 +16,17 @@ export interface Batch {
   readonly calls: readonly (JsonObject | undefined)[];
   /** The wrapper with only some of its operations. */
   keeping(isKept: readonly boolean[]): JsonObject;
+  /** The wrapper with the client's names in place of those that request rules made up. */
+  restored(): JsonObject;
 }
 
-const WRAPPER = "multi_tool_use.parallel";
+/** Its namespace and name joined by a dot, with the garbling that other names get too. */
+const WRAPPER = /^((functions|default)(\.|__))?(parallel\.|(multi_tool_use(\.|__)){0,2})parallel$/;
 
-export function isWrapper(call: JsonObject): boolean {
-  if (call.type !== "function_call") return false;
-  const { namespace, name } = identityOfCall(call);
-  return (name === WRAPPER || name === "parallel") && ["", "multi_tool_use"].includes(namespace);
-}
+export const isWrapperTool = (tool: ToolIdentity): boolean =>
+  tool.kind === "function" && WRAPPER.test(labelOf(tool));
+
+export const isWrapper = (call: JsonObject): boolean => isWrapperTool(identityOfCall(call));
 
 export function batchIn(wrapper: JsonObject, catalog: Catalog): Batch | undefined {
   if (!isWrapper(wrapper) || typeof wrapper.arguments !== "string") return undefined;
@@ -36,11 +44,21 @@ export function batchIn(wrapper: JsonObject, catalog: Catalog): Batch | undefine
     return tool ? retarget(call, tool) : call;
   });
 
+  const withUses = (tool_uses: readonly unknown[]): JsonObject =>
+    tool_uses === uses
+      ? wrapper
+      : patch(wrapper, { arguments: printJson(patch(parsed, { tool_uses })) });
+
   return {
     calls,
-    keeping(isKept) {
-      const tool_uses = uses.filter((_, at) => isKept[at]);
-      return patch(wrapper, { arguments: printJson(patch(parsed, { tool_uses })) });
-    },
+    keeping: (isKept) => withUses(uses.filter((_, at) => isKept[at])),
+    restored: () => withUses(editObjects(uses, (use) => withClientsName(use, catalog))),
   };
+}
+
+function withClientsName(use: JsonObject, catalog: Catalog): JsonObject {
+  const sent = identityOfCall({ type: "function_call", name: use.recipient_name });
+  const tool = catalog.behindAlias(sent);
+  if (!tool || addressOf(tool) === addressOf(sent)) return use;
+  return patch(use, { recipient_name: `${tool.namespace || RESERVED_GROUP}.${tool.name}` });
 }

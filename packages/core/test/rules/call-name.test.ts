@@ -5,6 +5,7 @@ import {
   functionTool,
   namespaceTool,
   request,
+  toolSearchTool,
   type Item,
 } from "@callward/fixtures";
 import { expect, test } from "vitest";
@@ -16,6 +17,8 @@ const setup = {
     tools: [
       functionTool("show", { parameters: text }),
       customTool("patch"),
+      toolSearchTool(),
+      functionTool("parallel"),
       namespaceTool("db", [functionTool("query"), functionTool("close")]),
       namespaceTool("web", [functionTool("close")]),
     ],
@@ -24,6 +27,12 @@ const setup = {
 
 test.each<[string, Item, object]>([
   ["functions.x", functionCall("functions.show"), { name: "show" }],
+  ["a declared wrapper", functionCall("functions.parallel"), { name: "parallel" }],
+  [
+    "a search sent as a function call",
+    functionCall("tool_search", { query: "q" }),
+    { type: "tool_search_call", arguments: { query: "q" } },
+  ],
   ["default.x", functionCall("default.show"), { name: "show" }],
   ["ns.x", functionCall("db.query"), { namespace: "db", name: "query" }],
   ["ns__x", functionCall("web__close"), { namespace: "web", name: "close" }],

@@ -13,21 +13,27 @@ import { deliver, expectUntouched, fixes, without, type Setup } from "../support
 
 const calls = [execCommand("make"), functionCall("view_image", { path: "a" })];
 
-test.each([{}, { name: "parallel" }, { name: "parallel", namespace: "multi_tool_use" }])(
-  "opens a wrapper spelled %o",
-  (spelling) => {
-    const { output, findings } = deliver([
-      parallelCall(calls, spelling),
-      assistantMessage("Started."),
-    ]);
-    expect(output).toMatchObject([
-      ...calls.map((call) => without(call, "call_id")),
-      { type: "message" },
-    ]);
-    expect(output.filter((item) => "namespace" in item)).toEqual([]);
-    expect(fixes(findings)).toEqual(["open-parallel"]);
-  },
-);
+test.each([
+  {},
+  { name: "parallel" },
+  { name: "parallel", namespace: "multi_tool_use" },
+  { name: "functions.multi_tool_use.parallel" },
+  { name: "functions.parallel" },
+  { name: "multi_tool_use__parallel" },
+  { name: "parallel", namespace: "parallel" },
+  { namespace: "multi_tool_use" },
+])("opens a wrapper spelled %o", (spelling) => {
+  const { output, findings } = deliver([
+    parallelCall(calls, spelling),
+    assistantMessage("Started."),
+  ]);
+  expect(output).toMatchObject([
+    ...calls.map((call) => without(call, "call_id")),
+    { type: "message" },
+  ]);
+  expect(output.filter((item) => "namespace" in item)).toEqual([]);
+  expect(fixes(findings)).toEqual(["open-parallel"]);
+});
 
 test("its calls are repaired and deduplicated like any other", () => {
   const patch = functionCall("apply_patch", { input: "+a" });

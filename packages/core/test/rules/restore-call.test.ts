@@ -4,6 +4,7 @@ import {
   functionCall,
   functionTool,
   namespaceTool,
+  parallelCall,
   request,
   response,
   toolSearchTool,
@@ -58,4 +59,15 @@ test("a response that echoes the tools shows the client's own", () => {
   expect(reply.respond(response([], { tools: (sent as { tools: Item[] }).tools })).tools).toEqual(
     tools,
   );
+});
+
+test("restores the names inside a wrapper that stays one", () => {
+  const { output } = deliver(
+    [parallelCall([functionCall(query), functionCall("undeclared")])],
+    setup,
+  );
+  expect(JSON.parse(String(output[0]?.arguments)).tool_uses).toMatchObject([
+    { recipient_name: "db.query" },
+    { recipient_name: "functions.undeclared" },
+  ]);
 });

@@ -3,7 +3,7 @@ import { asObject, isObject, type JsonObject } from "../../json/values.js";
 import { isNamedCall, payloadText, retarget } from "../../tools/calls.js";
 import type { CatalogTool } from "../../tools/catalog.js";
 import { identityOfCall } from "../../tools/identity.js";
-import { isWrapper } from "../../tools/parallel.js";
+import { isWrapper, isWrapperTool } from "../../tools/parallel.js";
 import type { BuiltInCallRule } from "../rule.js";
 
 export const callName: BuiltInCallRule = {
@@ -12,10 +12,12 @@ export const callName: BuiltInCallRule = {
   namesOnly: true,
   start: ({ catalog }) => ({
     inspect(call, { document }) {
-      if (!isNamedCall(call) || isWrapper(call)) return undefined;
+      if (!isNamedCall(call)) return undefined;
       const sent = identityOfCall(call);
       if (catalog.find(sent) || catalog.behindSelfNamespace(sent)) return undefined;
       const [tool, ...others] = catalog.candidatesFor(sent);
+      // A wrapper is for `open-parallel`, unless it is a garbled call to one that was declared.
+      if (isWrapper(call) && !(tool && isWrapperTool(tool))) return undefined;
       if (others.length > 0) return { problem: "The call's name fits several declared tools" };
       if (!tool) {
         return catalog.tools.length > 0

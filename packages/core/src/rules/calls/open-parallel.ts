@@ -3,7 +3,7 @@ import { patch } from "../../json/lossless.js";
 import { asText, type JsonObject } from "../../json/values.js";
 import { itemIdPrefix } from "../../tools/calls.js";
 import { identityOfCall } from "../../tools/identity.js";
-import { batchIn, isWrapper } from "../../tools/parallel.js";
+import { batchIn, isWrapperTool } from "../../tools/parallel.js";
 import type { BuiltInCallRule } from "../rule.js";
 
 export const openParallel: BuiltInCallRule = {
@@ -12,7 +12,7 @@ export const openParallel: BuiltInCallRule = {
   start: ({ catalog }) => ({
     inspect(wrapper) {
       const calls = batchIn(wrapper, catalog)?.calls;
-      if (!calls?.length || catalog.tools.some(isWrapperDeclaration)) return undefined;
+      if (!calls?.length || catalog.tools.some(isWrapperTool)) return undefined;
       const isDeclared = (call: JsonObject | undefined): call is JsonObject =>
         call !== undefined && catalog.find(identityOfCall(call)) !== undefined;
       if (!calls.every(isDeclared)) {
@@ -26,9 +26,6 @@ export const openParallel: BuiltInCallRule = {
     },
   }),
 };
-
-const isWrapperDeclaration = (tool: { namespace: string; name: string }): boolean =>
-  isWrapper({ ...tool, type: "function_call" });
 
 function membersOfChild(wrapper: JsonObject, call: JsonObject, at: number): JsonObject {
   const derived = (prefix: string, from: unknown): string | undefined =>

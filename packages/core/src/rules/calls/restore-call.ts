@@ -1,7 +1,9 @@
 import { parseJson, patch } from "../../json/lossless.js";
-import { asObject } from "../../json/values.js";
+import { asObject, type JsonObject } from "../../json/values.js";
 import { isNamedCall, payloadText, retarget } from "../../tools/calls.js";
+import type { Catalog } from "../../tools/catalog.js";
 import { identityOfCall } from "../../tools/identity.js";
+import { batchIn } from "../../tools/parallel.js";
 import type { BuiltInCallRule } from "../rule.js";
 
 export const restoreCall: BuiltInCallRule = {
@@ -11,14 +13,8 @@ export const restoreCall: BuiltInCallRule = {
   namesOnly: true,
   start: ({ catalog }) => ({
     inspect(call, { document }) {
-      const tool = isNamedCall(call) && catalog.behindAlias(identityOfCall(call));
-      if (!tool) return undefined;
-      let restored = retarget(call, tool, document);
-      if (tool.kind === "custom" && call.type === "function_call") {
-        // We asked for `input`, so it is the payload even if the model added other arguments.
-        const { input } = asObject(parseJson(payloadText(call, document))) ?? {};
-        if (typeof input === "string") restored = patch(restored, { input });
-      }
+      const direct = restoreIdentity(call, catalog, document);
+      const restored = (catalog.hasMoves && batchIn(direct, catalog)?.restored()) || direct;
       if (restored === call) return undefined;
       return {
         problem: "The backend called a tool in its rewritten form",
@@ -28,3 +24,13 @@ export const restoreCall: BuiltInCallRule = {
     },
   }),
 };
+
+function restoreIdentity(call: JsonObject, catalog: Catalog, document: unknown): JsonObject {
+  const tool = isNamedCall(call) && catalog.behindAlias(identityOfCall(call));
+  if (!tool) return call;
+  const restored = retarget(call, tool, document);
+  if (tool.kind !== "custom" || call.type !== "function_call") return restored;
+  // We asked for `input`, so it is the payload even if the model added other arguments.
+  const { input } = asObject(parseJson(payloadText(call, document))) ?? {};
+  return typeof input === "string" ? patch(restored, { input }) : restored;
+}

@@ -1,4 +1,5 @@
 import type { JsonObject } from "../../json/values.js";
+import { isClientSearch } from "../../tools/declarations.js";
 import { isNamedKind, RESERVED_GROUP } from "../../tools/identity.js";
 import type { ToolRule } from "../rule.js";
 
@@ -16,5 +17,5 @@ export const dropTools: ToolRule = {
   },
 };
 
-const isBuiltIn = ({ type, execution }: JsonObject): boolean =>
-  !isNamedKind(type) && type !== "namespace" && !(type === "tool_search" && execution === "client");
+const isBuiltIn = (tool: JsonObject): boolean =>
+  !isNamedKind(tool.type) && tool.type !== "namespace" && !isClientSearch(tool);

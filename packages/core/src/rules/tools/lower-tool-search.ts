@@ -1,4 +1,4 @@
-import { redeclare } from "../../tools/declarations.js";
+import { isClientSearch, redeclare } from "../../tools/declarations.js";
 import type { ToolRule } from "../rule.js";
 
 const QUERY = { type: "object", properties: { query: { type: "string" } }, required: ["query"] };
@@ -9,8 +9,8 @@ export const lowerToolSearch: ToolRule = {
   problem: "The backend does not take `tool_search`",
   remedy: "it was declared as a function",
   rewrite(tool) {
-    const { type, execution, description, parameters } = tool.declaration;
-    if (type !== "tool_search" || execution !== "client") return undefined;
+    const { description, parameters } = tool.declaration;
+    if (!isClientSearch(tool.declaration)) return undefined;
     return redeclare(tool, {
       type: "function",
       name: "tool_search",
