@@ -124,7 +124,7 @@ async function benchStoreTraffic(): Promise<void> {
       store,
       scope: "",
       header: () => undefined,
-      read: async () => undefined,
+      readStored: async () => undefined,
     };
     const body = Buffer.from(JSON.stringify({ ...requestOf(TYPICAL), store: isStored }));
     for (let turn = 0; turn < 2; turn++) {
@@ -134,7 +134,7 @@ async function benchStoreTraffic(): Promise<void> {
           route: { kind: "create" },
           body,
           send: async () => ({ status: 200 }),
-          peek: async () => "",
+          readRefusal: async () => "",
         },
         context,
       );

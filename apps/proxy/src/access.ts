@@ -91,11 +91,12 @@ export function createGate(
       );
     }
     if (isLocal) return undefined;
-    if (audience === "page")
+    if (audience === "page") {
       return forbidden(
         "page_off",
         "Beyond loopback the status page needs a client token: set CALLWARD_TOKEN.",
       );
+    }
     return hasKey && audience === "api" ? forbidden("open_key", OPEN_KEY) : undefined;
   };
 }

@@ -2,10 +2,11 @@
 import { ConfigError, loadConfig, serve } from "./index.js";
 
 try {
-  if (process.argv.length > 2)
+  if (process.argv.length > 2) {
     throw new ConfigError(
       "callward-proxy takes no arguments; set CALLWARD_* variables, or use `callward serve`",
     );
+  }
   await serve(loadConfig());
 } catch (error) {
   if (!(error instanceof ConfigError)) throw error;

@@ -5,6 +5,7 @@ import { parseJson } from "@callward/core";
 import { ConfigError } from "./config/errors.js";
 import { codeOf } from "./errors.js";
 import type { Log } from "./monitor/log.js";
+import { withoutQuery } from "./target.js";
 
 /** The headers that the guard reads. A list of what to keep cannot let a credential through. */
 const KEPT_HEADERS = [
@@ -68,7 +69,7 @@ export class Capture {
       version: 1,
       transport,
       method: request.method,
-      path: target.replace(/\?.*/s, ""),
+      path: withoutQuery(target),
       headers,
     };
     if (body.length > 0) this.#append(`${name}.request.json`, body);
@@ -87,8 +88,9 @@ export class Capture {
     return {
       fromClient: (message) => {
         const { type, stream_id } = read(Buffer.from(message).toString());
-        if (type === "response.create")
+        if (type === "response.create") {
           lanes.set(stream_id, this.open("websocket", origin, message).response);
+        }
       },
       fromUpstream(message) {
         const text = Buffer.from(message).toString();

@@ -39,8 +39,9 @@ export const idleTimeout = (who: "upstream" | "client", ms: number): LimitError 
 
 export function asRefusal(error: unknown): Refusal {
   if (error instanceof Refusal) return error;
-  if (error instanceof LimitError)
+  if (error instanceof LimitError) {
     return new Refusal(400, error.toJSON().error.code, error.message);
+  }
   return new Refusal(500, "callward_internal_error", `callward failed with ${codeOf(error)}.`);
 }
 

@@ -1,7 +1,8 @@
 import type { FastifyInstance } from "fastify";
+import { resolveOptions } from "./config/from-options.js";
 import type { ProxyOptions } from "./options.js";
 import { addRoutes } from "./routes.js";
-import { resolveOptions, Service } from "./service.js";
+import { Service } from "./service.js";
 
 /**
  * The proxy as a Fastify plugin. Your own hooks run before it, so they can authenticate a request.

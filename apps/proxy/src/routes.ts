@@ -54,7 +54,7 @@ export async function addRoutes(app: FastifyInstance, service: Service): Promise
   }
 }
 
-/** Fastify would refuse a malformed type. This changes only its view: the upstream gets the original. */
+/** Fastify would refuse a malformed type. The upstream still gets the original. */
 const ignoreContentType: onRequestHookHandler = (request, _reply, done) => {
   if ("content-type" in request.headers) request.headers = { "content-type": "application/json" };
   done();

@@ -1,10 +1,11 @@
 import { constants } from "node:os";
 import { setFlagsFromString } from "node:v8";
-import { connectCommands, destinationsOf } from "./config/destinations.js";
+import { destinationsOf } from "./config/destinations.js";
+import { resolveOptions } from "./config/from-options.js";
+import { connectCommands } from "./connect-commands.js";
 import { printable } from "./monitor/log.js";
 import type { ProxyOptions } from "./options.js";
 import { startProxy } from "./server.js";
-import { resolveOptions } from "./service.js";
 
 const SIGNALS = ["SIGINT", "SIGTERM"] as const;
 

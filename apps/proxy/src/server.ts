@@ -2,11 +2,12 @@ import type { AddressInfo } from "node:net";
 import { fastify } from "fastify";
 import { holdsKey, isLoopback, OPEN_KEY } from "./access.js";
 import { ConfigError } from "./config/errors.js";
+import { resolveOptions } from "./config/from-options.js";
 import { codeOf, Refusal } from "./errors.js";
 import { createLog } from "./monitor/log.js";
 import type { ProxyOptions } from "./options.js";
 import { addRoutes } from "./routes.js";
-import { resolveOptions, Service } from "./service.js";
+import { Service } from "./service.js";
 
 /** A proxy that is listening. */
 export interface RunningProxy {
@@ -31,8 +32,9 @@ const KEEP_ALIVE_MS = 75_000;
 export async function startProxy(options: ProxyOptions = {}): Promise<RunningProxy> {
   const resolved = resolveOptions(options);
   const { host, port, token } = resolved.config;
-  if (holdsKey(resolved.config) && !isLoopback(host) && token === undefined)
+  if (holdsKey(resolved.config) && !isLoopback(host) && token === undefined) {
     throw new ConfigError(OPEN_KEY);
+  }
 
   const service = await Service.start(
     resolved,

@@ -4,13 +4,14 @@ import type { Guard } from "@callward/core";
 import { credentialScope, type ExchangeContext, type Route, routeOf } from "@callward/exchange";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { Capture } from "./capture.js";
-import { type Resolved, resolveConfig } from "./config/resolve.js";
+import type { Resolved } from "./config/resolve.js";
 import type { Config } from "./config/schema.js";
 import { asRefusal, Refusal, refuse } from "./errors.js";
 import type { Log } from "./monitor/log.js";
 import { Monitor } from "./monitor/monitor.js";
 import type { ProxyOptions } from "./options.js";
 import { adoptStore, type OpenStore, openStore } from "./store.js";
+import { targetOf, withoutQuery } from "./target.js";
 import type { Bridge } from "./transport/bridge.js";
 import { proxyHttp } from "./transport/http.js";
 import { readBack } from "./transport/read-back.js";
@@ -20,16 +21,6 @@ import { proxyUpgrade } from "./transport/websocket.js";
 const DRAIN_POLL_MS = 25;
 /** The status by which logs conventionally show a client that left before its answer. */
 const CLIENT_LEFT = 499;
-const CODE_ONLY = new Set(["callRules", "profileFor", "scopeFor", "onFinding", "logger"]);
-
-export function resolveOptions(options: ProxyOptions): Resolved {
-  const isSetting = ([name, value]: [string, unknown]): boolean =>
-    !CODE_ONLY.has(name) && !(name === "store" && typeof value === "object");
-  return resolveConfig(
-    Object.fromEntries(Object.entries(options).filter(isSetting)),
-    options.callRules,
-  );
-}
 
 /** The running proxy apart from its server: what requests share, and the way of each through it. */
 export class Service {
@@ -87,7 +78,7 @@ export class Service {
     monitor.openStreams = this.#open.add(reply).size;
     try {
       const target = targetOf(request.url, prefix);
-      route = routeOf(request.ws ? "POST" : request.method, target.replace(/\?.*/s, ""));
+      route = routeOf(request.ws ? "POST" : request.method, withoutQuery(target));
       this.#admit();
       const context = this.#contextFor(request, upstream);
       const passage = {
@@ -136,11 +127,12 @@ export class Service {
   #admit(): void {
     const { concurrency } = this.config.limits;
     const retry = { "retry-after": "1" };
-    if (this.isDraining)
+    if (this.isDraining) {
       throw new Refusal(503, "callward_draining", "callward is shutting down.", {
         ...retry,
         connection: "close",
       });
+    }
     if (this.#open.size <= concurrency) return;
     const message = `${concurrency} requests are open, the most that callward's limits.concurrency allows.`;
     throw new Refusal(503, "callward_concurrency_limit", message, retry);
@@ -157,7 +149,7 @@ export class Service {
       store: this.#store,
       scope: scopeFor?.(request) ?? credentialScope(header),
       header,
-      read: (path) => readBack(request.raw, upstream, path, limits),
+      readStored: (path) => readBack(request.raw, upstream, path, limits),
       limits,
       storeTimeoutMs: limits.storeWait,
       hash: (text) => hash("sha256", text),
@@ -169,13 +161,4 @@ export class Service {
       onStoreError: (error) => monitor.storeError(error),
     };
   }
-}
-
-/** A step up, in any spelling that a server behind us might decode. */
-const ESCAPE = /(^|\/|\\|%2f|%5c)(\.|%2e|%252e){2}($|\/|\\|;|#|%2f|%5c|%3b)/i;
-
-function targetOf(url: string, prefix: string): string {
-  const target = url.slice(prefix.length);
-  if (url.startsWith(`${prefix}/`) && !ESCAPE.test(target.replace(/\?.*/s, ""))) return target;
-  throw new Refusal(400, "callward_bad_path", `The path must be a plain one under ${prefix}/.`);
 }

@@ -22,8 +22,9 @@ export const adoptStore = (store: Store): OpenStore => ({
 });
 
 export async function openStore({ store: url, limits }: Config, log: Log): Promise<OpenStore> {
-  if (url === "memory")
+  if (url === "memory") {
     return adoptStore(createMemoryStore({ maxBytes: limits.storeSize, ttlMs: limits.storeAge }));
+  }
 
   const { Valkey } = await import("iovalkey");
   // While the server is away, commands fail at once: traffic must not queue up behind them.
@@ -38,8 +39,9 @@ export async function openStore({ store: url, limits }: Config, log: Log): Promi
   );
   let isKnownDown = false;
   client.on("error", (error) => {
-    if (!isKnownDown)
+    if (!isKnownDown) {
       log.warn({ cause: codeOf(error) }, "The store is down. Traffic flows on without it.");
+    }
     isKnownDown = true;
   });
   client.on("ready", () => {

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { classicRequest } from "@callward/fixtures";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { createGate } from "../src/access.js";
-import { resolveOptions } from "../src/service.js";
+import { resolveOptions } from "../src/config/from-options.js";
 import { startGuard, startRig, startUpstream } from "./support/rig.js";
 
 describe("web pages", () => {
@@ -163,8 +163,9 @@ describe("an outbound proxy", () => {
         client.write("HTTP/1.1 200 OK\r\n\r\n");
         client.pipe(remote).pipe(client);
       });
-      for (const socket of [client, remote])
+      for (const socket of [client, remote]) {
         socket.on("error", () => {}).on("close", () => (client.destroy(), remote.destroy()));
+      }
     });
     await once(server.listen(0, "127.0.0.1"), "listening");
     onTestFinished(() => {

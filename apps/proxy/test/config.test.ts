@@ -31,8 +31,9 @@ function mistake(setup: Setup): string {
   try {
     load(setup);
   } catch (error) {
-    if (error instanceof ConfigError)
+    if (error instanceof ConfigError) {
       return error.message.replace(join(cwd, "callward.toml"), "FILE");
+    }
     throw error;
   }
   return "accepted";

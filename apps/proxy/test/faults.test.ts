@@ -160,8 +160,9 @@ describe("a client that stops reading", () => {
   }
 
   async function untilStill(progress) {
-    for (let last = -1; progress.sent !== last || last === 0; await sleep(300))
+    for (let last = -1; progress.sent !== last || last === 0; await sleep(300)) {
       last = progress.sent;
+    }
   }
 
   test("holds the upstream back on SSE, and gets everything once it reads on", async () => {

@@ -279,7 +279,9 @@ describe("stored responses", () => {
     let isDown = false;
     const store = {
       get: async (key) => values.get(key),
-      set: async (key, value) => void (isDown || values.set(key, value)),
+      async set(key, value) {
+        if (!isDown) values.set(key, value);
+      },
     };
     const tag = execCommand("git tag");
     const { send, upstream } = await startRig({ script: [twice, [tag, replayOf(tag)]] }, { store });

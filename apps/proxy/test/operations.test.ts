@@ -33,8 +33,9 @@ test("metrics count requests, findings, tokens and latency", async () => {
     open_streams: 1,
     store_up: 1,
   };
-  for (const [name, value] of Object.entries(expected))
+  for (const [name, value] of Object.entries(expected)) {
     expect([name, await metric(name)]).toEqual([name, value]);
+  }
   expect(
     (await get("/metrics")).text.split("\n").filter((line) => !/^(#|callward_|$)/.test(line)),
   ).toEqual([]);

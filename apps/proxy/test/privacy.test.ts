@@ -17,8 +17,9 @@ test("no credential, prompt, argument or id reaches the logs, the metrics or the
   const upstream = await startUpstream({
     script: ({ body }, turn) => {
       if (body.model === "reset") return { output, fault: { kind: "reset", afterEvents: 3 } };
-      if (body.model === "error")
+      if (body.model === "error") {
         return { status: 500, chunks: ['{"error":{"message":"SECRET-echo"}}'] };
+      }
       return { output, fields: { id: `resp_SECRET_${turn}` } };
     },
   });
@@ -67,8 +68,9 @@ test("no credential, prompt, argument or id reaches the logs, the metrics or the
     "/SECRET-path",
     "/v1/../SECRET",
     "/v1/%SECRET",
-  ])
+  ]) {
     await get(path, headers);
+  }
   for (const bad of [
     { authorization: "Bearer SECRET-wrong" },
     { origin: "http://SECRET.test" },
@@ -88,8 +90,9 @@ test("no credential, prompt, argument or id reaches the logs, the metrics or the
   );
   const metrics = await get("/metrics", headers);
   expect(metrics.text).toContain("callward_findings_total");
-  for (const text of [logs.join("\n"), metrics.text, [...stored.keys()].join()])
+  for (const text of [logs.join("\n"), metrics.text, [...stored.keys()].join()]) {
     expect(text).not.toMatch(/SECRET/i);
+  }
   // Values hold ids and the cache key, but no credential, message, argument or output.
   expect([...stored.values()].join()).not.toMatch(/SECRET-(?!key|thread)/);
 });

@@ -13,8 +13,9 @@ const SERVER = ["valkey-server", "redis-server"].find(
   (name) => spawnSync(name, ["--version"]).status === 0,
 );
 const isSkipped = !SERVER && !process.env.REQUIRE_TEST_TOOLS;
-if (isSkipped)
+if (isSkipped) {
   process.stderr.write("SKIPPED: the replica test needs valkey-server or redis-server on PATH.\n");
+}
 
 async function freePort() {
   const server = createServer().listen(0, "127.0.0.1");

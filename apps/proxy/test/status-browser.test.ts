@@ -82,8 +82,9 @@ describe.skipIf(!executablePath)("the status page in Chromium", () => {
     }));
     const { proxy, send } = await startRig({ script });
     const body = classicRequest();
-    for (const tools of [body.tools, body.tools, body.tools?.slice(1)])
+    for (const tools of [body.tools, body.tools, body.tools?.slice(1)]) {
       await send({ ...body, tools });
+    }
 
     const { page } = await visit(proxy.origin);
     expect(await page.getAttribute("polyline", "points")).toBe(

@@ -84,8 +84,9 @@ test("each lane has a memory of its own, and a held call blocks only its lane", 
   await eventually(() =>
     expect(events().filter(({ type }) => type === "response.completed")).toHaveLength(2),
   );
-  for (const lane of ["a", "b"])
+  for (const lane of ["a", "b"]) {
     expect(readStory(events().filter((event) => event.stream_id === lane))).toHaveLength(1);
+  }
 });
 
 test("a lane is guarded even if the backend does not echo its id", async () => {

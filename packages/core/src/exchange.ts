@@ -65,7 +65,7 @@ export function openExchange(
 
   const { cacheKey, refusal } = options;
   const isPartial = chainOf(sent) !== undefined || refersToStoredItem(input);
-  const context = { backend, carry, catalog, cacheKey, refusal, isPartial };
+  const context = { document: sent, backend, carry, catalog, cacheKey, refusal, isPartial };
   // A later read repeats the rewriting only to learn the way back.
   const rewrite = (): JsonObject =>
     rewriteRequest(sent, context, earlier ? rulebook.silent() : rulebook);

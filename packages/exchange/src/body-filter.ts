@@ -69,8 +69,9 @@ function jsonFilter(watched: Watched, limits: Limits): BodyFilter {
     isStopped: false,
     push(chunk) {
       size += chunk.length;
-      if (size > limits.held)
+      if (size > limits.held) {
         throw new LimitError("held", `The response is over ${limits.held} bytes`);
+      }
       chunks.push(chunk);
       return NOTHING;
     },
@@ -96,8 +97,9 @@ function eventFilter(watched: Watched, limits: Limits): BodyFilter {
 
   function read(chunk: Uint8Array | undefined): void {
     try {
-      for (const frame of chunk ? splitter.push(chunk) : splitter.end())
+      for (const frame of chunk ? splitter.push(chunk) : splitter.end()) {
         relay.read(frame, frame.data);
+      }
     } catch (error) {
       if (error instanceof LimitError) return relay.stop(error);
       if (!(error instanceof FrameTooLargeError)) throw error;

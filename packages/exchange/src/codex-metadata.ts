@@ -1,5 +1,5 @@
 import { parseJson } from "@callward/core";
-import { asFields, asId, type Fields } from "./json.js";
+import { asFields, asText, type Fields } from "./json.js";
 
 /** What Codex says about the thread of a request. Other clients leave most of it out. */
 export interface ThreadClaims {
@@ -20,19 +20,19 @@ export function claimsOf(
 ): ThreadClaims {
   const own = asFields(request.client_metadata) ?? {};
   // On a WebSocket the headers are those of the upgrade, so the request's own word comes first.
-  const read = (name: string): string | undefined => asId(own[name]) ?? asId(header(name));
+  const read = (name: string): string | undefined => asText(own[name]) ?? asText(header(name));
   const turn = asFields(parseJson(read("x-codex-turn-metadata") ?? "{}")) ?? {};
   const isSpawned = (read("x-openai-subagent") ?? "collab_spawn") === "collab_spawn";
   const spawnedBy = isSpawned
-    ? (read("x-codex-parent-thread-id") ?? asId(turn.parent_thread_id))
+    ? (read("x-codex-parent-thread-id") ?? asText(turn.parent_thread_id))
     : undefined;
   return {
-    threadId: asId(own.thread_id) ?? asId(turn.thread_id) ?? read("thread-id"),
+    threadId: asText(own.thread_id) ?? asText(turn.thread_id) ?? read("thread-id"),
     parentId:
       turn.history_initialization === "new"
         ? undefined
-        : (asId(turn.forked_from_thread_id) ?? spawnedBy),
-    sessionId: asId(own.session_id) ?? read("session-id"),
+        : (asText(turn.forked_from_thread_id) ?? spawnedBy),
+    sessionId: asText(own.session_id) ?? read("session-id"),
     window: typeof turn.window_number === "number" ? turn.window_number : undefined,
     isTurn: request.generate !== false && (turn.request_kind ?? "turn") === "turn",
   };

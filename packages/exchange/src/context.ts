@@ -3,7 +3,7 @@ import type { Limits } from "./limits.js";
 import type { Store } from "./store.js";
 
 /** The token counts of one finished response. */
-export interface Usage {
+export interface TokenUsage {
   readonly inputTokens: number;
   readonly cachedTokens: number;
   /** Whether its request was found to have left the cached prefix. */
@@ -22,14 +22,14 @@ export interface ExchangeContext {
    * Sends a GET with the client's credentials to a path under the upstream's base URL. Gives the
    * body of a successful answer. It is used only to recover state that was lost.
    */
-  readonly read: (path: string) => Promise<string | undefined>;
+  readonly readStored: (path: string) => Promise<string | undefined>;
   readonly limits?: Partial<Limits> | undefined;
   /** How long traffic waits for the store. Default: 250 ms. */
   readonly storeTimeoutMs?: number | undefined;
   /** A cryptographic hash for the store's keys. Default: SHA-256 through Web Crypto, in hex. */
   readonly hash?: ((text: string) => string | Promise<string>) | undefined;
   readonly onFinding?: ((finding: Finding) => void) | undefined;
-  readonly onUsage?: ((usage: Usage) => void) | undefined;
+  readonly onUsage?: ((usage: TokenUsage) => void) | undefined;
   /** Called when the store failed or was too slow, and the exchange went on without it. */
   readonly onStoreError?: ((error: unknown) => void) | undefined;
 }

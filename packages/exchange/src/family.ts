@@ -1,6 +1,6 @@
 import { chainOf, lineageOf } from "@callward/core";
 import type { ThreadClaims } from "./codex-metadata.js";
-import { asId, type Fields } from "./json.js";
+import { asText, type Fields } from "./json.js";
 import type { Link, State, Stored } from "./state.js";
 
 /** A request's thread, and the thread that it was forked from. */
@@ -49,7 +49,7 @@ export async function findFamily(
   const record = relativeId === undefined ? undefined : await state.load("thread", relativeId);
   const isChild = claims.parentId === undefined && shared?.isChild === true;
 
-  const sentKey = asId(request.prompt_cache_key);
+  const sentKey = asText(request.prompt_cache_key);
   const knownKey = isChild
     ? undefined
     : (record?.fingerprint?.key ?? (claims.parentId ? undefined : shared?.key));

@@ -41,7 +41,7 @@ export interface HttpRequest<Answer extends { readonly status: number }> {
   /** Sends the request: with this JSON text as its body, or else with its original bytes. */
   send(edited: string | undefined): Promise<Answer>;
   /** Gives the text of a refusal, in a way that leaves the answer fit to be passed on. */
-  peek(answer: Answer): Promise<string>;
+  readRefusal(answer: Answer): Promise<string>;
 }
 
 /** The upstream's answer, and the filter that its body must go through, if any. */
@@ -83,7 +83,10 @@ export async function guardHttp<Answer extends { readonly status: number }>(
   );
   let answer = await request.send(sent && turn.editedRequest());
   if (sent && mayBeRefusal(answer.status)) {
-    const refusal = refusalIn(answer.status, asFields(parseJson(await request.peek(answer))));
+    const refusal = refusalIn(
+      answer.status,
+      asFields(parseJson(await request.readRefusal(answer))),
+    );
     const mended = refusal && (await turn.repair(refusal));
     if (mended) answer = await request.send(mended);
   }

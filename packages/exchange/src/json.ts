@@ -20,5 +20,5 @@ export const asFields = (value: unknown): Fields | undefined =>
     ? (value as Fields)
     : undefined;
 
-export const asId = (value: unknown): string | undefined =>
+export const asText = (value: unknown): string | undefined =>
   typeof value === "string" && value !== "" ? value : undefined;

@@ -1,6 +1,6 @@
 import { type Carry, type Chain, parseJson } from "@callward/core";
 import type { ExchangeContext } from "./context.js";
-import { asFields, asId, type Fields } from "./json.js";
+import { asFields, asText, type Fields } from "./json.js";
 
 const UNPAIRED = /No tool (output|call) found for|Duplicate \w+ for call_id|More than one output/;
 
@@ -8,10 +8,10 @@ const UNPAIRED = /No tool (output|call) found for|Duplicate \w+ for call_id|More
 export function refusalIn(status: unknown, body: Fields | undefined): string | undefined {
   if (!mayBeRefusal(status)) return undefined;
   return (
-    asId(asFields(body?.error)?.message) ??
-    asId(body?.error) ??
-    asId(body?.detail) ??
-    asId(body?.message)
+    asText(asFields(body?.error)?.message) ??
+    asText(body?.error) ??
+    asText(body?.detail) ??
+    asText(body?.message)
   );
 }
 
@@ -26,7 +26,7 @@ export async function recoverCarry(
   chain: Chain,
   known: Carry | undefined,
   refusal: string,
-  { guard, read }: ExchangeContext,
+  { guard, readStored }: ExchangeContext,
 ): Promise<Carry | undefined> {
   if (!UNPAIRED.test(refusal)) return undefined;
   const id = encodeURIComponent(chain.id);
@@ -34,7 +34,7 @@ export async function recoverCarry(
     chain.kind === "response"
       ? `/responses/${id}`
       : `/conversations/${id}/items?order=desc&limit=100`;
-  const stored = asFields(parseJson((await read(path).catch(() => undefined)) ?? ""));
+  const stored = asFields(parseJson((await readStored(path).catch(() => undefined)) ?? ""));
   if (!stored) return undefined;
   const { reply } = guard.open(request, { carry: known });
   reply.respond(chain.kind === "response" ? stored : { output: lastOutput(stored.data) });
@@ -46,7 +46,7 @@ function lastOutput(listed: unknown): unknown[] {
   const items: unknown[] = Array.isArray(listed) ? listed : [];
   const end = items.findIndex((item) => {
     const { role = "assistant", type } = asFields(item) ?? {};
-    return role !== "assistant" || asId(type)?.endsWith("_call_output");
+    return role !== "assistant" || asText(type)?.endsWith("_call_output");
   });
   return items.slice(0, end < 0 ? undefined : end).reverse();
 }

@@ -21,7 +21,7 @@ const TERMINAL = new Set<unknown>(["response.completed", "response.incomplete", 
 
 export const isTerminal = (event: Fields): boolean => TERMINAL.has(event.type);
 
-/** Passes frames through a reply. A frame that no rule touched leaves as the bytes that it came in. */
+/** Passes frames through a reply. One that no rule touched keeps its bytes. */
 export class Relay<Frame> {
   /** A limit ended the reply; nothing more gets through. */
   isStopped = false;

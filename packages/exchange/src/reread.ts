@@ -1,9 +1,9 @@
 import type { ExchangeContext } from "./context.js";
-import { asFields, asId } from "./json.js";
+import { asFields, asText } from "./json.js";
 import type { State } from "./state.js";
 import type { Watched } from "./turn.js";
 
-/** Guards a later read of a response. For a background one, this is the first sight of its calls. */
+/** Guards a later read of a response. It may be the first sight of a background call. */
 export async function reread(
   id: string,
   { guard, onFinding }: ExchangeContext,
@@ -15,7 +15,7 @@ export async function reread(
   async function save(): Promise<void> {
     const updated = { ...link, carry: reply.carry() };
     await state.save("response", id, updated);
-    const conversation = asId(asFields(asFields(reply.response)?.conversation)?.id);
+    const conversation = asText(asFields(asFields(reply.response)?.conversation)?.id);
     if (!conversation) return;
     // Reading an old response must not bring back stand-ins that the conversation already has.
     const last = await state.load("conversation", conversation);

@@ -7,6 +7,6 @@ const CREDENTIALS = [
   "openai-project",
 ];
 
-/** The usual scope: a request's credentials, so that no caller can read or spoil another's state. */
+/** The usual scope: a request's credentials, so that no caller touches another's state. */
 export const credentialScope = (header: (name: string) => string | undefined): string =>
   CREDENTIALS.map((name) => header(name) ?? "").join("\n");

@@ -9,9 +9,9 @@ import {
   lineageOf,
 } from "@callward/core";
 import type { ThreadClaims } from "./codex-metadata.js";
-import type { Usage } from "./context.js";
+import type { TokenUsage } from "./context.js";
 import { type Family, spawnId } from "./family.js";
-import { asId, type Fields } from "./json.js";
+import { asText, type Fields } from "./json.js";
 import type { Link, State } from "./state.js";
 
 const CAUSES: Record<Divergence["kind"], string> = {
@@ -64,7 +64,7 @@ export class ThreadWatch {
     this.#state = state;
     this.#id = id;
     this.#origin = origin;
-    this.#key = asId(request.prompt_cache_key);
+    this.#key = asText(request.prompt_cache_key);
     this.#chained = isContinuable ? fingerprint : undefined;
     this.#break = divergence && { divergence, isFork: !own?.fingerprint };
     const latest = isComparable ? { fingerprint, window: claims.window } : own;
@@ -87,7 +87,7 @@ export class ThreadWatch {
   }
 
   /** The finding for a break, once. It waits for the response, which shows what the break cost. */
-  takeFinding(usage: Omit<Usage, "isCacheBreak"> | undefined): Finding | undefined {
+  takeFinding(usage: Omit<TokenUsage, "isCacheBreak"> | undefined): Finding | undefined {
     if (!this.#break) return undefined;
     const { divergence, isFork } = this.#break;
     this.#break = undefined;

@@ -10,7 +10,7 @@ import {
 import { claimsOf, type ThreadClaims } from "./codex-metadata.js";
 import type { ExchangeContext } from "./context.js";
 import { type Family, findFamily } from "./family.js";
-import { asFields, asId, type Fields } from "./json.js";
+import { asFields, asText, type Fields } from "./json.js";
 import type { Links } from "./links.js";
 import { recoverCarry } from "./recovery.js";
 import type { Link, State } from "./state.js";
@@ -143,7 +143,7 @@ export class Turn implements Watched {
 
   async #saveLink(): Promise<void> {
     const response = asFields(this.reply.response);
-    const id = asId(response?.id);
+    const id = asText(response?.id);
     if (!response || !id || !this.#isContinuable) return;
     const link = { carry: this.reply.carry(), thread: this.#watch?.linkAfter(response) };
     await this.#links.save(id, link, this.#isStored, this.#chain);

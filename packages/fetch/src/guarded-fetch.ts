@@ -40,7 +40,7 @@ export function guardedFetch(options: GuardedFetchOptions = {}): typeof fetch {
       store,
       scope: `${base}\n${scopeFor?.(request) ?? credentialScope(header)}`,
       header,
-      read: (path) => readBack(inner, base + path, request, init),
+      readStored: (path) => readBack(inner, base + path, request, init),
       limits,
       onFinding,
       onStoreError,
@@ -57,7 +57,7 @@ export function guardedFetch(options: GuardedFetchOptions = {}): typeof fetch {
     try {
       const body = raw && (await decompressed(raw, header("content-encoding")?.toLowerCase()));
       const { answer, filter } = await guardHttp(
-        { route, body, send, peek: (each) => each.clone().text() },
+        { route, body, send, readRefusal: (each) => each.clone().text() },
         context,
       );
       return filter ? await filterResponse(answer, filter, request.signal) : answer;

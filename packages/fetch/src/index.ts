@@ -1,4 +1,9 @@
 export { type Finding, OptionsError } from "@callward/core";
-export { createMemoryStore, type MemoryStoreOptions, type Store } from "@callward/exchange";
+export {
+  createMemoryStore,
+  type Limits,
+  type MemoryStoreOptions,
+  type Store,
+} from "@callward/exchange";
 export { guardedFetch } from "./guarded-fetch.js";
 export type { GuardedFetchOptions } from "./options.js";

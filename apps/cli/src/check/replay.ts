@@ -57,7 +57,7 @@ export class Replay {
       storeTimeoutMs: PATIENCE_MS,
       scope: "replay",
       header: (name) => this.#headers[name],
-      read: () => Promise.resolve(undefined),
+      readStored: () => Promise.resolve(undefined),
       onFinding: (finding) => this.#current?.onFinding?.(finding),
     };
     // Recordings do not say which connection they were on, but a chain finds its links by id.
@@ -85,7 +85,7 @@ export class Replay {
           const next = answers.length > 1 ? answers.shift() : answers[0];
           return Promise.resolve(next ?? NO_ANSWER);
         },
-        peek: ({ bytes }) => Promise.resolve(new TextDecoder().decode(bytes)),
+        readRefusal: ({ bytes }) => Promise.resolve(new TextDecoder().decode(bytes)),
       },
       this.#context,
     );

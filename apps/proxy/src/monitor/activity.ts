@@ -1,5 +1,5 @@
 import type { Finding } from "@callward/core";
-import type { Usage } from "@callward/exchange";
+import type { TokenUsage } from "@callward/exchange";
 
 const MAX_FINDINGS = 50;
 const MAX_SAMPLES = 500;
@@ -16,7 +16,7 @@ export class Activity {
   readonly findingsByRule: Map<string, number> = new Map();
   /** Oldest first, like `usage`. */
   readonly findings: Timed<Finding>[] = [];
-  readonly usage: Timed<Usage>[] = [];
+  readonly usage: Timed<TokenUsage>[] = [];
 
   addRequest(): void {
     this.requests++;
@@ -28,7 +28,7 @@ export class Activity {
     if (this.findings.push({ ...finding, at: Date.now() }) > MAX_FINDINGS) this.findings.shift();
   }
 
-  addUsage(usage: Usage): void {
+  addUsage(usage: TokenUsage): void {
     if (this.usage.push({ ...usage, at: Date.now() }) > MAX_SAMPLES) this.usage.shift();
   }
 }

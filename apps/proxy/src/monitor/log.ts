@@ -7,7 +7,7 @@ export type Log = Record<
   (fields: object, message: string) => void
 >;
 
-/** Text from a backend or a client, with whatever could steer a terminal written out as an escape. */
+/** A finding's tool name or other text from traffic, with what could steer a terminal escaped. */
 export const printable = (text: string): string =>
   text.replace(
     /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu,
@@ -17,11 +17,12 @@ export const printable = (text: string): string =>
 export async function createLog({ logLevel: level, logFormat }: Config): Promise<Log> {
   const isText = logFormat === "auto" ? process.stderr.isTTY : logFormat === "text";
   const options = { level, base: null, timestamp: pino.stdTimeFunctions.isoTime };
-  if (!isText)
+  if (!isText) {
     return pino<never>(
       { ...options, formatters: { level: (label) => ({ level: label }) } },
       process.stderr,
     );
+  }
   const { build } = await import("pino-pretty");
   const colorize = process.stderr.isTTY && !process.env.NO_COLOR;
   return pino<never>(options, build({ destination: process.stderr, singleLine: true, colorize }));

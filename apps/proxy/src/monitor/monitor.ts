@@ -1,5 +1,5 @@
 import type { Finding } from "@callward/core";
-import type { Route, Usage } from "@callward/exchange";
+import type { Route, TokenUsage } from "@callward/exchange";
 import { codeOf, type Refusal } from "../errors.js";
 import { Activity } from "./activity.js";
 import { type Log, printable } from "./log.js";
@@ -69,7 +69,7 @@ export class Monitor {
     );
   }
 
-  usage(usage: Usage): void {
+  usage(usage: TokenUsage): void {
     this.metrics.inputTokens.inc(usage.inputTokens);
     this.metrics.cachedTokens.inc(usage.cachedTokens);
     this.activity.addUsage(usage);

@@ -1,7 +1,7 @@
 // The page is drawn on the server, so it is whole without its script, which only keeps it fresh.
 import { hash } from "node:crypto";
 import { TOKEN_HEADER } from "../access.js";
-import { connectCommands } from "../config/destinations.js";
+import { connectCommands } from "../connect-commands.js";
 import type { Service } from "../service.js";
 import { SCRIPT } from "./browser.js";
 import { findingsByRule, latestFindings } from "./findings.js";

@@ -95,8 +95,9 @@ export class Bridge {
   /** Closes the connection unless a response is on its way. The client will reconnect elsewhere. */
   closeIfIdle(): void {
     if (this.#up.isBusy || this.#down.isBusy || !this.#guard?.isIdle) return;
-    for (const socket of [this.#client, this.#upstream])
+    for (const socket of [this.#client, this.#upstream]) {
       close(socket, GOING_AWAY, "callward is shutting down");
+    }
   }
 
   terminate(): void {

@@ -35,8 +35,9 @@ export class Flow {
   }
 
   send(sink: WebSocket, message: Uint8Array, binary = false): void {
-    if (sink.bufferedAmount + message.length < HIGH_WATER_BYTES)
+    if (sink.bufferedAmount + message.length < HIGH_WATER_BYTES) {
       return sink.send(message, { binary });
+    }
     this.#isCongested = true;
     this.#regulate();
     sink.send(message, { binary }, () => {

@@ -17,8 +17,9 @@ export function endToEnd(headers: IncomingHttpHeaders): OutgoingHttpHeaders {
   const listed = headers.connection?.toLowerCase().split(/\s*,\s*/);
   const kept: OutgoingHttpHeaders = {};
   for (const name of Object.keys(headers)) {
-    if (HOP_BY_HOP.has(name) || listed?.includes(name) || name.startsWith("sec-websocket-"))
+    if (HOP_BY_HOP.has(name) || listed?.includes(name) || name.startsWith("sec-websocket-")) {
       continue;
+    }
     kept[name] = headers[name];
   }
   return kept;

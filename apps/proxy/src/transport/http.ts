@@ -55,13 +55,16 @@ async function guardAndSend(
     return send(body, headers);
   }
 
-  async function peek(answer: Answer): Promise<string> {
+  async function readRefusal(answer: Answer): Promise<string> {
     const text = await answer.text(limits);
     save?.refusal(Buffer.from(text));
     return text;
   }
 
-  return { ...(await guardHttp({ route, body: plain, send: sendBody, peek }, context)), save };
+  return {
+    ...(await guardHttp({ route, body: plain, send: sendBody, readRefusal }, context)),
+    save,
+  };
 }
 
 /** We can read zstd only once it is all there, which would hold a stream back. */

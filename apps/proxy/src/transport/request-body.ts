@@ -26,7 +26,7 @@ export async function readBody(
   }
 }
 
-/** Past a limit the rest is discarded, not cut off: a client still writing would miss the refusal. */
+/** Past a limit the rest is discarded, not cut off, or the client could miss the refusal. */
 function receive(request: IncomingMessage, limits: ProxyLimits): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];

@@ -68,7 +68,8 @@ export const adoptRule = (rule: CallRule): BuiltInCallRule => ({
     mayHideFirstCall: true,
 
     inspect(call) {
-      const verdict = rule.inspect(call as ToolCall, { tools: catalog.tools });
+      const tools = catalog.tools.map(({ kind, namespace, name }) => ({ kind, namespace, name }));
+      const verdict = rule.inspect(call as ToolCall, { tools });
       if (!verdict) return undefined;
       const problem = asText(verdict.reason)?.replace(/\.$/, "") ?? "The rule matched the call";
       if (verdict.action === "keep") return { problem };

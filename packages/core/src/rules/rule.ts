@@ -78,6 +78,8 @@ export interface ToolRule extends Rule, Explanation {
 }
 
 export interface RequestContext {
+  /** The request as the client sent it, from which a part can be printed with its exact text. */
+  readonly document: JsonObject;
   readonly backend: Backend;
   readonly carry: CarryState | undefined;
   readonly catalog: Catalog;

@@ -27,6 +27,7 @@ const ID_PREFIXES = new Map<unknown, string>([
   ["message", "msg"],
   ["reasoning", "rs"],
   ["custom_tool_call", "ctc"],
+  ["tool_search_call", "tsc"],
 ]);
 
 /** An item id names its type in its prefix, and backends check that. */

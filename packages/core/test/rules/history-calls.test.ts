@@ -1,4 +1,6 @@
 import { customCall, functionCall, functionTool, outputFor } from "@callward/fixtures";
+import { expect, test } from "vitest";
+import { createGuard, parseJson } from "../../src/index.js";
 import { testRequestRule } from "../support/request.js";
 
 const call = (name: string, args: unknown = "{}") =>
@@ -32,4 +34,13 @@ testRequestRule("history-calls", {
     "a dotted name that is declared": [{ tools: [functionTool("a.b")], input: [call("a.b")] }],
     "a long name that is declared": [{ tools: [functionTool(long)], input: [call(long)] }],
   },
+});
+
+test("arguments stored as an object keep the exact text of their numbers", () => {
+  const call =
+    '{"type":"function_call","call_id":"c","name":"f","arguments":{"n":9007199254740993}}';
+  const guard = createGuard({ rules: { "history-calls": "fix" } });
+  expect(guard.open(parseJson(`{"input":[${call}]}`) as object).request).toMatchObject({
+    input: [{ arguments: '{"n":9007199254740993}' }],
+  });
 });

@@ -15,7 +15,7 @@ export const contextWith = (overrides: Partial<ExchangeContext> = {}): ExchangeC
   store: createMemoryStore(),
   scope: "tester",
   header: () => undefined,
-  read: async () => undefined,
+  readStored: async () => undefined,
   ...overrides,
 });
 
@@ -27,7 +27,7 @@ export async function openHttp(request: object, context = contextWith()) {
     count: sent.push(edited ? JSON.parse(edited) : request),
   });
   const { filter } = await guardHttp(
-    { route: { kind: "create" }, body: bytesOf(request), send, peek: async () => "" },
+    { route: { kind: "create" }, body: bytesOf(request), send, readRefusal: async () => "" },
     context,
   );
   return { sent, filter };
@@ -41,8 +41,9 @@ export async function overHttp(
   const { filter } = await openHttp(request, context);
   const bytes = bytesOf(body);
   const out = [];
-  for (let at = 0; at < bytes.length; at += chunkSize)
+  for (let at = 0; at < bytes.length; at += chunkSize) {
     out.push(await filter.push(bytes.subarray(at, at + chunkSize)));
+  }
   return Buffer.concat([...out, await filter.end()]).toString();
 }
 

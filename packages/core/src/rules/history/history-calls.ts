@@ -9,7 +9,7 @@ export const historyCalls: HistoryRule = {
   summary: "Mend a stored call whose name or cut-off arguments get every later turn refused.",
   refusal:
     /Invalid 'input\[\d+\]\.(name|arguments)'|Invalid function name|failed to parse (function|tool) call arguments/i,
-  repair: (input, { note, catalog, refusal }) =>
+  repair: (input, { note, catalog, refusal, document }) =>
     editObjects(input, (call) => {
       if (!isNamedCall(call)) return call;
       const tool = identityOfCall(call);
@@ -20,7 +20,9 @@ export const historyCalls: HistoryRule = {
         isLegalName(name) || (declared?.name === name && !refusal?.includes("name"));
       const mended = patch(call, {
         name: isAccepted ? name : legalName(name.replace(/^functions\./, "")),
-        ...(call.type === "function_call" && { arguments: asObjectText(payloadText(call)) }),
+        ...(call.type === "function_call" && {
+          arguments: asObjectText(payloadText(call, document)),
+        }),
       });
       if (mended !== call) {
         const problem = "A call in the history has a refused name or broken arguments";
