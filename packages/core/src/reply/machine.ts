@@ -116,7 +116,10 @@ export class Machine {
 
     const item = asObject(event.item);
     const isDone = item !== undefined && event.type === ITEM_DONE;
-    if (item && event.type === ITEM_ADDED) slot.announced = item;
+    if (item && event.type === ITEM_ADDED) {
+      slot.announced = item;
+      if (slot.isStreamed && slot.isHeld) return this.#outbox.announce(event, slot);
+    }
     if (isDone) {
       Object.assign(slot, { item, document: event, streamed: "" });
       // The terminal event may come to list this item, and must not round its numbers.

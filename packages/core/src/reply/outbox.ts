@@ -1,4 +1,6 @@
+import { patch } from "../json/lossless.js";
 import type { JsonObject } from "../json/values.js";
+import { envelopeOf } from "./events.js";
 import { Fifo } from "./fifo.js";
 import type { Renderer } from "./renderer.js";
 import type { Slot } from "./slots.js";
@@ -11,6 +13,7 @@ type Queued =
 export class Outbox {
   heldSize = 0;
   readonly #queue = new Fifo<Queued>();
+  readonly #announcements = new Map<Slot, JsonObject>();
   readonly #renderer: Renderer;
 
   constructor(renderer: Renderer) {
@@ -26,15 +29,28 @@ export class Outbox {
     this.heldSize += queued.size;
   }
 
+  /** Puts an `added` event ahead of the slot's events that are being held. */
+  announce(event: JsonObject, slot: Slot): void {
+    this.#announcements.set(slot, event);
+  }
+
   /** Everything up to the first event of an item that is held. */
   drain(): unknown[] {
     const events: unknown[] = [];
     for (let next = this.#queue.first; next && !next.slot?.isHeld; next = this.#queue.first) {
       this.#queue.shift();
       this.heldSize -= next.size;
-      const due = next.slot ? this.#renderer.render(next.event, next.slot) : [next.event];
+      const due = next.slot ? this.#render(next.event, next.slot) : [next.event];
       for (const event of due) events.push(event);
     }
     return events;
+  }
+
+  #render(event: JsonObject, slot: Slot): JsonObject[] {
+    const announcement = this.#announcements.get(slot);
+    if (!announcement) return this.#renderer.render(event, slot);
+    this.#announcements.delete(slot);
+    const ahead = patch(announcement, envelopeOf(event));
+    return [ahead, event].flatMap((each) => this.#renderer.render(each, slot));
   }
 }

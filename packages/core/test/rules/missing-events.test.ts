@@ -33,6 +33,7 @@ test.each([
   ["done events, from the terminal output", undone(healthy)],
   ["done events, from the deltas", endingWith(undone(healthy), { output: [] })],
   ["added events", healthy.filter(({ type, item_id }) => type !== ADDED && !item_id)],
+  ["added events, ahead of the deltas", healthy.filter(({ type }) => type !== ADDED)],
   ["all events of a listed item", healthy.filter(({ output_index }) => output_index !== 2)],
 ])("adds %s", (_, sent) => {
   const { events, findings } = stream(sent, setup);

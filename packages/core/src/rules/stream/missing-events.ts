@@ -1,6 +1,6 @@
 import { parseJson, patch } from "../../json/lossless.js";
 import { asList, asObject, type JsonObject, objectsIn } from "../../json/values.js";
-import { ITEM_ADDED, ITEM_DONE, announcementOf } from "../../reply/events.js";
+import { ITEM_ADDED, ITEM_DONE, announcementOf, envelopeOf } from "../../reply/events.js";
 import type { Slot } from "../../reply/slots.js";
 import {
   isClientCall,
@@ -19,9 +19,14 @@ export const missingEvents: StreamRule = {
   remedy: "the missing ones were added",
 
   before(event, slot) {
-    const item = asObject(event.item);
-    if (event.type !== ITEM_DONE || !item || slot.announced) return [];
-    return [patch(event, { type: ITEM_ADDED, item: announcementOf(item) })];
+    if (slot.announced) return [];
+    const item = event.type === ITEM_DONE && asObject(event.item);
+    if (item) return [patch(event, { type: ITEM_ADDED, item: announcementOf(item) })];
+    // Text cannot wait for its item, as a call's payload does.
+    const blank = typeof event.type === "string" && blankItemFor(event.type);
+    if (!blank) return [];
+    const at = { ...envelopeOf(event), output_index: slot.position };
+    return [{ type: ITEM_ADDED, ...at, item: { ...blank, id: slot.stableId } }];
   },
 
   closing(slot, isCompleted) {
@@ -33,6 +38,12 @@ export const missingEvents: StreamRule = {
     return [...inner, { type: ITEM_DONE, ...at, item }];
   },
 };
+
+function blankItemFor(eventType: string): JsonObject | undefined {
+  if (eventType.startsWith("response.reasoning")) return { type: "reasoning", summary: [] };
+  if (!/^response\.(content_part|output_text|refusal)\./.test(eventType)) return undefined;
+  return { type: "message", role: "assistant", status: "in_progress", content: [] };
+}
 
 /** The whole item, if it is known to be whole: a `done` event makes a client run a call. */
 function finishedItem(slot: Slot, isCompleted: boolean): JsonObject | undefined {
