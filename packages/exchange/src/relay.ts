@@ -31,6 +31,7 @@ export class Relay<Frame> {
   #due: Uint8Array[] = [];
   /** What must be done before the due frames may go. */
   #duty: (() => Promise<void>) | undefined;
+  #settled: object | undefined;
 
   constructor(watched: Watched, framing: Framing<Frame>, limits: Limits) {
     this.#watched = watched;
@@ -83,7 +84,13 @@ export class Relay<Frame> {
     return duty ? duty().then(() => due) : due;
   }
 
-  readonly #settle = (): Promise<void> => this.#watched.settle();
+  /** A stream's end follows its terminal event, and one response is settled only once. */
+  readonly #settle = async (): Promise<void> => {
+    const { response } = this.#watched.reply;
+    if (response && response === this.#settled) return;
+    this.#settled = response;
+    await this.#watched.settle();
+  };
 
   #emit(events: readonly Fields[]): void {
     for (const event of events) {

@@ -19,7 +19,7 @@ export interface SocketEnds {
  */
 export interface SocketGuard {
   fromClient(message: Uint8Array): Promise<void>;
-  /** @throws {@link LimitError} if the message is past a limit and belongs to no known response. */
+  /** @throws {@link LimitError} if the message is nested too deep. */
   fromUpstream(message: Uint8Array): void | Promise<void>;
   /** Call when the upstream has closed. Passes on what was held. */
   end(): Promise<void>;

@@ -19,7 +19,7 @@ import { ThreadWatch } from "./thread-watch.js";
 /** A reply, and what must happen before the client learns that it is over. */
 export interface Watched {
   readonly reply: Reply;
-  /** Saves what the next request needs. Safe to call again. */
+  /** Saves what the next request needs, and reports the response. */
   settle(): Promise<void>;
   /** Set if the client may resume this stream on another connection while this one seems alive. */
   readonly saveProgress: (() => Promise<void>) | undefined;
@@ -47,7 +47,6 @@ export class Turn implements Watched {
   readonly #isStored: boolean;
   #attempt: Attempt | undefined;
   #watch: ThreadWatch | undefined;
-  #settled: object | undefined;
 
   static async begin(
     sent: Fields,
@@ -134,8 +133,7 @@ export class Turn implements Watched {
 
   async settle(): Promise<void> {
     const response = asFields(this.reply.response);
-    if (!response || response === this.#settled) return;
-    this.#settled = response;
+    if (!response) return;
     this.#release();
     this.#report(response);
     await Promise.all([this.#saveLink(), this.#watch?.recordSpawns(response), this.#watch?.saved]);
