@@ -2,7 +2,7 @@ import { digest } from "../../json/digest.js";
 import { patch } from "../../json/lossless.js";
 import { asText, editObjects, type JsonObject } from "../../json/values.js";
 import { pushAt } from "../../multimap.js";
-import { isClientCall } from "../../tools/calls.js";
+import { isClientCall, itemIdPrefix } from "../../tools/calls.js";
 import { isOutput } from "../../tools/outputs.js";
 import type { HistoryRule } from "../rule.js";
 
@@ -10,11 +10,12 @@ const MAX_ID_LENGTH = 64;
 
 const REUSE_REFUSAL = /Duplicate \w+ for call_id|More than one output for/;
 
-const TYPE_BY_PREFIX = new Map<unknown, string>([
-  ["fc", "function_call"],
-  ["ctc", "custom_tool_call"],
-  ["tsc", "tool_search_call"],
-]);
+const TYPE_BY_PREFIX = new Map<unknown, string>(
+  ["function_call", "custom_tool_call", "tool_search_call"].map((type) => [
+    itemIdPrefix(type),
+    type,
+  ]),
+);
 
 export const historyIds: HistoryRule = {
   id: "history-ids",
@@ -64,5 +65,5 @@ function itemIdFor(item: JsonObject): unknown {
   }
   if (id.length <= MAX_ID_LENGTH) return id;
   // Reasoning must have an id; for every other item none is safer than an invented one.
-  return item.type === "reasoning" ? `rs_${digest(id)}` : undefined;
+  return item.type === "reasoning" ? `${itemIdPrefix(item.type)}_${digest(id)}` : undefined;
 }
