@@ -1,4 +1,5 @@
 // Traffic whose cost could grow faster than its size. Each shape is measured beside ten times itself.
+import { on, once } from "node:events";
 import { setImmediate as tick } from "node:timers/promises";
 import {
   execCommand,
@@ -8,6 +9,7 @@ import {
   streamEvents,
   toSse,
 } from "@callward/fixtures";
+import { WebSocket } from "ws";
 import type { Backend } from "./backend.js";
 import { printTable } from "./report.js";
 import { startTarget, type Target } from "./targets.js";
@@ -20,7 +22,10 @@ interface Traffic {
   readonly zstdFrames?: number;
 }
 
+type Cost = [cpu: string, mb: string];
+
 const RUNS = 3;
+const QUEUE_LIMIT = 128;
 
 const range = <Value>(length: number, make: (at: number) => Value): Value[] =>
   Array.from({ length }, (_, at) => make(at));
@@ -137,7 +142,7 @@ async function exchange({ port }: Target, body: Buffer, encoding = "identity"): 
   if (!text.includes("response.completed")) throw new Error(`Not served: ${text.slice(-300)}`);
 }
 
-async function measure(backend: Backend, traffic: Traffic): Promise<[cpu: string, mb: string]> {
+async function measure(backend: Backend, traffic: Traffic): Promise<Cost> {
   const target = await startTarget("callward xai", backend.port);
   stage(backend, {});
   await exchange(target, bodyOf());
@@ -155,6 +160,30 @@ async function measure(backend: Backend, traffic: Traffic): Promise<[cpu: string
   const spent = cpu() / RUNS;
   target.stop();
   return [spent.toFixed(0), added.toFixed(0)];
+}
+
+/** Requests on one WebSocket that the backend never answers. Those past the limit are refused. */
+async function measureQueue(backend: Backend, requests: number): Promise<Cost> {
+  const target = await startTarget("callward", backend.port);
+  stage(backend, {});
+  await exchange(target, bodyOf());
+  backend.answerWith([], [], async () => {});
+  const socket = new WebSocket(`ws://127.0.0.1:${target.port}/v1/responses`);
+  await once(socket, "open");
+  const idle = residentMb(target.pid, "peak");
+  const cpu = cpuWatch(target.pid);
+  const message = bodyOf({ type: "response.create", input: history(5, 600) });
+  for (let sent = 0; sent < requests; sent++) socket.send(message, { binary: false });
+  let refused = 0;
+  for await (const [error] of on(socket, "message", { close: ["close"] })) {
+    if (!String(error).includes("callward_queue_limit")) throw new Error(String(error));
+    if (++refused === requests - QUEUE_LIMIT) break;
+  }
+  if (refused < requests - QUEUE_LIMIT) throw new Error("The WebSocket closed.");
+  const cost: Cost = [cpu().toFixed(0), (residentMb(target.pid, "peak") - idle).toFixed(0)];
+  socket.terminate();
+  target.stop();
+  return cost;
 }
 
 /** Requests just within the default `limits.body` and `limits.values`. */
@@ -186,9 +215,13 @@ async function worstDelay(backend: Backend, large: Buffer): Promise<Record<strin
 
 export async function benchShapes(backend: Backend): Promise<void> {
   const rows: Record<string, string>[] = [];
-  for (const [shape, size, make] of SHAPES) {
-    const [cpu, mb] = await measure(backend, make(size));
-    const [cpu10, mb10] = await measure(backend, make(10 * size));
+  async function addRow(
+    shape: string,
+    size: number,
+    costOf: (size: number) => Promise<Cost>,
+  ): Promise<void> {
+    const [cpu, mb] = await costOf(size);
+    const [cpu10, mb10] = await costOf(10 * size);
     rows.push({
       shape,
       size: size.toLocaleString("en"),
@@ -198,6 +231,10 @@ export async function benchShapes(backend: Backend): Promise<void> {
       "MB at 10×": mb10,
     });
   }
+  for (const [shape, size, make] of SHAPES) {
+    await addRow(shape, size, (n) => measure(backend, make(n)));
+  }
+  await addRow("requests queued on a WebSocket", 1000, (n) => measureQueue(backend, n));
   printTable("Costly shapes", rows);
 
   const delays: Record<string, string>[] = [];

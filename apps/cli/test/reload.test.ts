@@ -78,6 +78,19 @@ describe.skipIf(process.platform === "win32")("SIGHUP", () => {
     expect(await Promise.all(["one", "two"].map(proxy.isTaken))).toEqual([true, false]);
   });
 
+  test("closes a removed token's WebSocket when its origin is no longer allowed either", async () => {
+    const toml = `${WITH_TOKENS}allowed_hosts = ["team.test"]`;
+    const proxy = await serveWith({ "callward.toml": toml, tokens: "one" });
+    const socket = new WebSocket(`${proxy.origin.replace("http", "ws")}/v1/responses`, {
+      headers: { "x-callward-token": "one", host: "team.test", origin: "http://team.test" },
+    });
+    onTestFinished(() => socket.terminate());
+    await once(socket, "open");
+    const closed = once(socket, "close");
+    await proxy.reload({ "callward.toml": WITH_TOKENS, tokens: "two" });
+    expect((await closed)[0]).toBe(1008);
+  });
+
   test("closes a removed token's WebSocket after its response, and leaves the others", async () => {
     let answer;
     const held = new Promise((resolve) => (answer = () => resolve(output)));

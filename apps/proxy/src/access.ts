@@ -49,12 +49,17 @@ const hostnameOf = (host: string): string => host.replace(/:\d*$/, "").toLowerCa
 const forbidden = (code: string, message: string): ProxyError =>
   new ProxyError(403, `callward_${code}`, message);
 
-/** Decides who gets in. `isLocal` says whether the server listens on loopback only. */
-export type Gate = (
-  headers: IncomingHttpHeaders,
-  audience: Audience,
-  isLocal: boolean,
-) => ProxyError | undefined;
+/** Decides who gets in. */
+export interface Gate {
+  /** Why a request is turned away, if it is. `isLocal` says whether the server listens on loopback only. */
+  refusal(
+    headers: IncomingHttpHeaders,
+    audience: Audience,
+    isLocal: boolean,
+  ): ProxyError | undefined;
+  /** Whether the request has a client token that holds, or needs none. */
+  hasToken(headers: IncomingHttpHeaders, audience: Audience): boolean;
+}
 
 export function createGate(config: Config): Gate {
   const allowed = new Set(config.allowedHosts.map(hostnameOf));
@@ -77,7 +82,13 @@ export function createGate(config: Config): Gate {
       .replace(/^[^:]*:/, "");
   }
 
-  return (headers, audience, isLocal) => {
+  function hasToken(headers: IncomingHttpHeaders, audience: Audience): boolean {
+    if (tokens.length === 0) return true;
+    const given = sha256(presented(headers, audience) ?? "");
+    return tokens.some((token) => timingSafeEqual(given, token));
+  }
+
+  const refusal: Gate["refusal"] = (headers, audience, isLocal) => {
     const { host = "", origin } = headers;
     // With DNS rebinding a page's origin equals the Host, so that must be a name of ours too.
     const isOwnOrigin =
@@ -92,9 +103,7 @@ export function createGate(config: Config): Gate {
       );
     }
     if (audience === "probe") return undefined;
-    if (tokens.length > 0) {
-      const given = sha256(presented(headers, audience) ?? "");
-      if (tokens.some((token) => timingSafeEqual(given, token))) return undefined;
+    if (!hasToken(headers, audience)) {
       const challenge = audience === "page" ? { "www-authenticate": 'Basic realm="callward"' } : {};
       return new ProxyError(
         401,
@@ -103,7 +112,7 @@ export function createGate(config: Config): Gate {
         challenge,
       );
     }
-    if (isLocal) return undefined;
+    if (isLocal || tokens.length > 0) return undefined;
     if (audience === "page") {
       return forbidden(
         "page_off",
@@ -112,4 +121,5 @@ export function createGate(config: Config): Gate {
     }
     return hasKey && audience === "api" ? forbidden("open_key", OPEN_KEY) : undefined;
   };
+  return { refusal, hasToken };
 }

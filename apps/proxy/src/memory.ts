@@ -3,7 +3,7 @@ import { RequestError } from "@callward/exchange";
 
 /** Bounds the memory of all requests together. */
 export class Memory {
-  used = 0;
+  #used = 0;
   readonly #limit: number;
 
   /** @param limit By default half the heap, which leaves room for replies and for one more parse. */
@@ -16,12 +16,12 @@ export class Memory {
     let own = 0;
     const change = (bytes: number): void => {
       own += bytes;
-      this.used += bytes;
+      this.#used += bytes;
     };
     return {
       reserve: (bytes) => {
         // A request that is alone is served whatever it takes, or it would never be.
-        if (this.used > own && this.used + bytes > this.#limit) throw this.#full();
+        if (this.#used > own && this.#used + bytes > this.#limit) throw this.#full();
         change(bytes);
         return () => change(-Math.min(bytes, own));
       },

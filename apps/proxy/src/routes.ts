@@ -45,7 +45,7 @@ export async function addRoutes(
     (audience: Audience, refuse = answerWith): onRequestHookHandler =>
     (request, reply, done) => {
       isLocal ??= listensOnLoopback(app);
-      const error = service.gate(request.headers, audience, isLocal);
+      const error = service.gate.refusal(request.headers, audience, isLocal);
       if (error) refuse(reply, error);
       else done();
     };
@@ -102,17 +102,17 @@ export async function addRoutes(
     },
     handler() {},
   });
-  for (const prefix of service.upstreams.keys()) {
+  for (const prefix of service.backends.upstreams.keys()) {
     app.all(
       `${prefix}/*`,
-      forward(prefix, () => service.upstreams.get(prefix)),
+      forward(prefix, () => service.backends.upstreams.get(prefix)),
     );
   }
 
   if (!ownsOrigin) return;
   // A client that asks for these expects a local server, so the default upstream never gets them.
   const root = (): Upstream | undefined =>
-    service.config.upstream.url ? service.upstreams.get("/v1")?.root : undefined;
+    service.config.upstream.url ? service.backends.upstreams.get("/v1")?.root : undefined;
   for (const path of ORIGIN_READS) app.get(path, forward("", root));
   app.post("/api/pull", { onRequest }, (_, reply) =>
     root()

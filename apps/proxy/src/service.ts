@@ -14,8 +14,8 @@ import {
 } from "@callward/exchange";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { createGate, type Gate } from "./access.js";
-import { Backend } from "./backend/backend.js";
-import type { Identity } from "./backend/identity.js";
+import type { Backend } from "./backend/backend.js";
+import { Backends } from "./backend/backends.js";
 import { Capture } from "./capture.js";
 import type { Tap } from "./capture-tap.js";
 import type { Resolved } from "./config/resolve.js";
@@ -32,7 +32,7 @@ import type { Bridge } from "./transport/bridge.js";
 import { proxyHttp } from "./transport/http.js";
 import { awaitEarlierRequests } from "./transport/pipelining.js";
 import { readBack } from "./transport/read-back.js";
-import { type Upstream, upstreamsOf } from "./transport/upstream.js";
+import type { Upstream } from "./transport/upstream.js";
 import { proxyUpgrade } from "./transport/websocket.js";
 
 const DRAIN_POLL_MS = 25;
@@ -42,7 +42,7 @@ const REQUEST_ID_HEADER = "x-callward-request-id";
 /** The running proxy apart from its server: what requests share, and the way of each through it. */
 export class Service {
   readonly monitor: Monitor;
-  upstreams: ReadonlyMap<string, Upstream>;
+  backends: Backends;
   gate: Gate;
   isDraining = false;
   #resolved: Resolved;
@@ -51,7 +51,6 @@ export class Service {
   readonly #store: OpenStore;
   readonly #memory: Memory;
   readonly #capture: Capture | undefined;
-  readonly #backends = new WeakMap<Upstream, Backend>();
   readonly #bridges = new Set<Bridge>();
   readonly #open = new Set<FastifyReply>();
 
@@ -75,7 +74,7 @@ export class Service {
   ) {
     this.gate = createGate(resolved.config);
     this.monitor = new Monitor(log);
-    this.upstreams = upstreamsOf(resolved.config);
+    this.backends = this.#backendsOf(resolved);
     this.#resolved = resolved;
     this.#log = log;
     this.#options = options;
@@ -93,25 +92,11 @@ export class Service {
 
   /** New requests get these settings. Those that are open keep the ones that they began with. */
   use(resolved: Resolved): void {
-    this.upstreams = upstreamsOf(resolved.config);
+    this.backends = this.#backendsOf(resolved);
     this.gate = createGate(resolved.config);
     this.#resolved = resolved;
     for (const bridge of this.#bridges) bridge.closeIfRevoked();
     void this.identify("/v1");
-  }
-
-  /** The guard of the main upstream, as far as that is known. */
-  get guard(): Guard {
-    const main = this.upstreams.get("/v1");
-    return (main && this.#backendOf(main).latest?.guard) ?? this.#resolved.guard;
-  }
-
-  /** What each upstream in use was found to be. */
-  get identities(): [host: string, identity: Identity][] {
-    return [...new Set(this.upstreams.values())].flatMap((upstream) => {
-      const latest = this.#backends.get(upstream)?.latest;
-      return latest ? [[upstream.base.host, latest]] : [];
-    });
   }
 
   get isStoreUp(): boolean {
@@ -120,8 +105,8 @@ export class Service {
 
   /** Identifies the upstream behind a prefix ahead of its first turn, and gives its models' facts. */
   async identify(prefix: string): Promise<ModelFacts | undefined> {
-    const upstream = this.upstreams.get(prefix);
-    return upstream && this.#backendOf(upstream).prepare();
+    const upstream = this.backends.upstreams.get(prefix);
+    return upstream && this.backends.of(upstream).prepare();
   }
 
   /** Every request leaves through here, so that each is counted and none is left unanswered. */
@@ -132,6 +117,7 @@ export class Service {
     upstream: Upstream,
   ): Promise<void> {
     const { monitor, config } = this;
+    const backend = this.backends.of(upstream);
     const response = reply.hijack().raw;
     let route: Route | undefined;
     let failure: ProxyError | undefined;
@@ -143,7 +129,9 @@ export class Service {
     const onTurn = (record: TurnRecord, details: TurnDetails): void => {
       hasRecord = true;
       capture?.turn(record);
-      this.#report(record, details, upstream);
+      backend.noteTurn(record);
+      monitor.turn(record, details);
+      notify((done: TurnRecord) => this.#options.onTurn?.(done, details), record);
     };
     monitor.openStreams = this.#open.add(reply).size;
     try {
@@ -153,10 +141,11 @@ export class Service {
       capture = route && this.#capture?.tap(transport, request.raw, target);
       this.#admit();
       if (!response.socket) await awaitEarlierRequests(request.raw, response);
-      const guard = await this.#guardFor(request, route, upstream);
+      const guard = await this.#guardFor(request, route, backend);
       if (response.destroyed) throw new ProxyError(400, "callward_client_left", "The client left.");
       const context = {
         ...this.#contextFor(request, response, upstream, guard),
+        models: guard.server && backend.facts[guard.server],
         turnId: start.id,
         // Each request on a WebSocket stands for itself.
         reserve: (bytes: number) => (request.ws ? this.#memory.share() : memory).reserve(bytes),
@@ -172,7 +161,7 @@ export class Service {
         limits: config.limits,
         monitor,
         capture,
-        hasToken: () => this.gate(request.raw.headers, "api", false)?.status !== 401,
+        hasToken: () => this.gate.hasToken(request.raw.headers, "api"),
       };
       await (request.ws ? proxyUpgrade(proxied, this.#bridges) : proxyHttp(proxied));
     } catch (error) {
@@ -194,12 +183,6 @@ export class Service {
     }
   }
 
-  #report(record: TurnRecord, details: TurnDetails, upstream: Upstream): void {
-    this.#backendOf(upstream).noteTurn(record);
-    this.monitor.turn(record, details);
-    notify((done: TurnRecord) => this.#options.onTurn?.(done, details), record);
-  }
-
   answerWith(reply: FastifyReply, error: ProxyError): void {
     this.monitor.proxyError(error);
     sendError(reply.hijack().raw, error);
@@ -211,7 +194,7 @@ export class Service {
     await this.#awaitOpenRequests(this.config.limits.drain);
     for (const bridge of this.#bridges) bridge.terminate();
     for (const reply of this.#open) reply.raw.destroy();
-    for (const { agent } of this.upstreams.values()) agent.destroy();
+    for (const { agent } of this.backends.upstreams.values()) agent.destroy();
     // The turns that were just ended still save their state and emit their records.
     await this.#awaitOpenRequests(LAST_RECORDS_MS);
     this.#store.close();
@@ -220,7 +203,7 @@ export class Service {
   async #awaitOpenRequests(ms: number): Promise<void> {
     const deadline = Date.now() + ms;
     while (this.#open.size > 0 && Date.now() < deadline) {
-      for (const bridge of this.#bridges) bridge.closeIfIdle();
+      for (const bridge of this.#bridges) bridge.closeWhenIdle();
       await sleep(DRAIN_POLL_MS);
     }
   }
@@ -240,32 +223,25 @@ export class Service {
     throw new ProxyError(503, "callward_concurrency_limit", message, retry);
   }
 
-  #backendOf(upstream: Upstream): Backend {
-    const backend =
-      this.#backends.get(upstream) ??
-      new Backend(upstream, this.#resolved, (sentence, found) => this.#say(sentence, found));
-    this.#backends.set(upstream, backend);
-    return backend;
-  }
-
-  #say(sentence: string, { source, guard, server, version }: Identity): void {
-    // That OpenAI gets the default profile is no news, nor is a question cut off by shutting down.
-    const isOpenAi = source === "host" && guard.profile === this.#resolved.guard.profile;
-    if (isOpenAi || this.isDraining) return;
-    this.#log.info({ profile: guard.profile.name, server, version }, sentence);
-    this.#options.onIdentity?.(sentence);
+  #backendsOf(resolved: Resolved): Backends {
+    return new Backends(resolved, (sentence, { guard, server, version }) => {
+      // Shutting down cuts off a question, which says nothing of the server.
+      if (this.isDraining) return;
+      this.#log.info({ profile: guard.profile.name, server, version }, sentence);
+      this.#options.onIdentity?.(sentence);
+    });
   }
 
   /** Only a turn waits for the upstream to be identified. Other traffic is passed on unread. */
   async #guardFor(
     request: FastifyRequest,
     route: Route | undefined,
-    upstream: Upstream,
+    backend: Backend,
   ): Promise<Guard> {
     const { guard } = this.#resolved;
     const profile = this.#options.profileFor?.(request);
     if (profile !== undefined) return guard.withProfile(profile);
-    return route ? this.#backendOf(upstream).guardFor(request.raw.headers) : guard;
+    return route ? backend.guardFor(request.raw.headers) : guard;
   }
 
   #contextFor(
@@ -280,10 +256,8 @@ export class Service {
     const header = (name: string): string | undefined => request.raw.headers[name]?.toString();
     const headerNames = Object.keys(request.raw.headers);
     const query = queryOf(request.url);
-    const backend = this.#backendOf(upstream);
     return {
       guard,
-      models: guard.server && backend.facts[guard.server],
       store: this.#store,
       scope: scopeFor?.(request) ?? credentialScope(header, { headerNames, query }),
       header,

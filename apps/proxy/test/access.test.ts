@@ -75,7 +75,7 @@ describe("a client token", () => {
 describe("beyond loopback", () => {
   const url = "http://127.0.0.1:9/v1";
   const statusOf = (options, audience, headers = {}) =>
-    createGate(resolveConfig({ upstream: url, ...options }).config)(
+    createGate(resolveConfig({ upstream: url, ...options }).config).refusal(
       { host: "gateway.test", ...headers },
       audience,
       false,

@@ -48,7 +48,8 @@ ${body}
 
 /** @param root The URL at which the reader reached the proxy, with any prefix. */
 export function statusPage(service: Service, root: string, view: View): string {
-  const { guard, config } = service;
+  const { config } = service;
+  const { guard } = service.backends;
   const { activity, lessons } = service.monitor;
   const { now } = view;
   const [mood, state] = headline(service, now);
@@ -93,7 +94,7 @@ export const closedPage = ({ status, message }: ProxyError): string =>
       : html`<h2>This page is closed</h2><p>${message}</p>`
   }</section></main>`);
 
-function backends({ identities, guard }: Service): Markup[] {
+function backends({ backends: { identities, guard } }: Service): Markup[] {
   const sentences = identities.map(([host, identity]) => describeIdentity(host, identity));
   return sentence(
     [...new Set(sentences)].join(" ") || `Using the ${guard.profile.name} profile so far.`,

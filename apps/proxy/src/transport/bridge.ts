@@ -32,7 +32,7 @@ export class Bridge {
   readonly #guard: SocketGuard | undefined;
   readonly #up: Flow;
   readonly #down: Flow;
-  #revocation: NodeJS.Timeout | undefined;
+  #idlePoll: NodeJS.Timeout | undefined;
 
   constructor(client: WebSocket, upstream: WebSocket, proxied: ProxiedRequest) {
     const { route, context, limits, monitor, capture } = proxied;
@@ -95,23 +95,24 @@ export class Bridge {
       }),
     ]).finally(() => {
       clearTimeout(idle);
-      clearInterval(this.#revocation);
+      clearInterval(this.#idlePoll);
     });
   }
 
-  /** Closes the connection unless a response is on its way. The client will reconnect elsewhere. */
-  closeIfIdle(code = GOING_AWAY, reason = "callward is shutting down"): void {
-    if (this.#up.isBusy || this.#down.isBusy || !this.#guard?.isIdle) return;
-    this.#close(code, reason);
+  /** Closes the connection once no response is on its way. The client will reconnect elsewhere. */
+  closeWhenIdle(code = GOING_AWAY, reason = "callward is shutting down"): void {
+    this.#idlePoll ??= setInterval(() => {
+      if (!this.#up.isBusy && !this.#down.isBusy && this.#guard?.isIdle) this.#close(code, reason);
+    }, IDLE_POLL_MS).unref();
   }
 
   /** If the client's token is gone, closes the connection after its current response. */
   closeIfRevoked(): void {
-    if (this.#revocation || this.#proxied.hasToken()) return;
+    if (this.#proxied.hasToken()) return;
     const why = [POLICY_VIOLATION, "the client token was removed"] as const;
     // On traffic that is only passed on, nothing marks the end of a response.
-    if (!this.#guard) return this.#close(...why);
-    this.#revocation = setInterval(() => this.closeIfIdle(...why), IDLE_POLL_MS).unref();
+    if (this.#guard) this.closeWhenIdle(...why);
+    else this.#close(...why);
   }
 
   #close(code: number, reason: string): void {
