@@ -1,13 +1,19 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { copyFileSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import {
+  copyFileSync,
+  existsSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { replayedCommand } from "@callward/fixtures";
 import { startMockUpstream } from "@callward/mock-upstream";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
-import { compile, run, tool } from "../support/run.js";
+import { compile, run } from "../support/run.js";
 import { checks, publicPackages, root } from "../support/workspace.js";
 
 const outside = mkdtempSync(join(tmpdir(), "callward-install-"));
@@ -26,8 +32,21 @@ function emptyProject(): string {
   return project;
 }
 
-const install = (project: string, specs: readonly string[]) =>
-  run(["npm", "install", "--no-audit", "--no-fund", ...specs], project, env);
+/** Runs commands as they are typed in the checkout, with `project` for `~/my-project`. */
+async function shell(commands: string, project: string): Promise<void> {
+  const script = commands.replaceAll("~/my-project", '"$PROJECT"');
+  const quiet = { npm_config_audit: "false", npm_config_fund: "false" };
+  await run(["sh", "-ec", script], root, { ...env, ...quiet, PROJECT: project });
+}
+
+const documented = /^## Install$.*?^```sh\n(.*?)^```/ms.exec(
+  readFileSync(join(root, "docs/library.md"), "utf8"),
+)![1]!;
+
+function installedIn(project: string): string[] {
+  const { packages } = JSON.parse(readFileSync(join(project, "package-lock.json"), "utf8"));
+  return Object.keys(packages).flatMap((path) => (path ? path.replace("node_modules/", "") : []));
+}
 
 function testTheCommand(project: string): void {
   const callward = join(project, "node_modules/.bin/callward");
@@ -73,19 +92,38 @@ function testTheCommand(project: string): void {
   });
 }
 
-describe("from the packed tarballs", () => {
-  const project = emptyProject();
+const CORE = ["@callward/chat", "@callward/core", "picomatch", "zod"];
+const FETCH = [...CORE, "@callward/exchange", "@callward/fetch", "@callward/sse", "lru-cache"];
 
-  beforeAll(async () => {
-    const tarballs = mkdtempSync(join(outside, "tarballs-"));
-    for (const { folder } of publicPackages) {
-      await run([tool("pnpm"), "pack", "--pack-destination", tarballs], join(root, folder));
-    }
-    await install(
-      project,
-      readdirSync(tarballs).map((name) => join(tarballs, name)),
-    );
+describe.each([
+  { name: "core", needs: CORE },
+  { name: "fetch", needs: FETCH },
+])("@callward/$name, as docs/library.md installs it", ({ name, needs }) => {
+  const project = emptyProject();
+  beforeAll(() => shell(documented.replace("@callward/fetch", `@callward/${name}`), project));
+
+  test("brings only what it needs", () => {
+    expect(installedIn(project).sort()).toEqual(needs.toSorted());
   });
+
+  test.each([
+    { format: "an ES module", source: "mts", output: "mjs" },
+    { format: "CommonJS", source: "cts", output: "cjs" },
+  ])("hides a repeat in a program that is $format", async ({ source, output }) => {
+    copyFileSync(join(checks, `samples/${name}-user.ts`), join(project, `user.${source}`));
+    await compile([`user.${source}`], project);
+    const printed = await run([process.execPath, `user.${output}`], project, env);
+    expect(JSON.parse(printed)).toEqual({ calls: ["call_1"], rules: ["dedupe"] });
+  });
+});
+
+describe("every package, as the first release said to install them", () => {
+  const project = emptyProject();
+  const commands = `
+    npx pnpm -r --filter './packages/*' --filter ./apps/proxy --filter ./apps/cli \\
+      pack --pack-destination ~/my-project/tarballs
+    cd ~/my-project && npm install ~/my-project/tarballs/*.tgz`;
+  beforeAll(() => shell(commands, project));
 
   testTheCommand(project);
 
@@ -94,20 +132,14 @@ describe("from the packed tarballs", () => {
       expect(existsSync(join(project, "node_modules", manifest.name, file)), file).toBe(true);
     }
     if (manifest.exports) {
-      await run([process.execPath, "-e", `import("${manifest.name}")`], project, env);
+      // This fails on a top-level `await`, which `import` would let pass.
+      await run([process.execPath, "-e", `require("${manifest.name}")`], project, env);
     }
-  });
-
-  test("a TypeScript program that imports @callward/core compiles and runs", async () => {
-    copyFileSync(join(checks, "samples/consumer.mts"), join(project, "consumer.mts"));
-    await compile(["consumer.mts"], project);
-    const printed = await run([process.execPath, "consumer.mjs"], project, env);
-    expect(JSON.parse(printed)).toEqual({ calls: 1, rules: ["dedupe"] });
   });
 });
 
 describe("from git, as last committed", () => {
   const project = emptyProject();
-  beforeAll(() => install(project, [`git+${pathToFileURL(root).href}`]).then(() => {}));
+  beforeAll(() => shell(`cd ~/my-project && npm install "git+file://$OLDPWD"`, project));
   testTheCommand(project);
 });
