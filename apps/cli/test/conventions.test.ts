@@ -69,6 +69,11 @@ describe("rules and profiles", () => {
     expect(stdout).toMatch(/^flatten-namespaces +off /m);
   });
 
+  test("rules shows what the proxy turns on, unless the openai profile is named", async () => {
+    expect((await callward(["rules"])).stdout).toMatch(/^learn +fix /m);
+    expect((await callward(["rules", "--profile", "openai"])).stdout).toMatch(/^learn +off /m);
+  });
+
   test("rules --model adds the model's profile", async () => {
     const { stdout } = await callward(["rules", "--json", "--model", "gpt-5.3-codex-spark"]);
     expect(JSON.parse(stdout)).toContainEqual(

@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import type { Guard } from "@callward/core";
-import { resolveCommandConfig, withRuleModule } from "@callward/proxy/internal";
 import { checkCaptured } from "../check/captured.js";
 import { filesAt, pairCaptures } from "../check/inputs.js";
 import { checkFile } from "../check/file.js";
@@ -12,17 +11,13 @@ import type { GuardFlags, JsonFlag } from "../flags.js";
 import { readRequest } from "../input/documents.js";
 import { InputError } from "../input/error.js";
 import { readSource, requireStdinOnce, STDIN } from "../input/source.js";
-import { loadGuard, loadSettings } from "../settings.js";
+import { loadGuard, loadProxyGuard } from "../settings.js";
 
 /** The flags of `callward check`. */
 export interface CheckFlags extends GuardFlags, JsonFlag {
   readonly request?: string;
   readonly fix?: boolean;
 }
-
-/** The proxy's own guard, which also has the rules that learn from refusals. */
-const loadLearningGuard = async (flags: GuardFlags): Promise<Guard> =>
-  resolveCommandConfig(await withRuleModule(loadSettings(flags))).guard;
 
 /** `callward check`. Gives the exit code. */
 export async function check(given: readonly string[], flags: CheckFlags): Promise<number> {
@@ -42,7 +37,7 @@ export async function check(given: readonly string[], flags: CheckFlags): Promis
   const { captured, loose } = pairCaptures(files.flat());
   // Refusals with their true statuses can teach what they taught live. Version 1 has none.
   const learns = captured.some(({ stem }) => existsSync(`${stem}.turn.jsonl`));
-  const replay = new Replay(learns ? await loadLearningGuard(flags) : guard, report.tally);
+  const replay = new Replay(learns ? await loadProxyGuard(flags) : guard, report.tally);
 
   for (const exchange of captured) {
     await report.attempt(exchange.stem, () => checkCaptured(exchange, replay, report));
