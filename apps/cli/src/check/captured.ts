@@ -1,10 +1,9 @@
 import { existsSync } from "node:fs";
-import { parseJson } from "@callward/core";
-import { asObject } from "@callward/core/internal";
 import { routeOf } from "@callward/exchange";
 import { readDocument, readDocuments } from "../input/documents.js";
 import { InputError } from "../input/error.js";
 import { readSource, type Source } from "../input/source.js";
+import { objectIn, textsIn } from "../lenient.js";
 import type { Captured } from "./inputs.js";
 import type { HttpRecording, Repaired, RecordedHeaders, Recording, Replay } from "./replay.js";
 import type { Report } from "./report.js";
@@ -115,10 +114,7 @@ async function readMeta(file: string): Promise<Meta> {
   if (typeof method !== "string" || typeof path !== "string") {
     throw refuse('expected "method" and "path" to be strings');
   }
-  const texts = Object.entries(headers ?? {}).filter(
-    (entry): entry is [string, string] => typeof entry[1] === "string",
-  );
-  return { version, transport, method, path, headers: Object.fromEntries(texts) };
+  return { version, transport, method, path, headers: Object.fromEntries(textsIn(headers)) };
 }
 
 async function replayHttp(replay: Replay, recording: HttpRecording): Promise<Repaired> {
@@ -131,7 +127,7 @@ async function replayHttp(replay: Replay, recording: HttpRecording): Promise<Rep
 
 /** Version 1 has no statuses, so there a JSON body that is no response counts as a refusal. */
 function statusOf({ bytes }: Side, { version }: Meta): number {
-  const body = version === 1 && asObject(parseJson(new TextDecoder().decode(bytes)));
+  const body = version === 1 && objectIn(bytes);
   return body && !("output" in body || "choices" in body) ? 400 : 200;
 }
 

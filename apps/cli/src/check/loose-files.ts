@@ -1,8 +1,9 @@
 import type { Finding } from "@callward/core";
+import type { JsonObject } from "@callward/core/internal";
 import { type Document, type Documents, joinDocuments, kindOf } from "../input/documents.js";
 import { isApiEvent, NO_API_EVENT, requireReadableEvents } from "../input/event-stream.js";
-import type { Fields } from "../input/json.js";
 import type { Source } from "../input/source.js";
+import { decode } from "../lenient.js";
 import type { Message, Replay } from "./replay.js";
 
 type Listener = (finding: Finding) => void;
@@ -10,15 +11,14 @@ type Part = Pick<Document, "text"> & Partial<Pick<Document, "gap">>;
 
 const CREATE = { kind: "create" } as const;
 
-const encode = (value: Fields): Buffer => Buffer.from(JSON.stringify(value));
-const decode = (bytes: Uint8Array): string => new TextDecoder().decode(bytes);
+const encode = (value: JsonObject): Buffer => Buffer.from(JSON.stringify(value));
 
 /** Checks files that are not part of a capture. A reply answers the last request before it. */
 export class LooseFiles {
   readonly #replay: Replay;
-  #request: Fields;
+  #request: JsonObject;
 
-  constructor(replay: Replay, request: Fields) {
+  constructor(replay: Replay, request: JsonObject) {
     this.#replay = replay;
     this.#request = request;
   }

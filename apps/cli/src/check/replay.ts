@@ -7,6 +7,7 @@ import {
   type Route,
   type SocketGuard,
 } from "@callward/exchange";
+import { decode } from "../lenient.js";
 import type { Tally } from "./tally.js";
 
 /** One side of an exchange, and where its findings go. With no listener, it is only context. */
@@ -89,7 +90,7 @@ export class Replay {
           if (edited !== undefined) sent = Buffer.from(edited);
           return Promise.resolve(answers[sends++] ?? answers.at(-1) ?? NO_ANSWER);
         },
-        readRefusal: ({ bytes }) => Promise.resolve(new TextDecoder().decode(bytes)),
+        readRefusal: ({ bytes }) => Promise.resolve(decode(bytes)),
       },
       this.#context,
     );

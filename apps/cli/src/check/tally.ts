@@ -1,13 +1,9 @@
-import { parseJson } from "@callward/core";
 import { asList, asObject, asText, isTerminal, type JsonObject } from "@callward/core/internal";
-import { createFrameSplitter } from "@callward/sse";
+import { eventsIn, objectIn } from "../lenient.js";
 
 /** Whether an output item is a call, to a tool of the client's or a hosted one. */
 export const isCall = (item: unknown): boolean =>
   asText(asObject(item)?.type)?.endsWith("_call") ?? false;
-
-const decode = (bytes: Uint8Array): string => new TextDecoder().decode(bytes);
-const objectIn = (text = ""): JsonObject => asObject(parseJson(text)) ?? {};
 
 /** A stream may show a call as added, as done, in its last event, or in all three. */
 interface Sightings {
@@ -31,7 +27,7 @@ export class Tally {
 
   /** @param isChat Whether the guard read the body as Chat Completions. */
   addBody(bytes: Uint8Array, isChat: boolean): void {
-    const whole = asObject(parseJson(decode(bytes)));
+    const whole = objectIn(bytes);
     const parts = whole ? [whole] : eventsIn(bytes);
     if (isChat) this.#addChat(parts);
     else if (!whole) for (const event of parts) this.#addEvent(event);
@@ -48,7 +44,7 @@ export class Tally {
 
   /** Takes a WebSocket message from either side. */
   addMessage(bytes: Uint8Array): void {
-    const message = objectIn(decode(bytes));
+    const message = objectIn(bytes) ?? {};
     if (message.type === "response.create") this.requests++;
     else this.#addEvent(message);
   }
@@ -87,9 +83,4 @@ export class Tally {
     const named = calls.filter((call) => asObject(asObject(call)?.function)?.name);
     if (choices.length > 0) this.addResponse(named.length);
   }
-}
-
-function eventsIn(bytes: Uint8Array): JsonObject[] {
-  const splitter = createFrameSplitter({ maxFrameBytes: bytes.length + 1 });
-  return [...splitter.push(bytes), ...splitter.end()].map(({ data }) => objectIn(data));
 }

@@ -1,6 +1,6 @@
-import { type Finding, parseJson } from "@callward/core";
-import { asList, asObject, isTerminal, type JsonObject, readError } from "@callward/core/internal";
-import { createFrameSplitter } from "@callward/sse";
+import type { Finding } from "@callward/core";
+import { asObject, isTerminal, type JsonObject, readError } from "@callward/core/internal";
+import { decode, eventsIn, objectIn, objectsIn } from "../lenient.js";
 import type { Request } from "./requests.js";
 
 /** An HTTP answer, read to its end. */
@@ -33,24 +33,14 @@ export interface Answer {
 /** Sends a request one way: straight to the backend, or through the guard. */
 export type Ask = (request: Request) => Promise<Answer>;
 
-export const objectsIn = (list: unknown): JsonObject[] =>
-  asList(list)
-    .map(asObject)
-    .filter((each) => each !== undefined);
-
-export const jsonOf = ({ body }: RawAnswer): JsonObject | undefined =>
-  asObject(parseJson(new TextDecoder().decode(body)));
-
 /** A server that does not count says 0. */
 const asCount = (value: unknown): number | undefined =>
   typeof value === "number" && value > 0 ? value : undefined;
 
 export function readAnswer(raw: RawAnswer, findings: readonly Finding[] = []): Answer {
   const { status, body } = raw;
-  const json = jsonOf(raw);
-  const splitter = createFrameSplitter();
-  const frames = json ? [] : [...splitter.push(body), ...splitter.end()];
-  const events = objectsIn(frames.map(({ data = "" }) => parseJson(data)));
+  const json = objectIn(body);
+  const events = json ? [] : eventsIn(body);
   const response = Array.isArray(json?.output)
     ? json
     : asObject(events.findLast(isTerminal)?.response);
@@ -60,7 +50,7 @@ export function readAnswer(raw: RawAnswer, findings: readonly Finding[] = []): A
   const error =
     response?.error ?? json?.error ?? events.find((each) => each.type === "error" || each.error);
   const isRefused = status >= 300 || Boolean(error) || response?.status === "failed";
-  const words = readError(json ?? error ?? new TextDecoder().decode(body))?.message;
+  const words = readError(json ?? error ?? decode(body))?.message;
   return {
     status,
     events,

@@ -1,7 +1,8 @@
 // The first contact with a backend: whether it answers, takes the key, and knows the route and model.
 import { asText } from "@callward/core/internal";
 import { UsageError } from "../exit.js";
-import { type Answer, jsonOf, objectsIn, type RawAnswer, readAnswer } from "./answer.js";
+import { objectIn, objectsIn } from "../lenient.js";
+import { type Answer, type RawAnswer, readAnswer } from "./answer.js";
 import { OUTPUT_CAP, QUESTION } from "./requests.js";
 import { Halt, type Wire } from "./wire.js";
 
@@ -35,7 +36,7 @@ const listed = (names: readonly string[]): string =>
   (names.length > MAX_LISTED ? ` and ${names.length - MAX_LISTED} more` : "");
 
 const namesIn = (list: RawAnswer): string[] =>
-  objectsIn(jsonOf(list)?.data)
+  objectsIn(objectIn(list.body)?.data)
     .flatMap(({ id }) => asText(id) ?? [])
     .filter(({ length }) => length <= MAX_NAME_LENGTH);
 
@@ -74,7 +75,7 @@ export async function findApi(
   const messages = [{ role: "user", content: QUESTION.text }];
   const body = JSON.stringify({ model, messages, max_tokens: OUTPUT_CAP.usual });
   const chat = await contact.wire.send("/chat/completions", body);
-  if (Array.isArray(jsonOf(chat)?.choices)) return "chat";
+  if (Array.isArray(objectIn(chat.body)?.choices)) return "chat";
   await checkVersion(contact);
   // A missing route is often answered before the key or the model is looked at.
   checkAdmission(contact, chat);
@@ -125,6 +126,6 @@ function checkAdmission({ key }: Contact, raw: RawAnswer): void {
 async function checkVersion({ wire, url }: Contact): Promise<void> {
   if (url.endsWith("/v1")) return;
   const list = await wire.send("/v1/models");
-  if (list.status !== 401 && !Object.hasOwn(jsonOf(list) ?? {}, "data")) return;
+  if (list.status !== 401 && !Object.hasOwn(objectIn(list.body) ?? {}, "data")) return;
   throw new ContactFault("api", "the URL lacks /v1", `The base URL lacks /v1: use ${url}/v1`);
 }

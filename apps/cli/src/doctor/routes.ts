@@ -1,6 +1,7 @@
 // The two ways in which a probe reaches the backend.
 import type { Finding, Guard, Switches } from "@callward/core";
 import { createMemoryStore, guardHttp, type ModelFacts, type TurnRecord } from "@callward/exchange";
+import { decode } from "../lenient.js";
 import { type Ask, readAnswer } from "./answer.js";
 import type { Request } from "./requests.js";
 import type { Wire } from "./wire.js";
@@ -49,7 +50,7 @@ export function guarded(
           isTranslated = dialect === "chat";
           return wire.send(isTranslated ? "/chat/completions" : "/responses", edited ?? body);
         },
-        readRefusal: (refusal) => Promise.resolve(new TextDecoder().decode(refusal.body)),
+        readRefusal: (refusal) => Promise.resolve(decode(refusal.body)),
       },
       { ...context, onFinding: (finding) => findings.push(finding) },
     );

@@ -1,11 +1,12 @@
 // Which backend is tested, and which key it may be sent.
-import { asObject, asText } from "@callward/core/internal";
+import { asText } from "@callward/core/internal";
 import type { ProxyConfig, UpstreamConfig } from "@callward/proxy";
 import { UsageError } from "../exit.js";
 import { readCodexArgs } from "../launch/codex-args.js";
 import { type CodexConfig, readCodexConfig } from "../launch/codex-config.js";
 import { localProviderUrl } from "../launch/codex-route.js";
 import { adoptUpstream, upstreamOf } from "../launch/settings.js";
+import { textsIn, trimmed } from "../lenient.js";
 import { loadSettings } from "../settings.js";
 import type { DoctorFlags } from "./flags.js";
 
@@ -20,9 +21,6 @@ export interface Target {
   readonly isCodexProvider: boolean;
 }
 
-const upstreamIn = ({ upstream }: ProxyConfig): UpstreamConfig =>
-  typeof upstream === "string" ? { url: upstream } : { ...upstream };
-
 const withKey = (upstream: UpstreamConfig, apiKey: string): UpstreamConfig => ({
   ...upstream,
   apiKey,
@@ -36,14 +34,14 @@ export async function findTarget(flags: DoctorFlags): Promise<Target> {
   if (model === "") throw new UsageError("--model: expected a name, but it is empty");
   const own = loadSettings(flags);
   const key = apiKeyEnv === undefined ? undefined : keyIn(apiKeyEnv, "--api-key-env");
-  if (upstreamOf(own) !== undefined) {
-    const upstream = key ? withKey(upstreamIn(own), key) : upstreamIn(own);
+  if (upstreamOf(own).url !== undefined) {
+    const upstream = key ? withKey(upstreamOf(own), key) : upstreamOf(own);
     const settings = { ...own, upstream };
     return { settings, upstream, model, keyVariable: apiKeyEnv, isCodexProvider: false };
   }
 
   const config = await readCodexConfig(readCodexArgs([]));
-  const { settings, upstream = upstreamIn(settings), envKey } = providerIn(config, own);
+  const { settings, upstream = upstreamOf(settings), envKey } = providerIn(config, own);
   const apiKey = key ?? (envKey && keyIn(envKey, "Codex's env_key"));
   if (!upstream.url && !apiKey && !upstream.apiKey && !upstream.apiKeyFile) {
     throw new UsageError(
@@ -67,12 +65,12 @@ function providerIn(
   const localUrl = localProviderUrl(id);
   if (localUrl) return { settings: adoptUpstream(own, localUrl, "CODEX_OSS_BASE_URL") };
   if (id === "openai") {
-    const url = asText(config("openai_base_url"))?.trim();
+    const url = trimmed(config("openai_base_url"));
     return { settings: adoptUpstream(own, url, "Codex's openai_base_url") };
   }
 
   const provider = (key: string): unknown => config("model_providers", id, key);
-  const url = asText(provider("base_url"))?.trim();
+  const url = trimmed(provider("base_url"));
   if (!url) throw new UsageError(`Codex's provider "${id}" has no base_url; give --upstream URL`);
   const settings = adoptUpstream(own, url, `Codex's model_providers.${id}.base_url`);
   const fromVariables = textsIn(provider("env_http_headers")).flatMap(([name, variable]) => {
@@ -86,11 +84,6 @@ function providerIn(
   };
   return { settings, upstream, envKey: asText(provider("env_key")) };
 }
-
-const textsIn = (table: unknown): [string, string][] =>
-  Object.entries(asObject(table) ?? {}).filter(
-    (entry): entry is [string, string] => typeof entry[1] === "string",
-  );
 
 function keyIn(variable: string, source: string): string {
   const key = process.env[variable]?.trim();

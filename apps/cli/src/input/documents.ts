@@ -1,11 +1,12 @@
+import type { JsonObject } from "@callward/core/internal";
 import { CHAT_COMPLETIONS, InputError, placeOf } from "./error.js";
-import { type Fields, parseObject } from "./json.js";
+import { parseObject } from "./json.js";
 import { type Source, textOf } from "./source.js";
 
 /** One JSON object of a file. */
 export interface Document {
   readonly text: string;
-  readonly value: Fields;
+  readonly value: JsonObject;
   /** Where it starts, counted from 1. */
   readonly line: number;
   /** The text between this object and the next. `undefined` for the last. */
@@ -115,7 +116,7 @@ export function kindOf({ value, refuse }: Document): "request" | "response" | "f
 }
 
 /** The one request in a file. */
-export function readRequest(source: Source): Fields {
+export function readRequest(source: Source): JsonObject {
   const document = readDocument(source);
   const kind = kindOf(document);
   if (kind === "request" || kind === "frame") return document.value;

@@ -1,7 +1,8 @@
-import { isError } from "@callward/core/internal";
-import { createFrameSplitter, type Frame } from "@callward/sse";
+import { isError, type JsonObject } from "@callward/core/internal";
+import type { Frame } from "@callward/sse";
+import { framesIn } from "../lenient.js";
 import { CHAT_COMPLETIONS, InputError, type Place, placeOf } from "./error.js";
-import { type Fields, parseObject } from "./json.js";
+import { parseObject } from "./json.js";
 import type { Source } from "./source.js";
 
 /** Whether a source opens with a field or a comment of Server-Sent Events. */
@@ -9,7 +10,7 @@ export const isEventStream = ({ bytes }: Source): boolean =>
   /^\s*(data|event|id|retry)?:/.test(bytes.toString("utf8", 0, 65_536));
 
 /** Whether an event is of the Responses API. Streams also carry others, such as keep-alives. */
-export const isApiEvent = (event: Fields): boolean =>
+export const isApiEvent = (event: JsonObject): boolean =>
   isError(event) || (typeof event.type === "string" && event.type.startsWith("response."));
 
 /** The error message for events of some other program or API. */
@@ -21,11 +22,10 @@ export const NO_API_EVENT =
  * would then look like a healthy one.
  */
 export function requireReadableEvents({ name, bytes }: Source): void {
-  const splitter = createFrameSplitter({ maxFrameBytes: bytes.length + 1 });
   let offset = 0;
   let events = 0;
   let hasApiEvent = false;
-  for (const frame of [...splitter.push(bytes), ...splitter.end()]) {
+  for (const frame of framesIn(bytes)) {
     const { data, raw } = frame;
     const blame = (index: number, reason: string): InputError =>
       new InputError(name, reason, placeInData(bytes, offset, frame, index));

@@ -1,15 +1,13 @@
 import { parseJson } from "@callward/core";
+import { asObject, type JsonObject } from "@callward/core/internal";
 import { DEFAULT_LIMITS } from "@callward/exchange";
 import { parse } from "lossless-json";
-
-/** A JSON object. */
-export type Fields = Readonly<Record<string, unknown>>;
 
 /** Makes the error for a fault at this index of the text. */
 export type Blame = (index: number, reason: string) => Error;
 
 /** Parses one JSON object. On a syntax error, throws the error that `blame` returns. */
-export function parseObject(text: string, blame: Blame): Fields {
+export function parseObject(text: string, blame: Blame): JsonObject {
   const maxDepth = DEFAULT_LIMITS.depth;
   let value: unknown;
   try {
@@ -18,7 +16,8 @@ export function parseObject(text: string, blame: Blame): Fields {
     throw blame(0, `the JSON is nested more than ${maxDepth} levels deep`);
   }
   if (value === undefined) throw blame(...syntaxErrorIn(text));
-  if (typeof value === "object" && value !== null && !Array.isArray(value)) return value as Fields;
+  const object = asObject(value);
+  if (object) return object;
   throw blame(0, "expected a JSON object");
 }
 

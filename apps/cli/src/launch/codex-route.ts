@@ -1,6 +1,7 @@
 import type { ProxyConfig } from "@callward/proxy";
 import spawn from "cross-spawn";
 import { UsageError } from "../exit.js";
+import { trimmed } from "../lenient.js";
 import { tell } from "../terminal.js";
 import type { Invocation } from "./child.js";
 import type { CodexArgs } from "./codex-args.js";
@@ -23,8 +24,6 @@ const LOCAL_PORTS = new Map([
 ]);
 const LOGIN_TIMEOUT_MS = 30_000;
 
-const asText = (value: unknown): string | undefined =>
-  typeof value === "string" && value.trim() !== "" ? value.trim() : undefined;
 const quoted = (text: string): string => JSON.stringify(text);
 
 /**
@@ -34,8 +33,8 @@ const quoted = (text: string): string => JSON.stringify(text);
  */
 export function routeCodex(args: CodexArgs, config: CodexConfig, own: ProxyConfig): CodexRoute {
   const id = args.isOss
-    ? (args.localProvider ?? asText(config("oss_provider")))
-    : (asText(config("model_provider")) ?? "openai");
+    ? (args.localProvider ?? trimmed(config("oss_provider")))
+    : (trimmed(config("model_provider")) ?? "openai");
   if (id === undefined) {
     throw new UsageError(
       "--oss needs --local-provider ollama or lmstudio here, to find the upstream",
@@ -49,13 +48,13 @@ export function routeCodex(args: CodexArgs, config: CodexConfig, own: ProxyConfi
     throw new UsageError(`Codex's config declares no provider "${id}" in [model_providers]`);
   }
   const keys = isBuiltIn ? ["openai_base_url"] : ["model_providers", id, "base_url"];
-  const baseUrl = asText(config(...keys));
+  const baseUrl = trimmed(config(...keys));
   const canLogIn = isBuiltIn || config("model_providers", id, "requires_openai_auth") === true;
   // Codex works out the address of some providers by itself, such as Bedrock's from a region. Only
   // a provider that takes OpenAI's credentials is known to mean OpenAI.
   const isAws =
     id.startsWith("amazon-bedrock") || config("model_providers", id, "aws") !== undefined;
-  if (baseUrl === undefined && (isAws || (!canLogIn && upstreamOf(own) === undefined))) {
+  if (baseUrl === undefined && (isAws || (!canLogIn && upstreamOf(own).url === undefined))) {
     const cure = isAws
       ? "set it and use a bearer token, since an AWS signature does not survive a proxy"
       : "set it, or give callward --upstream";
@@ -65,7 +64,7 @@ export function routeCodex(args: CodexArgs, config: CodexConfig, own: ProxyConfi
   }
   const settings = adoptUpstream(own, baseUrl, `Codex's ${keys.join(".")}`);
   const prefixMatters =
-    upstreamOf(settings) === undefined || settings.chatgptUpstream !== undefined;
+    upstreamOf(settings).url === undefined || settings.chatgptUpstream !== undefined;
   const prefix = canLogIn && prefixMatters && usesChatGptLogin(args) ? LOGIN_PREFIX : API_PREFIX;
 
   function redirect(origin: string): { override: string } {
@@ -83,7 +82,7 @@ export function routeCodex(args: CodexArgs, config: CodexConfig, own: ProxyConfi
 export function localProviderUrl(id: string): string | undefined {
   const { CODEX_OSS_BASE_URL: url, CODEX_OSS_PORT: ownPort } = process.env;
   const port = LOCAL_PORTS.get(id);
-  return port && (asText(url) ?? `http://localhost:${asText(ownPort) ?? port}/v1`);
+  return port && (trimmed(url) ?? `http://localhost:${trimmed(ownPort) ?? port}/v1`);
 }
 
 /**
@@ -92,8 +91,9 @@ export function localProviderUrl(id: string): string | undefined {
  */
 function routeLocal(id: string, usual: string, own: ProxyConfig): CodexRoute {
   const settings = adoptUpstream(own, usual, "CODEX_OSS_BASE_URL");
-  const [, url = "", version = ""] = /^(.*?)(\/v1)?\/*$/s.exec(upstreamOf(settings) ?? "") ?? [];
-  const upstream = { ...(typeof settings.upstream === "object" && settings.upstream), url };
+  const [, url = "", version = ""] =
+    /^(.*?)(\/v1)?\/*$/s.exec(upstreamOf(settings).url ?? "") ?? [];
+  const upstream = { ...upstreamOf(settings), url };
   return {
     settings: { ...settings, upstream, chatgptUpstream: undefined },
     prefix: LOGIN_PREFIX,

@@ -1,4 +1,4 @@
-import type { ProxyConfig } from "@callward/proxy";
+import type { ProxyConfig, UpstreamConfig } from "@callward/proxy";
 import { UsageError } from "../exit.js";
 import type { ProxyFlags } from "../flags.js";
 import { loadSettings } from "../settings.js";
@@ -19,8 +19,8 @@ export function launchSettings(flags: ProxyFlags): ProxyConfig {
 }
 
 /** The upstream in callward's own settings. */
-export const upstreamOf = ({ upstream }: ProxyConfig): string | undefined =>
-  typeof upstream === "string" ? upstream : upstream?.url;
+export const upstreamOf = ({ upstream }: ProxyConfig): UpstreamConfig =>
+  typeof upstream === "string" ? { url: upstream } : { ...upstream };
 
 /**
  * Makes the program's own base URL the upstream, unless the settings name one. A key or headers
@@ -33,7 +33,7 @@ export function adoptUpstream(
   url: string | undefined,
   source: string,
 ): ProxyConfig {
-  if (!url || upstreamOf(settings) !== undefined) return settings;
+  if (!url || upstreamOf(settings).url !== undefined) return settings;
   if (!URL.canParse(url) || !/^https?:$/.test(new URL(url).protocol)) {
     throw new UsageError(`${source}: expected a base URL such as http://127.0.0.1:9000/v1`);
   }
