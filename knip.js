@@ -21,7 +21,7 @@ export default {
     "tools/checks": {
       entry: ["samples/*"],
       // The examples in the docs import them, and the checks need them built.
-      ignoreDependencies: ["@callward/proxy", "callward", "fastify"],
+      ignoreDependencies: ["callward", "fastify"],
     },
   },
 };

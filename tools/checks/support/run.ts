@@ -15,7 +15,7 @@ export function run(
   });
 }
 
-export const tool = (name: string): string => join(root, "node_modules/.bin", name);
+const tool = (name: string): string => join(root, "node_modules/.bin", name);
 
 /** Compiles files as a strict user would, with none of the workspace's settings. */
 export const compile = (files: readonly string[], cwd: string, ...flags: string[]) =>

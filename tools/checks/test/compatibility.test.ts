@@ -1,0 +1,104 @@
+// The samples are what earlier builds wrote or took. If a test fails, mend the code, not the sample.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { createGuard, findCacheBreak, fingerprintOf, lineageOf } from "@callward/core";
+import { guardHttp } from "@callward/exchange";
+import { execCommand, outputFor, response, userMessage } from "@callward/fixtures";
+import { startMockUpstream } from "@callward/mock-upstream";
+import { loadConfig, startProxy } from "@callward/proxy";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { run } from "../support/run.js";
+import { checks, root } from "../support/workspace.js";
+
+const stored = join(checks, "samples/stored");
+const sample = (name: string) => JSON.parse(readFileSync(join(stored, name), "utf8"));
+const callward = (...args: string[]) =>
+  run([process.execPath, join(root, "apps/cli/dist/bin.js"), ...args], checks, {});
+
+test("a config file of the first release gives the same settings", () => {
+  const file = join(stored, "callward.toml");
+  expect(loadConfig({ file, env: {} })).toEqual({ ...sample("callward.json"), configFile: file });
+});
+
+describe("the names of the first release", () => {
+  const { rules, profiles, metrics, flags } = sample("names.json");
+
+  test("rules and profiles", () => {
+    const guard = createGuard();
+    expect(guard.rules().map(({ id }) => id)).toEqual(expect.arrayContaining(rules));
+    expect(guard.profiles.map(({ name }) => name)).toEqual(expect.arrayContaining(profiles));
+  });
+
+  test("metrics", async () => {
+    const upstream = await startMockUpstream();
+    onTestFinished(upstream.close);
+    const proxy = await startProxy({ port: 0, upstream: upstream.url, logLevel: "silent" });
+    onTestFinished(() => proxy.close());
+    const text = await (await fetch(`${proxy.origin}/metrics`)).text();
+    expect(text.match(/(?<=^# TYPE ).*/gm)).toEqual(expect.arrayContaining(metrics));
+  });
+
+  test.each(Object.keys(flags))("the flags of %s", async (command) => {
+    const help = await callward(command, "--help");
+    expect(help.match(/--[\w-]+/g)).toEqual(expect.arrayContaining(flags[command]));
+  });
+});
+
+describe("a fingerprint of the first release", () => {
+  const { request, output, fingerprint, lineage } = sample("fingerprint-v1.json");
+  const input = [...request.input, ...output, outputFor(output.at(-1))];
+  const breakAt = (changes: object) =>
+    findCacheBreak(fingerprint, fingerprintOf({ ...request, input, ...changes }), "turn");
+
+  test("holds for the next turn", () => {
+    expect(breakAt({})).toBeUndefined();
+  });
+
+  test("shows a change", () => {
+    expect(breakAt({ tools: request.tools.slice(0, 1) })?.kind).toBe("tool-removed");
+    expect(breakAt({ input: input.with(1, userMessage("Hello.")) })?.path).toBe("$.input[1]");
+  });
+
+  test("has the same lineage", () => {
+    expect(lineageOf(request.input)).toEqual(lineage);
+  });
+});
+
+test.each(["capture-v1", "capture-v2"])("%s replays with its refusal", async (folder) => {
+  // `check` exits with 1 on a finding, and `run` then throws all that it printed.
+  await expect(callward("check", join(stored, folder))).rejects.toThrow(
+    /2 findings.*request\.json: fixed missing-output.*response\.txt: fixed dedupe/s,
+  );
+});
+
+// The records of chains and threads have their sample in packages/exchange.
+test("stored lessons, deliveries and prompt sizes of version 1 still count", async () => {
+  const { request, records } = sample("store-v1.json");
+  // A lesson is forgotten after a day.
+  const clock = vi.spyOn(Date, "now").mockReturnValue(Date.parse("2026-12-29T05:00Z"));
+  onTestFinished(() => clock.mockRestore());
+  const push = execCommand("git push");
+  const retry = { ...request, stream: false, input: [...request.input, push, outputFor(push)] };
+  const rules: string[] = [];
+  const { filter } = await guardHttp(
+    {
+      route: { kind: "create" },
+      body: Buffer.from(JSON.stringify(retry)),
+      send: async () => ({ status: 200 }),
+      readRefusal: async () => "",
+    },
+    {
+      guard: createGuard({ rules: { learn: "fix", "cut-prompt": "fix" } }),
+      store: { get: async (key) => JSON.stringify(records[key]), set: async () => {} },
+      scope: "s",
+      header: () => undefined,
+      readStored: async () => undefined,
+      models: { contextSizeOf: async () => 1000, switchesFor: async () => undefined },
+      onFinding: ({ rule }) => rules.push(rule),
+    },
+  );
+  const answer = response([push, execCommand("ls")], { usage: { input_tokens: 900 } });
+  await filter?.push(Buffer.from(JSON.stringify(answer)));
+  await filter?.end();
+  expect(rules).toEqual(["drop-fields", "dedupe", "cut-prompt"]);
+});
