@@ -1,17 +1,29 @@
-import { on, once } from "node:events";
+import { once } from "node:events";
 import { Agent, type IncomingMessage, request } from "node:http";
+import { finished } from "node:stream/promises";
 import { createFrameSplitter } from "@callward/sse";
 import { WebSocket } from "ws";
 
 /** Makes exchanges through one port. It fails unless exactly the expected events arrive. */
 export interface Client {
-  exchange(onEvent?: (index: number) => void): Promise<void>;
+  exchange(watch?: Watch): Promise<void>;
   close(): void;
 }
 
-export interface Turn {
+interface Watch {
+  /** Takes the place of the turn's own request. */
+  readonly sending?: Sending;
+  readonly onFirstEvent?: () => void;
+  /** Slows the backend, which shares the client's process. A proxy then costs more for each event. */
+  readonly onEvent?: (index: number) => void;
+}
+
+export interface Sending {
   readonly body: Buffer;
   readonly headers?: Record<string, string>;
+}
+
+export interface Turn extends Sending {
   /** The JSON text of each event of the reply. */
   readonly messages: readonly string[];
   /** Takes out of an event what is new in each exchange. */
@@ -39,13 +51,13 @@ function checker(
 
 export function sseClient(port: number, turn: Turn): Client {
   const agent = new Agent({ keepAlive: true, timeout: 4000 });
-  const headers = {
-    "content-type": "application/json",
-    authorization: "Bearer bench",
-    ...turn.headers,
-  };
   return {
-    async exchange(onEvent) {
+    async exchange({ sending = turn, onFirstEvent, onEvent } = {}) {
+      const headers = {
+        "content-type": "application/json",
+        authorization: "Bearer bench",
+        ...sending.headers,
+      };
       const signal = AbortSignal.timeout(DEADLINE_MS);
       const outgoing = request({
         host: "127.0.0.1",
@@ -56,12 +68,20 @@ export function sseClient(port: number, turn: Turn): Client {
         agent,
         signal,
       });
-      const [answer] = (await once(outgoing.end(turn.body), "response")) as [IncomingMessage];
+      const [answer] = (await once(outgoing.end(sending.body), "response")) as [IncomingMessage];
       const splitter = createFrameSplitter();
       const events = checker(turn, onEvent);
-      for await (const chunk of answer as AsyncIterable<Buffer>) {
-        for (const { data } of splitter.push(chunk)) events.take(data);
+      const unread: Buffer[] = [];
+      function read(): void {
+        for (const chunk of unread.splice(0)) {
+          for (const { data } of splitter.push(chunk)) events.take(data);
+        }
       }
+      if (onFirstEvent) answer.once("data", onFirstEvent);
+      answer.on("data", (chunk: Buffer) => unread.push(chunk));
+      if (onEvent) answer.on("data", read);
+      await finished(answer);
+      read();
       if (events.missing() > 0) {
         throw new Error(`Status ${answer.statusCode}, with ${events.missing()} events missing.`);
       }
@@ -74,15 +94,19 @@ export function socketClient(port: number, turn: Turn): Client {
   const socket = new WebSocket(`ws://127.0.0.1:${port}/v1/responses`, { perMessageDeflate: false });
   const opened = once(socket, "open");
   return {
-    async exchange(onEvent) {
+    async exchange({ sending = turn, onFirstEvent, onEvent } = {}) {
       await opened;
-      const events = checker(turn, onEvent);
-      socket.send(turn.body, { binary: false });
-      const signal = AbortSignal.timeout(DEADLINE_MS);
-      for await (const [message] of on(socket, "message", { signal }) as AsyncIterable<[Buffer]>) {
-        events.take(message.toString());
-        if (events.missing() === 0) return;
-      }
+      const received: Buffer[] = [];
+      if (onFirstEvent) socket.once("message", onFirstEvent);
+      socket.on("message", (message: Buffer) => {
+        onEvent?.(received.length);
+        if (received.push(message) === turn.messages.length) socket.emit("whole");
+      });
+      socket.send(sending.body, { binary: false });
+      await once(socket, "whole", { signal: AbortSignal.timeout(DEADLINE_MS) });
+      socket.removeAllListeners("message");
+      const events = checker(turn);
+      for (const message of received) events.take(message.toString());
     },
     close: () => socket.terminate(),
   };

@@ -3,20 +3,20 @@ import type { Backend } from "./backend.js";
 import { sseClient } from "./clients.js";
 import { printTable } from "./report.js";
 import { stageTurn } from "./stage.js";
-import { startTarget } from "./targets.js";
+import { baselines, startTarget } from "./targets.js";
 import { cpuWatch, residentMb } from "./usage.js";
-import { TYPICAL } from "./workloads.js";
+import { newThread, TYPICAL } from "./workloads.js";
 
 const STREAMS = 1000;
 const SLOW_EVENTS = 120;
 const SLOW_EVENT_MS = 100;
-const EXCHANGES = 10_000;
+const EXCHANGES = 20_000;
 const SAMPLES = 10;
 
 /** Typical requests whose replies all stay open at once, and then trickle to their end. */
 export async function benchStreams(backend: Backend): Promise<void> {
   const rows: Record<string, string>[] = [];
-  for (const name of ["bare pipe", "callward"] as const) {
+  for (const name of [...baselines(), "callward" as const]) {
     const target = await startTarget(name, backend.port);
     let release = (): void => {};
     const released = new Promise<void>((resolve) => (release = resolve));
@@ -32,9 +32,9 @@ export async function benchStreams(backend: Backend): Promise<void> {
     const cpu = cpuWatch(target.pid);
     const finished: Promise<void>[] = [];
     for (let stream = 0; stream < STREAMS; stream++) {
-      const client = sseClient(target.port, { ...turn, body: threadBody(turn.body, stream) });
-      await new Promise((onFirstEvent, onError) => {
-        finished.push(client.exchange(onFirstEvent).finally(() => client.close()));
+      const client = sseClient(target.port, { ...turn, ...newThread(turn.body, stream) });
+      await new Promise<void>((onFirstEvent, onError) => {
+        finished.push(client.exchange({ onFirstEvent }).finally(() => client.close()));
         finished.at(-1)?.catch(onError);
       });
     }
@@ -52,27 +52,16 @@ export async function benchStreams(backend: Backend): Promise<void> {
   printTable(`${STREAMS} slow streams`, rows);
 }
 
-/** The same request from a thread of its own, which the proxy has to remember. */
-const threadBody = (body: Buffer, thread: number): Buffer =>
-  Buffer.from(body.toString().replaceAll('"thread"', `"thread-${thread}"`));
-
-/** Every exchange is a new thread, so the store fills up and must level off too. */
+/** Each thread takes two turns, so the store and the request cache fill up, and must level off. */
 export async function benchSoak(backend: Backend): Promise<void> {
   const target = await startTarget("callward", backend.port);
   const turn = stageTurn(backend, TYPICAL, (count) => async (send) => {
     for (let index = 0; index < count; index++) send(index);
   });
   const row: Record<string, string> = { exchanges: "resident MB" };
-  let { body } = turn;
-  const client = sseClient(target.port, {
-    messages: turn.messages,
-    get body() {
-      return body;
-    },
-  });
+  const client = sseClient(target.port, turn);
   for (let made = 1; made <= EXCHANGES; made++) {
-    body = threadBody(turn.body, made);
-    await client.exchange();
+    await client.exchange({ sending: newThread(turn.body, made >> 1) });
     if (made % (EXCHANGES / SAMPLES) === 0) {
       row[`${made / 1000}k`] = residentMb(target.pid, "now").toFixed(0);
     }

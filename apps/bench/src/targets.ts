@@ -35,7 +35,12 @@ const BARE_PIPE = fileURLToPath(new URL("bare-pipe.js", import.meta.url));
 const CODEX = createRequire(import.meta.url).resolve("@openai/codex/bin/codex.js");
 const START_ATTEMPTS = 400;
 
-export const hasNginx = (): boolean => spawnSync("nginx", ["-v"]).status === 0;
+/** What callward is compared with. Neither inspects anything. */
+export function baselines(): TargetName[] {
+  if (spawnSync("nginx", ["-v"]).status === 0) return ["bare pipe", "nginx"];
+  console.error("nginx is not installed, and is left out.");
+  return ["bare pipe"];
+}
 
 function launchOf(name: TargetName, port: number, upstreamPort: number, folder: string): Launch {
   const node = process.execPath;
@@ -67,7 +72,7 @@ function launchOf(name: TargetName, port: number, upstreamPort: number, folder: 
 
 const nginxConfig = (port: number, upstreamPort: number): string => `
 daemon off; master_process off; pid nginx.pid;
-events { worker_connections 4096; }
+events { worker_connections 8192; }
 http {
   access_log off; client_max_body_size 0; keepalive_timeout 600;
   ${["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((kind) => `${kind}_temp_path .;`).join(" ")}

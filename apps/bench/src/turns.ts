@@ -1,29 +1,38 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Backend } from "./backend.js";
 import { stageChat } from "./chat.js";
-import { type Client, socketClient, sseClient } from "./clients.js";
+import { type Client, type Sending, socketClient, sseClient } from "./clients.js";
 import { printTable } from "./report.js";
 import { oneByOne, stageTurn } from "./stage.js";
-import { median, quantile, timeOf } from "./statistics.js";
-import { hasNginx, startTarget, type Target, type TargetName } from "./targets.js";
+import { median, quantile } from "./statistics.js";
+import { baselines, startTarget, type Target, type TargetName } from "./targets.js";
 import { cpuWatch, residentMb } from "./usage.js";
-import { requestOf, type Size, SMALL, TENFOLD, TYPICAL, zstdOf } from "./workloads.js";
+import {
+  growingThread,
+  hasZstd,
+  newThread,
+  type Size,
+  SMALL,
+  TENFOLD,
+  TYPICAL,
+} from "./workloads.js";
 
 interface Workload {
   readonly name: string;
   readonly size: Size;
   /** Exchanges for each target in each round. */
   readonly count: number;
-  readonly form?: "websocket" | "zstd" | "chat";
+  readonly form?: "fresh" | "websocket" | "zstd" | "chat";
   readonly without?: readonly TargetName[];
 }
 
 const ROUNDS = 10;
-const WARM_UP_ROUNDS = 3;
+const WARM_UP_ROUNDS = 10;
 
 // The tenfold turn is last, because peak memory only ever grows.
 const WORKLOADS: readonly Workload[] = [
   { name: "typical", size: TYPICAL, count: 20 },
+  { name: "typical, new thread", size: TYPICAL, count: 10, form: "fresh" },
   { name: "typical, zstd", size: TYPICAL, count: 10, form: "zstd" },
   {
     name: "typical, WebSocket",
@@ -42,41 +51,29 @@ const CHAT_WORKLOADS: readonly Workload[] = [
 ];
 const TRANSLATOR = "callward chat-completions";
 
-export async function benchTurns(backend: Backend): Promise<void> {
-  const names: TargetName[] = ["bare pipe", "callward", "callward functions-only", "codex proxy"];
-  if (hasNginx()) names.push("nginx");
-  else console.error("nginx is not installed, and is left out.");
-  const targets = await Promise.all(names.map((name) => startTarget(name, backend.port)));
+export const benchTurns = (backend: Backend): Promise<void> =>
+  bench(backend, "Turns", WORKLOADS, ["callward", "callward functions-only", "codex proxy"]);
+
+/** The others forward the same request and the same chunks, and translate neither. */
+export const benchChat = (backend: Backend): Promise<void> =>
+  bench(backend, "Turns on a chat backend", CHAT_WORKLOADS, [TRANSLATOR]);
+
+async function bench(
+  backend: Backend,
+  title: string,
+  workloads: readonly Workload[],
+  names: readonly TargetName[],
+): Promise<void> {
+  const targets = await Promise.all(
+    [...baselines(), ...names].map((name) => startTarget(name, backend.port)),
+  );
   const rows: Record<string, string>[] = [];
-  for (const workload of WORKLOADS) {
+  for (const workload of workloads) {
     const able = targets.filter(({ name }) => !workload.without?.includes(name));
     rows.push(...(await measure(backend, workload, able)));
   }
   for (const target of targets) target.stop();
-  printTable("Turns", rows);
-  await printParseTime();
-}
-
-/** The bare pipe forwards the same request and the same chunks, and translates neither. */
-export async function benchChat(backend: Backend): Promise<void> {
-  const names: TargetName[] = ["bare pipe", TRANSLATOR];
-  const targets = await Promise.all(names.map((name) => startTarget(name, backend.port)));
-  const rows: Record<string, string>[] = [];
-  for (const workload of CHAT_WORKLOADS) rows.push(...(await measure(backend, workload, targets)));
-  for (const target of targets) target.stop();
-  printTable("Turns on a chat backend", rows);
-}
-
-/** The yardstick for the time to the first event. */
-async function printParseTime(): Promise<void> {
-  const body = Buffer.from(JSON.stringify(requestOf(TYPICAL)));
-  const text = body.toString();
-  printTable("One JSON.parse of the typical request, in ms", [
-    {
-      "from text": (await timeOf(200, () => JSON.parse(text))).toFixed(2),
-      "from bytes": (await timeOf(200, () => JSON.parse(body.toString()))).toFixed(2),
-    },
-  ]);
+  printTable(title, rows);
 }
 
 async function measure(
@@ -86,17 +83,17 @@ async function measure(
 ): Promise<Record<string, string>[]> {
   const { size, count, form } = workload;
   const chat = form === "chat" ? stageChat(backend, size) : undefined;
-  let turn =
+  const turn =
     chat?.piped ??
     stageTurn(backend, size, oneByOne, form === "websocket" ? { type: "response.create" } : {});
-  if (form === "zstd") {
-    const body = zstdOf(turn.body);
-    if (!body) {
-      console.error("The zstd program is not installed, so zstd requests are left out.");
-      return [];
-    }
-    turn = { ...turn, body, headers: { "content-encoding": "zstd" } };
+  if (form === "zstd" && !hasZstd()) {
+    console.error("The zstd program is not installed, so zstd requests are left out.");
+    return [];
   }
+  const next =
+    form === "fresh"
+      ? (thread: number): Sending => newThread(turn.body, thread)
+      : growingThread(turn.body, form === "zstd");
   const connect = form === "websocket" ? socketClient : sseClient;
   const runs = [undefined, ...targets].map((target) => ({
     target,
@@ -112,9 +109,11 @@ async function measure(
   for (let round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
     // Each round starts with another target, so that none always follows the same neighbour.
     const shift = (round + WARM_UP_ROUNDS) % runs.length;
+    const made = (round + WARM_UP_ROUNDS) * count;
+    const requests = Array.from({ length: count }, (_, at) => next(made + at));
     for (const run of [...runs.slice(shift), ...runs.slice(0, shift)]) {
       const cpu = run.target && cpuWatch(run.target.pid);
-      const first = await timesToFirstEvent(run.client, count);
+      const first = await timesToFirstEvent(run.client, requests);
       await sleep(20);
       if (round < 0) continue;
       run.cpu += (cpu?.() ?? 0) / (count * ROUNDS);
@@ -149,11 +148,11 @@ async function measure(
   );
 }
 
-async function timesToFirstEvent(client: Client, count: number): Promise<number[]> {
+async function timesToFirstEvent(client: Client, requests: readonly Sending[]): Promise<number[]> {
   const times: number[] = [];
-  for (let made = 0; made < count; made++) {
+  for (const sending of requests) {
     const start = performance.now();
-    await client.exchange((index) => index === 0 && times.push(performance.now() - start));
+    await client.exchange({ sending, onFirstEvent: () => times.push(performance.now() - start) });
   }
   return times;
 }
@@ -174,7 +173,7 @@ async function eventDelays(backend: Backend, size: Size, client: Client): Promis
     }
   });
   while (delays.length < DELAY_SAMPLES) {
-    await client.exchange((index) => index === awaited?.index && awaited.onArrival());
+    await client.exchange({ onEvent: (index) => index === awaited?.index && awaited.onArrival() });
   }
   return delays;
 }

@@ -13,6 +13,7 @@ import {
   streamEvents,
   userMessage,
 } from "@callward/fixtures";
+import type { Sending } from "./clients.js";
 
 /** The size of a turn: about this many request bytes, and this many events in its reply. */
 export interface Size {
@@ -67,8 +68,31 @@ export function eventsOf({ events }: Size): StreamEvent[] {
   return stream(Math.max(1, events - stream(1).length + 1));
 }
 
-/** Gives `undefined` where the `zstd` program is not installed: Node 20 cannot compress to it. */
-export function zstdOf(plain: Buffer): Buffer | undefined {
-  const { status, stdout } = spawnSync("zstd", ["-3", "--no-check", "-c"], { input: plain });
-  return status === 0 ? stdout : undefined;
+/** How many turns a thread grows for, before it goes back to its start. */
+const THREAD_TURNS = 20;
+
+/** Gives the next request of one thread each time: the last one, and a call with its output. */
+export function growingThread(first: Buffer, isZstd: boolean): (turn: number) => Sending {
+  const request = JSON.parse(first.toString()) as { input: Item[] };
+  const headers = { "thread-id": "thread", ...(isZstd && { "content-encoding": "zstd" }) };
+  const bodies = Array.from({ length: THREAD_TURNS }, (_, turn) => {
+    const call = execCommand(`cat src/new${turn}.ts`);
+    request.input.push(call, outputFor(call, listing(first.length / 500, turn)));
+    const body = Buffer.from(JSON.stringify(request));
+    return isZstd ? zstdOf(body) : body;
+  });
+  return (turn) => ({ body: bodies[turn % THREAD_TURNS] ?? first, headers });
+}
+
+/** The same request from a thread of its own, of which the proxy knows nothing. */
+export const newThread = (body: Buffer, thread: number): Sending => ({
+  body: Buffer.from(body.toString("latin1").replaceAll('"thread"', `"thread-${thread}"`), "latin1"),
+  headers: { "thread-id": `thread-${thread}` },
+});
+
+/** Node 20 cannot compress to zstd. */
+export const hasZstd = (): boolean => spawnSync("zstd", ["--version"]).status === 0;
+
+function zstdOf(plain: Buffer): Buffer {
+  return spawnSync("zstd", ["-3", "--no-check", "-c"], { input: plain }).stdout;
 }
