@@ -27,3 +27,19 @@ export const failed = (
 
 export const incomplete = (response: JsonObject, reason: string): JsonObject =>
   patch(response, { status: "incomplete", incomplete_details: { reason } });
+
+/** Whether an event is the next piece of the text in `last`, and like it in every other way. */
+export function continuesText(last: JsonObject, event: JsonObject): boolean {
+  if (event === last || typeof event.delta !== "string") return false;
+  for (const key in last) if (!(key in event)) return false;
+  for (const key in event) {
+    const value = event[key];
+    const before = last[key];
+    if (key === "sequence_number" && typeof before === "number") {
+      if (typeof value !== "number" || value <= before) return false;
+    } else if (key === "delta" || key === "obfuscation") {
+      if (typeof value !== typeof before) return false;
+    } else if (value !== before && !(Array.isArray(value) && Array.isArray(before))) return false;
+  }
+  return true;
+}

@@ -2,7 +2,7 @@ import type { CarryState } from "../carry.js";
 import type { Switches } from "../profiles/profile.js";
 import { patch } from "../json/lossless.js";
 import { asList, asObject, asText, isObject, type JsonObject } from "../json/values.js";
-import { envelopeOf, failed, isError, isTerminal } from "../protocol/events.js";
+import { continuesText, envelopeOf, failed, isError, isTerminal } from "../protocol/events.js";
 import type { StreamRule } from "../rules/reply-rule.js";
 import { type DeclarationList, DeclarationLists, listDeclaredBy } from "../tools/declarations.js";
 import type { Toolset } from "../tools/operation.js";
@@ -45,6 +45,12 @@ export interface ReplySetup extends Toolset, Pick<ItemRulesSetup, "rules" | "rul
 const MAY_NOT_BE_DELTA =
   /output_item|_call|"response(\.(completed|incomplete|failed))?"|"response\.(steer|inject)|"error"|\\u00[2-7]/;
 
+const TEXT_DELTAS: ReadonlySet<unknown> = new Set([
+  "response.output_text.delta",
+  "response.reasoning_text.delta",
+  "response.reasoning_summary_text.delta",
+]);
+
 /** Guards each response that comes for one request, and sums up the last one as a carry. */
 export class GuardedReply implements Reply {
   response: JsonObject | undefined;
@@ -69,6 +75,8 @@ export class GuardedReply implements Reply {
   #issuedId: string | undefined;
   /** A terminal event that a rule wants to see with the event after it. */
   #waitingTerminal: JsonObject | undefined;
+  /** The last event, if it left at once and as it came. */
+  #untouched: JsonObject | undefined;
 
   constructor(setup: ReplySetup) {
     this.#setup = setup;
@@ -111,11 +119,14 @@ export class GuardedReply implements Reply {
     if (this.#hasFailed) return [];
     if (this.#passesText(event)) return [event];
     const entries = this.#setup.textFilter?.push(event, size) ?? [{ event, size }];
-    return this.#send(entries.flatMap(this.#pushEntry), event) as Event[];
+    const due = this.#send(entries.flatMap(this.#pushEntry), event);
+    this.#untouched = due.length === 1 && due[0] === event ? asObject(event) : undefined;
+    return due as Event[];
   }
 
   end<Event = unknown>({ isClean = false }: { isClean?: boolean } = {}): Event[] {
     if (this.#hasFailed) return [];
+    this.#untouched = undefined;
     const held = this.#setup.textFilter?.end().flatMap(this.#pushEntry) ?? [];
     const due = [...held, ...this.#releaseTerminal(undefined)];
     const { streamRules, tracker } = this.#guard;
@@ -199,12 +210,21 @@ export class GuardedReply implements Reply {
     };
   }
 
-  /** Nearly every event is a piece of ordinary text, and takes this short way. */
-  #passesText(event: unknown): boolean {
-    const { type, delta } = asObject(event) ?? {};
-    if (type !== "response.output_text.delta" || typeof delta !== "string") return false;
-    if (!this.#guard.passesDeltas || this.#waitingTerminal) return false;
-    if (this.#setup.textFilter?.passes(delta) === false) return false;
+  /**
+   * Nearly every event is a piece of ordinary text, and takes this short way. Stream rules do not
+   * read the text itself, so a piece needs none of them if the one before it did not.
+   */
+  #passesText(sent: unknown): boolean {
+    const event = asObject(sent) ?? {};
+    const { type, delta } = event;
+    if (!TEXT_DELTAS.has(type) || typeof delta !== "string" || this.#waitingTerminal) return false;
+    const { passesDeltas, lastItem, streamRules } = this.#guard;
+    const item = this.#untouched && continuesText(this.#untouched, event) ? lastItem : undefined;
+    const isMessage = type === "response.output_text.delta";
+    if (!item && !(passesDeltas && isMessage)) return false;
+    if (isMessage && this.#setup.textFilter?.passes(delta) === false) return false;
+    if (item && streamRules.readsEveryEvent) streamRules.skip(event, item);
+    this.#untouched = item && event;
     this.#keepalive.reset();
     return true;
   }

@@ -49,6 +49,8 @@ export class ResponseGuard {
   /** The client has already had the events before the first one that comes now. */
   isResumed = false;
   readonly streamRules: StreamRules;
+  /** The item of the last event that was pushed. */
+  lastItem: Item | undefined;
   readonly #textFirst = new TextFirst();
   readonly #onItem: (body: JsonObject) => void;
   readonly #items: ItemQueue;
@@ -72,6 +74,7 @@ export class ResponseGuard {
 
   /** Gives the events that are now due to the client. */
   push(event: unknown, size: number): unknown[] {
+    this.lastItem = undefined;
     if (!isObject(event)) {
       this.held.push({ event, size });
     } else if (isTerminal(event) && isObject(event.response)) {
@@ -85,6 +88,7 @@ export class ResponseGuard {
       // A resumed stream lacks its first items, so counting them would go wrong.
       this.tracker.numbersItems = this.streamRules.numbersItems && !this.isResumed;
       const item = this.tracker.itemOf(event);
+      this.lastItem = item;
       if (item) this.#pushItemEvent(event, item, size);
       else this.held.push({ event, size });
     }

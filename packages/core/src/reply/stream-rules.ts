@@ -49,6 +49,12 @@ export class StreamRules {
     return repaired;
   }
 
+  /** Takes a piece of text in place of `event` and `outgoing`, if no rule had work on the one before. */
+  skip(event: JsonObject, item: Item): void {
+    record(event, item);
+    this.#noteSent(event);
+  }
+
   /** Runs only the `event` hooks, and so may be called again for one event. */
   repair(event: JsonObject, item: Item): JsonObject {
     return this.#edit(event, (rule, current) => rule.event?.(current, item, this.#view));
@@ -69,9 +75,12 @@ export class StreamRules {
     const view = this.#view;
     if (event.type === "response.created") view.lastSequenceNumber = -1;
     const repaired = this.#edit(event, (rule, current) => rule.outgoing?.(current, view));
-    const number = repaired.sequence_number;
-    if (typeof number === "number") view.lastSequenceNumber = number;
+    this.#noteSent(repaired);
     return repaired;
+  }
+
+  #noteSent({ sequence_number: number }: JsonObject): void {
+    if (typeof number === "number") this.#view.lastSequenceNumber = number;
   }
 
   error(holder: JsonObject): JsonObject {

@@ -68,7 +68,11 @@ const streamOf = (items: fc.Arbitrary<Item[]>) =>
 const profile = fc.constantFrom("openai", "functions-only", "chatgpt", "vllm");
 
 /** Streams with events dropped, moved and repeated, and with these members replaced. */
-function mangledWith(values: fc.Arbitrary<unknown>, members: string[]) {
+function mangledWith(
+  values: fc.Arbitrary<unknown>,
+  members: string[],
+  streams = streamOf(faultyItems),
+) {
   const kinds = fc.constantFrom("drop", "move", "repeat", "event", "item", "response");
   const edit = fc.record({
     kind: kinds,
@@ -77,28 +81,26 @@ function mangledWith(values: fc.Arbitrary<unknown>, members: string[]) {
     key: fc.constantFrom(...members),
     value: values,
   });
-  return fc
-    .tuple(streamOf(faultyItems), fc.array(edit, { maxLength: 12 }))
-    .map(([healthy, edits]) => {
-      const events = structuredClone(healthy);
-      for (const { kind, at, to, key, value } of edits) {
-        const event = events[at % events.length];
-        if (!event) continue;
-        if (kind === "drop" || kind === "move") events.splice(at % events.length, 1);
-        if (kind === "move" || kind === "repeat") {
-          events.splice(to % (events.length + 1), 0, structuredClone(event));
-        }
-        const output: unknown = event.response?.output;
-        const item: unknown =
-          event.item ?? (Array.isArray(output) ? output[to % output.length] : undefined);
-        const targets: Record<string, unknown> = { event, item, response: event.response };
-        const target = targets[kind];
-        if (typeof target === "object" && target) {
-          Object.assign(target, { [key]: structuredClone(value) });
-        }
+  return fc.tuple(streams, fc.array(edit, { maxLength: 12 })).map(([healthy, edits]) => {
+    const events = structuredClone(healthy);
+    for (const { kind, at, to, key, value } of edits) {
+      const event = events[at % events.length];
+      if (!event) continue;
+      if (kind === "drop" || kind === "move") events.splice(at % events.length, 1);
+      if (kind === "move" || kind === "repeat") {
+        events.splice(to % (events.length + 1), 0, structuredClone(event));
       }
-      return events;
-    });
+      const output: unknown = event.response?.output;
+      const item: unknown =
+        event.item ?? (Array.isArray(output) ? output[to % output.length] : undefined);
+      const targets: Record<string, unknown> = { event, item, response: event.response };
+      const target = targets[kind];
+      if (typeof target === "object" && target) {
+        Object.assign(target, { [key]: structuredClone(value) });
+      }
+    }
+    return events;
+  });
 }
 const LABELS = ["output_index", "item_id", "id", "call_id", "status"];
 const sloppy = mangledWith(fc.constantFrom(undefined, 0, 1, "x"), LABELS);
@@ -241,4 +243,47 @@ test("skipping the events that a reply ignores gives what pushing them gives", S
     ),
   );
   expect(skipped).toBeGreaterThan(0);
+});
+
+test(
+  "a piece of text gives the same result, whether or not it is like the one before",
+  SLOW,
+  () => {
+    const text = fc.constantFrom("Some words.", "a < b [1]", '<tool_call>{"name":"x"}</tool_call>');
+    const item = fc.oneof(
+      text.map((said) => assistantMessage(said)),
+      text.map((said) => reasoning(said)),
+      faultyCall,
+    );
+    const wordy = fc
+      .tuple(fc.array(item, { minLength: 1, maxLength: 3 }), fc.boolean(), fc.boolean())
+      .map(([items, interleave, isSparse]) => {
+        const events = streamEvents(response(items), { interleave, deltaLength: 2 });
+        if (!isSparse) return events;
+        // The rules must then build the text from its pieces.
+        return events
+          .filter(({ type }) => !type.endsWith(".done"))
+          .map((event) => (event.response ? { ...event, response: response([]) } : event));
+      });
+    const members = [...LABELS, "sequence_number", "content_index", "logprobs", "delta", "text"];
+    const sloppyText = mangledWith(fc.constantFrom(undefined, null, 0, 7, "", []), members, wordy);
+    check(
+      fc.property(sloppyText, profile, fc.boolean(), (sent, name, dryRun) => {
+        const outcome = (events: unknown[]) => {
+          const got = stream(events, { profile: name, dryRun, now: () => 0 });
+          return [got.events.map((event) => without(event, "unlike")), got.findings];
+        };
+        expect(outcome(sent)).toEqual(outcome(sent.map((event, unlike) => ({ ...event, unlike }))));
+      }),
+    );
+  },
+);
+
+test("an event with no number gets the one after the last piece of text", () => {
+  const sent = streamEvents([assistantMessage("Some words.")], { deltaLength: 2 });
+  const at = sent.findIndex(({ type }) => type === "response.output_text.done");
+  const { events } = stream(sent.with(at, without(sent[at], "sequence_number")), {
+    profile: "functions-only",
+  });
+  expect(events[at].sequence_number).toBe(sent[at].sequence_number);
 });
