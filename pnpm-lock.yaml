@@ -221,6 +221,9 @@ importers:
       leven:
         specifier: ^4.1.0
         version: 4.1.0
+      lru-cache:
+        specifier: ^11.6.6
+        version: 11.6.6
       pino:
         specifier: ^10.4.0
         version: 10.4.0
@@ -255,6 +258,9 @@ importers:
       '@types/ws':
         specifier: 8.18.2
         version: 8.18.2
+      fast-check:
+        specifier: 4.11.1
+        version: 4.11.1
       openai:
         specifier: 7.79.0
         version: 7.79.0(undici@6.29.2)(ws@8.23.4)(zod@4.6.7)

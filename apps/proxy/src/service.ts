@@ -26,6 +26,7 @@ import { CLIENT_LEFT, earlyEnd } from "./monitor/early-end.js";
 import type { Log } from "./monitor/log.js";
 import { Monitor } from "./monitor/monitor.js";
 import type { ServiceOptions } from "./options.js";
+import { RequestCache } from "./request-cache/request-cache.js";
 import { adoptStore, type OpenStore, openStore } from "./store.js";
 import { queryOf, targetOf, withoutQuery } from "./target.js";
 import type { Bridge } from "./transport/bridge.js";
@@ -46,6 +47,7 @@ export class Service {
   gate: Gate;
   isDraining = false;
   #resolved: Resolved;
+  #requests: RequestCache;
   readonly #options: ServiceOptions;
   readonly #log: Log;
   readonly #store: OpenStore;
@@ -75,6 +77,7 @@ export class Service {
     this.gate = createGate(resolved.config);
     this.monitor = new Monitor(log);
     this.backends = this.#backendsOf(resolved);
+    this.#requests = new RequestCache(resolved.config.limits);
     this.#resolved = resolved;
     this.#log = log;
     this.#options = options;
@@ -94,6 +97,7 @@ export class Service {
   use(resolved: Resolved): void {
     this.backends = this.#backendsOf(resolved);
     this.gate = createGate(resolved.config);
+    this.#requests = new RequestCache(resolved.config.limits);
     this.#resolved = resolved;
     for (const bridge of this.#bridges) bridge.closeIfRevoked();
     void this.identify("/v1");
@@ -256,10 +260,13 @@ export class Service {
     const header = (name: string): string | undefined => request.raw.headers[name]?.toString();
     const headerNames = Object.keys(request.raw.headers);
     const query = queryOf(request.url);
+    const scope = scopeFor?.(request) ?? credentialScope(header, { headerNames, query });
+    const requests = this.#requests;
     return {
       guard,
       store: this.#store,
-      scope: scopeFor?.(request) ?? credentialScope(header, { headerNames, query }),
+      scope,
+      parseRequest: (body) => requests.parse(body, [scope, header("thread-id")]),
       header,
       readStored: (path) => readBack(request.raw, upstream, path, limits),
       limits,

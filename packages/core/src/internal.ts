@@ -12,3 +12,5 @@ export { switchesSchema } from "./profiles/switches-schema.js";
 export { isError, isTerminal } from "./protocol/events.js";
 export { offersActingTool } from "./tools/hosted.js";
 export { MAX_TOOL_LENGTH, notify } from "./rules/rulebook.js";
+export { markLasting } from "./json/lasting.js";
+export { withText } from "./json/lossless.js";

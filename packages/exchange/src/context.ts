@@ -30,6 +30,11 @@ export interface ExchangeContext {
    * Gives the function that frees them, or throws a `RequestError` if there is no room.
    */
   readonly reserve?: ((bytes: number) => () => void) | undefined;
+  /**
+   * Parses a request's body with the help of earlier ones, and within `limits.depth`. If it gives
+   * `undefined`, the body is parsed the usual way.
+   */
+  readonly parseRequest?: ((body: Uint8Array) => object | undefined) | undefined;
   readonly limits?: Partial<Limits> | undefined;
   /** How long traffic waits for the store. Default: 250 ms. */
   readonly storeTimeoutMs?: number | undefined;

@@ -1,5 +1,6 @@
 import { parseJson } from "@callward/core";
 import { asObject, countValues, type JsonObject, textHoldsMoreThan } from "@callward/core/internal";
+import type { ExchangeContext } from "./context.js";
 import { DEFAULT_LIMITS, LimitError, type Limits } from "./limits.js";
 
 export const decoder: TextDecoder = new TextDecoder();
@@ -21,6 +22,17 @@ export function parseObject(
   }
   if (text.length >= values && countValues(parsed) > values) throw tooMany(values);
   return parsed;
+}
+
+/** The same for the bytes of a request. */
+export function parseRequest(
+  body: Uint8Array | undefined,
+  context: ExchangeContext,
+  limits: Limits,
+): JsonObject | undefined {
+  const known = asObject(body && context.parseRequest?.(body));
+  const isWithinLimit = known && countValues(known) <= (limits.values ?? DEFAULT_LIMITS.values);
+  return isWithinLimit ? known : parseObject(decoder.decode(body), limits);
 }
 
 const tooMany = (values: number): LimitError =>

@@ -3,7 +3,7 @@ import type { GuardOptions } from "@callward/core";
 import { DEFAULT_LIMITS } from "@callward/exchange";
 import { z } from "zod";
 import type { LimitsConfig, ProxyConfig, UpstreamConfig } from "./types.js";
-import { duration, size } from "./units.js";
+import { duration, size, sizeOrZero } from "./units.js";
 
 /** Fails to compile if a key is only in the schema or only in the public type. */
 type SameKeys<Public> = Record<keyof Public, z.ZodType>;
@@ -99,6 +99,9 @@ const limits = z.strictObject({
     .describe(
       "What all requests together may take until they are answered. Default: half of Node's heap.",
     ),
+  requestCache: sizeOrZero
+    .prefault("64MiB")
+    .describe("The memory for threads' last requests, which spare parsing the next. 0 keeps none."),
   concurrency: z.int().min(1).default(4096).describe("Open requests and WebSocket connections."),
   connect: duration.prefault("10s").describe("The time to connect to the upstream."),
   idle: duration

@@ -26,6 +26,7 @@ export interface LimitsConfig {
   readonly values?: number | undefined;
   readonly frames?: number | undefined;
   readonly memory?: number | string | undefined;
+  readonly requestCache?: string | number | undefined;
   readonly concurrency?: number | undefined;
   readonly connect?: string | undefined;
   readonly idle?: string | undefined;

@@ -6,20 +6,18 @@ const MILLISECONDS = { ms: 1, s: 1e3, m: 6e4, min: 6e4, h: 36e5, d: 864e5 };
 
 type Quantity = z.ZodType<number, string | number>;
 
-const quantity = (units: Record<string, number>, max: number, error: string): Quantity =>
+const quantity = (units: Record<string, number>, max: number, error: string, min = 1): Quantity =>
   z
     .union([z.string(), z.number()], { error })
     .transform((value) => {
       const [, amount, unit = ""] = /^\s*(\d+(?:\.\d+)?)\s*([a-z]*)\s*$/i.exec(`${value}`) ?? [];
       return Math.round(Number(amount) * Number(units[unit.toLowerCase()]));
     })
-    .refine((total) => total >= 1 && total <= max, error);
+    .refine((total) => total >= min && total <= max, error);
 
-export const size: Quantity = quantity(
-  BYTES,
-  Number.MAX_SAFE_INTEGER,
-  'expected a size such as "64MiB", or a number of bytes',
-);
+const NO_SIZE = 'expected a size such as "64MiB", or a number of bytes';
+export const size: Quantity = quantity(BYTES, Number.MAX_SAFE_INTEGER, NO_SIZE);
+export const sizeOrZero: Quantity = quantity(BYTES, Number.MAX_SAFE_INTEGER, NO_SIZE, 0);
 
 /** A bare number is refused, since it could mean seconds or milliseconds. */
 export const duration: Quantity = quantity(

@@ -1,10 +1,19 @@
 import { digest, measure } from "../json/digest.js";
+import { remembered } from "../json/lasting.js";
 import { asList, asObject, isObject, type JsonObject } from "../json/values.js";
 import { identityOfDeclaration, labelOf } from "../protocol/identity.js";
 import { itemType } from "../protocol/item-types.js";
 import { isUserMessage } from "../protocol/outputs.js";
 import { isModelOutput } from "../protocol/pairing.js";
-import { type CachePrefix, isDeferred, normalize, normalizeItem, UNREAD_FIELDS } from "./prefix.js";
+import {
+  type CachePrefix,
+  isDeferred,
+  itemsOf,
+  normalizeItem,
+  normalizeTools,
+  settingsOf,
+  UNREAD_FIELDS,
+} from "./prefix.js";
 
 export interface ToolPrint {
   readonly label: string;
@@ -85,40 +94,38 @@ export function readPrint(fingerprint: Fingerprint | undefined): Print | undefin
  *   made with {@link fingerprintWithOutput}.
  */
 export function fingerprintOf(request: object, earlier?: Fingerprint): Fingerprint {
-  const prefix = normalize(request as JsonObject);
-  const print = printOf(
-    { ...prefix, input: prefix.input.slice(0, MAX_ITEMS) },
-    readPrint(earlier)?.items,
-  );
-  const items = print.items.slice(0, MAX_ITEMS);
-  const bounded: Print = { ...print, items, sent: items.length };
-  return bounded;
+  const { tools, input } = request as JsonObject;
+  const own = itemsOf(input)
+    .slice(0, MAX_ITEMS)
+    .map((item) => remembered(sentItemPrint, item));
+  const items = [...(readPrint(earlier)?.items ?? []), ...own].slice(0, MAX_ITEMS);
+  return assemble(settingsOf(request as JsonObject), remembered(sentToolPrints, tools), items);
 }
+
+const sentItemPrint = (item: unknown): ItemPrint => itemPrint(normalizeItem(item));
+const sentToolPrints = (tools: unknown): ToolPrint[] => printTools(normalizeTools(tools));
 
 /** The fingerprint of a request, extended by what its response added to the chain. */
 export function fingerprintWithOutput(fingerprint: Fingerprint, response: object): Fingerprint {
   const print = fingerprint as Print;
-  const output = asList((response as JsonObject).output).map((item) =>
-    itemPrint(normalizeItem(item)),
-  );
+  const output = asList((response as JsonObject).output).map(sentItemPrint);
   const extended: Print = { ...print, items: [...print.items, ...output] };
   return extended;
 }
 
-export function printOf(prefix: CachePrefix, earlier: readonly ItemPrint[] = []): Print {
-  const items = [...earlier, ...prefix.input.map(itemPrint)];
+export const printOf = (prefix: CachePrefix): Print =>
+  assemble(prefix, printTools(prefix.tools), prefix.input.map(itemPrint));
+
+function assemble(
+  prefix: Pick<CachePrefix, "key" | "fields">,
+  tools: readonly ToolPrint[],
+  items: readonly ItemPrint[],
+): Print {
   const fields = Object.entries(prefix.fields).map(([name, value]): Print["fields"][number] => {
     const { hash, size } = measure(value);
     return [name, hash, size];
   });
-  return {
-    version: 1,
-    key: prefix.key,
-    fields,
-    tools: printTools(prefix.tools),
-    items,
-    sent: items.length,
-  };
+  return { version: 1, key: prefix.key, fields, tools, items, sent: items.length };
 }
 
 function itemPrint(item: unknown): ItemPrint {

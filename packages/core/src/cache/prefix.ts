@@ -64,16 +64,20 @@ const UNREAD_MEMBERS = new Set([
 export const itemsOf = (input: unknown): readonly unknown[] =>
   typeof input === "string" ? [{ role: "user", content: input }] : asList(input);
 
-export function normalize(request: JsonObject): CachePrefix {
-  const { prompt_cache_key: key, tools, input, ...rest } = request;
+export const normalize = (request: JsonObject): CachePrefix => ({
+  ...settingsOf(request),
+  tools: normalizeTools(request.tools),
+  input: itemsOf(request.input).map(normalizeItem),
+});
+
+export function settingsOf(request: JsonObject): Pick<CachePrefix, "key" | "fields"> {
+  const { prompt_cache_key: key, tools: _tools, input: _input, ...rest } = request;
   const fields = Object.entries(rest).filter(
     ([name, value]) => !UNREAD_FIELDS.has(name) && value != null,
   );
   return {
     key: typeof key === "string" ? key : undefined,
     fields: Object.fromEntries(fields),
-    tools: normalizeTools(tools),
-    input: itemsOf(input).map(normalizeItem),
   };
 }
 
@@ -104,7 +108,7 @@ function readMembers(object: JsonObject): Record<string, unknown> {
 export const isDeferred = (tool: unknown): tool is JsonObject =>
   isObject(tool) && tool.type === "function" && tool.defer_loading === true;
 
-const normalizeTools = (tools: unknown): unknown[] =>
+export const normalizeTools = (tools: unknown): unknown[] =>
   asList(tools).map((tool) => {
     if (isDeferred(tool)) return patch(tool, { parameters: undefined });
     if (!isObject(tool) || tool.type !== "namespace") return tool;

@@ -1,3 +1,4 @@
+import { remembered } from "./lasting.js";
 import { endOfString } from "./outline.js";
 import type { JsonObject } from "./values.js";
 
@@ -38,8 +39,10 @@ function countInText(text: string, limit = Infinity): number {
 }
 
 /** How many values a parsed value consists of. Rules parse a call's `arguments`, so those count too. */
-export function countValues(value: unknown): number {
-  if (typeof value !== "object" || value === null) return 1;
+export const countValues = (value: unknown): number =>
+  typeof value === "object" && value !== null ? remembered(countParts, value) : 1;
+
+function countParts(value: object): number {
   let count = 1;
   if (Array.isArray(value)) for (const part of value) count += countValues(part);
   else {

@@ -6,9 +6,9 @@ import { type Outline, outline, textOf } from "./outline.js";
 import { isObject, type JsonObject } from "./values.js";
 
 interface Source {
-  readonly text: string;
+  readonly read: () => string;
   /** Built on the first print: most documents are never edited. */
-  places?: Map<object, Outline>;
+  printed?: { readonly text: string; readonly places: Map<object, Outline> };
 }
 
 /** From this length on, parsing nothing but brackets would take a noticeable share of memory. */
@@ -53,11 +53,12 @@ export function parseJson(text: string, options?: { readonly maxDepth?: number }
     return undefined;
   }
   if (limit !== undefined && !isLarge && nestsDeeperThan(limit, value)) throw tooDeep();
-  if (typeof value === "object" && value !== null) {
-    Object.defineProperty(value, SOURCE, { value: { text } });
-  }
-  return value;
+  return typeof value === "object" && value !== null ? withText(value, () => text) : value;
 }
+
+/** Links a value to the text that it was parsed from, which is read only if an edit is printed. */
+export const withText = <Value extends object>(value: Value, read: () => string): Value =>
+  Object.defineProperty(value, SOURCE, { value: { read } });
 
 /**
  * Prints a value that came from {@link parseJson}, or the guard's edit of one. Untouched parts keep
@@ -69,8 +70,8 @@ export function printJson(value: unknown, document: unknown = value): string {
   const root = typeof document === "object" && document !== null && originalOf(document);
   const source = root && sourceOf(root);
   if (!source) return JSON.stringify(value);
-  const { text } = source;
-  const places = (source.places ??= locate(root, outline(text), new Map()));
+  const text = source.printed?.text ?? source.read();
+  const { places } = (source.printed ??= { text, places: locate(root, outline(text), new Map()) });
 
   function print(part: unknown): string {
     if (typeof part !== "object" || part === null) return JSON.stringify(part) ?? "null";

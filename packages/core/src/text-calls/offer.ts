@@ -1,5 +1,6 @@
 // What a request lets the model call, and which markup it merely shows the model.
 import { textNestsDeeperThan } from "../json/depth.js";
+import { remembered } from "../json/lasting.js";
 import { parseJson } from "../json/lossless.js";
 import { asList, asObject, asText, isObject, type JsonObject, objectsIn } from "../json/values.js";
 import { isNamedKind, labelOf } from "../protocol/identity.js";
@@ -58,7 +59,15 @@ const MARKER = /tool[_▁]call|<function=|DSML|\[TOOL_CALLS|<\|(python_tag|messa
 export const withoutBlanks = (text: string): string => text.replace(/\s+/g, "");
 
 /** The texts of a request that the model did not write, and that hold markup. Few do. */
-export function shownMarkup({ instructions, input }: JsonObject): string[] {
+export const shownMarkup = ({ instructions, input }: JsonObject): string[] => [
+  ...markupIn([instructions, asText(input)]),
+  ...objectsIn(input).flatMap((item) => remembered(markupInItem, item)),
+];
+
+const markupInItem = (item: JsonObject): string[] =>
+  isModelOutput(item) ? [] : markupIn([item.content, item.output]);
+
+function markupIn(texts: readonly unknown[]): string[] {
   const shown: string[] = [];
   function visit(value: unknown, depth: number): void {
     if (typeof value === "string" && MARKER.test(value)) {
@@ -69,9 +78,6 @@ export function shownMarkup({ instructions, input }: JsonObject): string[] {
       for (const inner of Object.values(value)) visit(inner, depth + 1);
     }
   }
-  visit([instructions, asText(input)], 0);
-  for (const item of objectsIn(input)) {
-    if (!isModelOutput(item)) visit([item.content, item.output], 0);
-  }
+  visit(texts, 0);
   return shown;
 }

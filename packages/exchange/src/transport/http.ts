@@ -1,7 +1,7 @@
 import { parseJson, printJson } from "@callward/core";
 import { type JsonObject, offersActingTool } from "@callward/core/internal";
 import type { ExchangeContext } from "../context.js";
-import { decoder, parseObject } from "../json.js";
+import { parseRequest } from "../json.js";
 import { DEFAULT_LIMITS } from "../limits.js";
 import { Turn } from "../pipeline.js";
 import type { AnswerHead, Outgoing } from "../retry.js";
@@ -101,8 +101,7 @@ export async function guardHttp<Answer extends { readonly status: number }>(
     return REFUSALS.has(status) || isChat ? { status, error: refusal } : { status, denial: body };
   }
 
-  const parse = (): JsonObject | undefined =>
-    (sent = parseObject(decoder.decode(request.body), limits));
+  const parse = (): JsonObject | undefined => (sent = parseRequest(request.body, context, limits));
   const { answer, reply, isResponse, error } = await turn.send(parse, request.body?.length ?? 0, {
     send,
     headOf,

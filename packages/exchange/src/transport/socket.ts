@@ -2,7 +2,7 @@ import { printJson } from "@callward/core";
 import { isTerminal, type JsonObject } from "@callward/core/internal";
 import type { ExchangeContext } from "../context.js";
 import { endingOfError } from "../ending.js";
-import { decoder, encoder, parseObject } from "../json.js";
+import { decoder, encoder, parseObject, parseRequest } from "../json.js";
 import { DEFAULT_LIMITS, type Limits } from "../limits.js";
 import { Turn } from "../pipeline.js";
 import type { Relay } from "../relay.js";
@@ -60,7 +60,7 @@ class Connection implements SocketGuard {
   async fromClient(message: Uint8Array): Promise<void> {
     const turn = new Turn({ kind: "create" }, "websocket", this.#context, this.#chains);
     try {
-      const request = parseObject(decoder.decode(message), this.#limits);
+      const request = parseRequest(message, this.#context, this.#limits);
       if (request?.type === "response.create") return await this.#create(turn, request, message);
       const edited = request?.type === "response.inject" ? this.#inject(request) : request;
       this.#ends.toUpstream(edited === request ? message : encode(edited));

@@ -1,0 +1,51 @@
+import { hash } from "node:crypto";
+import { type JsonObject, withText } from "@callward/core/internal";
+import { LRUCache } from "lru-cache";
+import type { ProxyLimits } from "../config/schema.js";
+import { type Parts, parseInParts } from "./parse-in-parts.js";
+
+/** A shorter request is parsed as quickly as it is compared. */
+const MIN_BYTES = 16 * 1024;
+/** The bytes, and their strings at up to two bytes for each character. */
+const COPIES = 3;
+const BYTES_PER_VALUE = 150;
+/** An agent at work is seldom silent for longer. */
+const LIFETIME_MS = 10 * 60 * 1000;
+
+const NO_PARTS: Parts = { body: Buffer.alloc(0), members: new Map(), items: [] };
+const decoder = new TextDecoder();
+
+/** Each thread's last request, parsed. An agent's next one is nearly the same bytes again. */
+export class RequestCache {
+  readonly #limits: ProxyLimits;
+  readonly #last: LRUCache<string, Parts> | undefined;
+
+  constructor(limits: ProxyLimits) {
+    this.#limits = limits;
+    const maxSize = limits.requestCache;
+    if (maxSize > 0) this.#last = new LRUCache({ maxSize, ttl: LIFETIME_MS, ttlAutopurge: true });
+  }
+
+  /**
+   * Gives `undefined` for a body that must be parsed the usual way, which also tells what is wrong
+   * with it.
+   *
+   * @param thread Whose request this is. Parts are shared only between requests with the same one.
+   */
+  parse(bytes: Uint8Array, thread: readonly unknown[]): JsonObject | undefined {
+    const last = this.#last;
+    if (!last || bytes.length < MIN_BYTES || COPIES * bytes.length > last.maxSize) return undefined;
+    const key = hash("sha256", JSON.stringify(thread));
+    const earlier = last.get(key);
+    // Finding the parts takes time, so it waits until a thread has come back.
+    if (!earlier) return void last.set(key, NO_PARTS, { size: MIN_BYTES });
+    try {
+      const body = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+      const { request, parts, count } = parseInParts(body, earlier, this.#limits);
+      last.set(key, parts, { size: COPIES * body.length + BYTES_PER_VALUE * count });
+      return withText(request, () => decoder.decode(body));
+    } catch {
+      return undefined;
+    }
+  }
+}

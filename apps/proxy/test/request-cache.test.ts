@@ -1,0 +1,127 @@
+import { createGuard, fingerprintOf, parseJson, printJson } from "@callward/core";
+import {
+  assistantMessage,
+  classicRequest,
+  execCommand,
+  outputFor,
+  userMessage,
+} from "@callward/fixtures";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { resolveConfig } from "../src/config/resolve.js";
+import { RequestCache } from "../src/request-cache/request-cache.js";
+import { startRig } from "./support/rig.js";
+
+const LONG = "naïve → ok\n".repeat(1500);
+const bytesOf = (request) => Buffer.from(JSON.stringify(request));
+const check = (property) => fc.assert(property, { seed: 18, numRuns: 150 });
+
+/** A cache that has seen the thread `a` before. */
+function warmCache(limits = {}) {
+  const cache = new RequestCache(resolveConfig({ limits }).config.limits);
+  cache.parse(bytesOf({ instructions: LONG }), ["a"]);
+  return cache;
+}
+
+test("a thread's next request reuses what is the same, and no other thread's does", () => {
+  const cache = warmCache();
+  const first = classicRequest([userMessage(LONG)]);
+  const second = { ...first, input: [...first.input, userMessage("More.")] };
+  const before = cache.parse(bytesOf(first), ["a"]);
+  const after = cache.parse(bytesOf(second), ["a"]);
+  expect(after).toEqual(second);
+  expect(after.input[0]).toBe(before.input[0]);
+  expect(after.tools).toBe(before.tools);
+  expect(cache.parse(bytesOf(second), ["b"])).toBeUndefined();
+  expect(cache.parse(bytesOf(second), ["b"]).tools).not.toBe(before.tools);
+});
+
+test.each([0, "20KB"])("a request that does not fit in %s is not kept", (requestCache) => {
+  expect(warmCache({ requestCache }).parse(bytesOf({ input: LONG }), ["a"])).toBeUndefined();
+});
+
+test("whatever a body is changed to, it gives what JSON.parse gives, or nothing", () => {
+  const name = fc.constantFrom("input", "tools", "__proto__", "1", "in\\u0070ut");
+  const member = fc.tuple(
+    name,
+    fc.oneof(
+      fc.json(),
+      fc.array(fc.json()).map((all) => `[${all}]`),
+    ),
+  );
+  const edit = fc.record({
+    at: fc.nat(),
+    cut: fc.nat(2),
+    put: fc.constantFrom(...'{}[]",:\\ 1', "", "\uFEFF", "é", [0xe2, 0x82], [0xff]),
+  });
+  const seen = { parsed: 0, refused: 0 };
+  check(
+    fc.property(fc.array(member, { minLength: 1 }), fc.array(edit), (members, edits) => {
+      const cache = warmCache();
+      const head = Buffer.from(`{"instructions":${JSON.stringify(LONG)},`);
+      const rest = Buffer.from(` ${members.map(([key, text]) => `"${key}" :${text}`).join(", ")}}`);
+      const edited = edits.map(({ at, cut, put }) => {
+        const place = at % (rest.length + 1);
+        return [rest.subarray(0, place), Buffer.from(put), rest.subarray(place + cut)];
+      });
+      for (const parts of [[rest], ...edited]) {
+        const body = Buffer.concat([head, ...parts]);
+        const expected = parseJson(new TextDecoder().decode(body));
+        const got = cache.parse(body, ["a"]);
+        expect(JSON.stringify(got)).toBe(JSON.stringify(expected));
+        seen[got ? "parsed" : "refused"]++;
+      }
+    }),
+  );
+  expect(Math.min(seen.parsed, seen.refused)).toBeGreaterThan(100);
+});
+
+test("the guard does to a request from kept parts what it does to a new one", () => {
+  const step = fc.oneof(
+    fc.constantFrom("ls", "<tool_call>", "pwd").map((cmd) => {
+      const call = execCommand(cmd);
+      return [call, outputFor(call, cmd)];
+    }),
+    fc.string().map((text) => [userMessage(text), assistantMessage(text)]),
+    fc.constant([{ role: "developer", content: "Count.", size: "BIG" }]),
+  );
+  const turn = fc.record({ step, back: fc.nat(1) });
+  const guards = ["openai", "functions-only", "llama.cpp", "chat-completions"].map((profile) =>
+    createGuard({ profile }),
+  );
+  check(
+    fc.property(fc.array(turn, { maxLength: 4 }), fc.constantFrom(...guards), (turns, guard) => {
+      const cache = warmCache();
+      const outcome = (sent) => {
+        const findings = [];
+        const opened = guard.open(sent, { onFinding: (finding) => findings.push(finding) });
+        return [
+          printJson(opened.chatRequest ?? opened.request, sent),
+          fingerprintOf(sent),
+          findings,
+        ];
+      };
+      let history = [userMessage(LONG)];
+      for (const { step: items, back } of turns) {
+        history = [...history.slice(0, Math.max(1, history.length - back)), ...items];
+        const text = JSON.stringify(classicRequest(history)).replaceAll(
+          '"BIG"',
+          "9007199254740993",
+        );
+        expect(outcome(cache.parse(Buffer.from(text), ["a"]))).toEqual(outcome(parseJson(text)));
+      }
+    }),
+  );
+}, 60_000);
+
+test.each([
+  { limit: "depth", part: JSON.parse(`${"[".repeat(19)}${"]".repeat(19)}`) },
+  { limit: "values", part: { list: Array(600).fill(0) } },
+  { limit: "values", part: { arguments: JSON.stringify(Array(600).fill(0)) } },
+])("limits.$limit holds for a request that grows past it", async ({ limit, part }) => {
+  const rig = await startRig(undefined, { limits: { depth: 20, values: 1000 } });
+  const opening = { model: "m", input: [{ ...userMessage(LONG), more: Array(600).fill(0) }] };
+  for (let turn = 0; turn < 3; turn++) expect((await rig.send(opening)).status).toBe(200);
+  const answer = await rig.send({ ...opening, input: [...opening.input, part] });
+  expect(answer.text).toContain(`callward_${limit}_limit`);
+});
