@@ -2,13 +2,14 @@
 // writes them first.
 import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { proxySchema } from "../src/config/schema.js";
 import { SETTINGS, type Shape } from "../src/config/shape.js";
 import { snakeCase } from "../src/config/spelling.js";
 import { variableName } from "../src/config/variables.js";
 
 const SCHEMA = new URL("../callward.schema.json", import.meta.url);
 const PAGE = new URL("../../../docs/configuration.md", import.meta.url);
-const STALE = "Stale: run `npm run generate` in apps/proxy";
+const STALE = "Stale: run `npm run generate`";
 const isGenerating = process.env.MODE === "generate";
 
 /** The schema of the file: in snake case, and without the notes that only our readers know. */
@@ -28,12 +29,16 @@ function published({ shorthand, isPath, properties, required, items, ...rest }: 
   return text ? { description: rest.description, anyOf: [published(text), schema] } : schema;
 }
 
-function kindOf(shape: Shape): string {
+/** A time needs its unit, so only a size takes a bare number. */
+const isSize = (limit: string): boolean =>
+  proxySchema.safeParse({ limits: { [limit]: 1 } }).success;
+
+function kindOf(key: string, shape: Shape): string {
   if (shape.enum) return shape.enum.map((value) => `\`${value}\``).join(", ");
   if (shape.isPath) return "path";
   if (shape.items) return "list";
   if (shape.shorthand) return "URL or table";
-  if (Array.isArray(shape.type)) return String(shape.default).endsWith("B") ? "size" : "time";
+  if (Array.isArray(shape.type)) return isSize(key) ? "size" : "time";
   return { object: "table", string: "text" }[String(shape.type)] ?? String(shape.type);
 }
 
@@ -43,7 +48,7 @@ function table(shape: Shape | undefined, path?: string[]): string {
     const fallback = ["undefined", "object"].includes(typeof each.default)
       ? ""
       : `\`${String(each.default)}\``;
-    const kind = kindOf(each) + (shape?.required?.includes(key) ? ", required" : "");
+    const kind = kindOf(key, each) + (shape?.required?.includes(key) ? ", required" : "");
     const more = path ? [`\`${variableName([...path, key])}\``, kind, fallback] : [kind];
     return [`\`${snakeCase(key)}\``, ...more, each.description];
   });
@@ -65,7 +70,8 @@ function reference(): string {
     "### `[[side_effects]]`",
     table(sideEffects?.items),
     "## Limits",
-    "These go under `[limits]`.",
+    "These go under `[limits]`. `memory` counts each request's bytes, and an estimate of its parsed\n" +
+      "form, until the backend answers; one that is alone is always taken. Replies count only towards `held`.",
     table(limits, ["limits"]),
   ].join("\n\n");
 }
