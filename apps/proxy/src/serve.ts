@@ -1,9 +1,9 @@
 import { constants } from "node:os";
-import { setFlagsFromString } from "node:v8";
 import { destinationsOf } from "./config/destinations.js";
 import { type Resolved, resolveCommandConfig } from "./config/resolve.js";
 import { withRuleModule } from "./config/rule-module.js";
 import { connectCommands, connectNotes } from "./connect-commands.js";
+import { limitHeapGrowth } from "./heap-growth.js";
 import { printable } from "./monitor/log.js";
 import type { ProxyOptions } from "./options.js";
 import { listen } from "./server.js";
@@ -34,9 +34,8 @@ export async function serve(
   }
   const resolved = resolve(options);
   const { config } = resolved;
-  // Left alone, V8 lets a heap of parsed requests grow to four times what is in use.
-  setFlagsFromString("--heap-growing-percent=40");
   const proxy = await listen(resolved, options);
+  const stopLimitingHeap = limitHeapGrowth();
   let onSignal: (signal: NodeJS.Signals) => void;
   const listener = (signal: NodeJS.Signals): void => onSignal(signal);
   const signalled = new Promise((done) => {
@@ -70,5 +69,6 @@ export async function serve(
   } finally {
     for (const signal of SIGNALS) process.off(signal, listener);
     process.off("SIGHUP", reload);
+    stopLimitingHeap();
   }
 }
