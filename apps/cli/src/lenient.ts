@@ -1,17 +1,12 @@
 // Reads what others wrote, and skips what has another shape. `input/` refuses that instead.
 import { parseJson } from "@callward/core";
-import { asList, asObject, asText, type JsonObject } from "@callward/core/internal";
+import { asObject, asText, type JsonObject, objectsIn } from "@callward/core/internal";
 import { createFrameSplitter, type Frame } from "@callward/sse";
 
 export const decode = (bytes: Uint8Array): string => new TextDecoder().decode(bytes);
 
 export const objectIn = (bytes: Uint8Array): JsonObject | undefined =>
   asObject(parseJson(decode(bytes)));
-
-export const objectsIn = (list: unknown): JsonObject[] =>
-  asList(list)
-    .map(asObject)
-    .filter((each) => each !== undefined);
 
 /** The members of a table that are strings. */
 export const textsIn = (table: unknown): [string, string][] =>

@@ -1,6 +1,6 @@
 // What callward's commands need of the proxy. It is no part of the public API.
 export { isLoopback, TOKEN_HEADER } from "./access.js";
-export { type IdentifiedUpstream, identifyUpstream } from "./backend/identify-upstream.js";
+export { identifyUpstream } from "./backend/identify-upstream.js";
 export { resolveCommandConfig } from "./config/resolve.js";
 export { withRuleModule } from "./config/rule-module.js";
 export { failureOf } from "./monitor/failure.js";

@@ -1,6 +1,6 @@
 // Helpers that callward's other packages share. They are no part of the public API.
 export { globMatcher } from "./glob.js";
-export { asList, asObject, asText, type JsonObject } from "./json/values.js";
+export { asList, asObject, asText, type JsonObject, objectsIn } from "./json/values.js";
 export { holdsRoundedNumber } from "./json/numbers.js";
 export { countValues, textHoldsMoreThan } from "./json/depth.js";
 export { digest, measure } from "./json/digest.js";

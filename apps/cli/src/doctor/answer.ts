@@ -1,6 +1,12 @@
 import type { Finding } from "@callward/core";
-import { asObject, isTerminal, type JsonObject, readError } from "@callward/core/internal";
-import { decode, eventsIn, objectIn, objectsIn } from "../lenient.js";
+import {
+  asObject,
+  isTerminal,
+  type JsonObject,
+  readError,
+  objectsIn,
+} from "@callward/core/internal";
+import { decode, eventsIn, objectIn } from "../lenient.js";
 import type { Request } from "./requests.js";
 
 /** An HTTP answer, read to its end. */

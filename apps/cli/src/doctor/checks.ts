@@ -1,7 +1,6 @@
 // How each row is judged. A check cannot tell whether the guard is in its way.
 import { parseJson } from "@callward/core";
-import { asObject, asText } from "@callward/core/internal";
-import { objectsIn } from "../lenient.js";
+import { asObject, asText, objectsIn } from "@callward/core/internal";
 import type { Answer, Ask } from "./answer.js";
 import { type Cell, fail, numeral, ok, refused, unknown, warn } from "./cell.js";
 import { PARTS, type Part } from "./parts.js";

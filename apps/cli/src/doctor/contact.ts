@@ -1,7 +1,7 @@
 // The first contact with a backend: whether it answers, takes the key, and knows the route and model.
-import { asText } from "@callward/core/internal";
+import { asText, objectsIn } from "@callward/core/internal";
 import { UsageError } from "../exit.js";
-import { objectIn, objectsIn } from "../lenient.js";
+import { objectIn } from "../lenient.js";
 import { type Answer, type RawAnswer, readAnswer } from "./answer.js";
 import { OUTPUT_CAP, QUESTION } from "./requests.js";
 import { Halt, type Wire } from "./wire.js";

@@ -56,20 +56,13 @@ export function firstDivergence(parent: Print, child: Print, length: number): Lo
   if (inTools) return { ...inTools.found, lost: lost(inTools.kept) };
   kept += sizeOfTools(parent.tools);
 
-  for (const [at, [, hash, size, tools]] of items.entries()) {
-    const [, childHash, , childTools] = child.items[at] ?? [];
-    if (hash !== childHash) {
-      const inItem = tools && childTools && compareTools(tools, childTools);
-      if (!inItem) return { kind: "input-item", steps: ["input", at], lost: lost(0) };
-      return {
-        ...inItem.found,
-        steps: ["input", at, ...inItem.found.steps],
-        lost: lost(inItem.kept),
-      };
-    }
-    kept += size;
-  }
-  return undefined;
+  const at = items.findIndex((item, index) => item[1] !== child.items[index]?.[1]);
+  if (at < 0) return undefined;
+  kept += sizeOfItems(items.slice(0, at));
+  const [tools, childTools] = [items[at]?.[3], child.items[at]?.[3]];
+  const inItem = tools && childTools && compareTools(tools, childTools);
+  if (!inItem) return { kind: "input-item", steps: ["input", at], lost: lost(0) };
+  return { ...inItem.found, steps: ["input", at, ...inItem.found.steps], lost: lost(inItem.kept) };
 }
 
 function compareTools(

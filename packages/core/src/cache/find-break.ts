@@ -24,9 +24,12 @@ export function findCacheBreak(
   return { ...divergence, path: pathOf(steps) };
 }
 
+const compactionsIn = ({ items }: Print): string[] =>
+  items.filter((item) => item[0] === "compaction").map((item) => item[1]);
+
 function isCompacted(parent: Print, child: Print): boolean {
-  const known = new Set(parent.items.map(([, hash]) => hash));
-  return child.items.some(([role, hash]) => role === "compaction" && !known.has(hash));
+  const known = new Set(compactionsIn(parent));
+  return compactionsIn(child).some((hash) => !known.has(hash));
 }
 
 /** How many items a fork took over: up to the last model output or prompt of the parent's. */

@@ -104,15 +104,18 @@ export function printJson(value: unknown, document: unknown = value): string {
  * changes nothing. Unlike a spread, the copy stays linked to its source text.
  */
 export function patch(object: JsonObject, changes: JsonObject): JsonObject {
-  const keys = Object.keys(changes);
-  if (
-    keys.every((key) => changes[key] === (Object.hasOwn(object, key) ? object[key] : undefined))
-  ) {
-    return object;
-  }
+  if (holds(object, changes)) return object;
   const copy: Record<string, unknown> = { ...object, ...changes };
-  for (const key of keys) if (changes[key] === undefined) delete copy[key];
+  for (const key of Object.keys(changes)) if (changes[key] === undefined) delete copy[key];
   return linked(copy, object, donorsOf(object));
+}
+
+/** Most patches change nothing, so this allocates nothing. */
+function holds(object: JsonObject, members: JsonObject): boolean {
+  for (const key in members) {
+    if (members[key] !== (Object.hasOwn(object, key) ? object[key] : undefined)) return false;
+  }
+  return true;
 }
 
 /**
