@@ -85,6 +85,12 @@ describe("the table", () => {
     expect(new Set(bodies).size).toBe(bodies.length);
   });
 
+  test("adds the tag without which Codex would pull the model", async () => {
+    const upstream = await start({ backend: "ollama", model: { template: "qwen3.5" } });
+    const { stdout } = await callward(["doctor", "--upstream", upstream.url, "-m", "mock"]);
+    expect(stdout).toMatch(/-m mock:latest\n$/);
+  });
+
   test("shows what Ollama drops, in 80 columns", async () => {
     const upstream = await start({ backend: "ollama", model: { template: "qwen3.5" } });
     const { code, stdout, stderr } = await callward(["doctor", "--upstream", upstream.url]);

@@ -102,16 +102,19 @@ function adviceOn(
 const quoted = (word: string): string =>
   /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 
+/** Codex pulls a model that Ollama does not list under that very name. */
+const withTag = (model: string): string => (/:[^/]*$/.test(model) ? model : `${model}:latest`);
+
 function commandFor(found: Examination, target: Target, flags: DoctorFlags): string {
   const option = (name: string, value: string | undefined): string[] =>
     value === undefined ? [] : [name, quoted(value)];
   const { keyVariable, isCodexProvider } = target;
   const holdsKey = keyVariable !== undefined && !isCodexProvider;
-  const forCodex = [
-    // Codex's default provider would ask for a login, and send it along.
-    ...(found.server === "ollama" && !isCodexProvider ? ["--oss --local-provider ollama"] : []),
-    ...option("-m", isCodexProvider && found.model === target.model ? flags.model : found.model),
-  ];
+  // Codex's default provider would ask for a login, and send it along.
+  const forCodex =
+    found.server === "ollama" && !isCodexProvider
+      ? ["--oss --local-provider ollama", ...option("-m", found.model && withTag(found.model))]
+      : option("-m", isCodexProvider && found.model === target.model ? flags.model : found.model);
   return [
     ...(holdsKey ? [`CALLWARD_UPSTREAM_API_KEY="$${keyVariable}"`] : []),
     "callward codex",
