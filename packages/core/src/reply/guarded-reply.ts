@@ -1,45 +1,21 @@
 import type { CarryState } from "../carry.js";
-import type { Switches } from "../profiles/profile.js";
 import { patch } from "../json/lossless.js";
 import { asList, asObject, asText, isObject, type JsonObject } from "../json/values.js";
 import { continuesText, envelopeOf, failed, isError, isTerminal } from "../protocol/events.js";
 import type { StreamRule } from "../rules/reply-rule.js";
-import { type DeclarationList, DeclarationLists, listDeclaredBy } from "../tools/declarations.js";
-import type { Toolset } from "../tools/operation.js";
+import { DeclarationLists, listDeclaredBy } from "../tools/declarations.js";
 import { sideEffectKeyOf } from "../tools/replays.js";
-import { type AnswerCalls, Injections } from "./injections.js";
-import { widthOf } from "./item.js";
-import { ItemRules, type ItemRulesSetup } from "./item-rules.js";
+import { Injections } from "./injections.js";
+import { ItemRules } from "./item-rules.js";
 import { ItemTracker } from "./item-tracker.js";
 import { Keepalive } from "./keepalive.js";
-import { owedOutputs } from "./owed-outputs.js";
 import type { Reply } from "./reply.js";
+import { carryOf } from "./reply-carry.js";
+import type { ReplySetup } from "./reply-setup.js";
 import { ResponseGuard } from "./response-guard.js";
 import { withDeliveredCalls } from "./steering.js";
 import { type ResponseState, StreamRules } from "./stream-rules.js";
-import type { Entry, TextFilter } from "./text-filter.js";
-
-/** All that a reply needs from its request, so that the request itself need not be kept. */
-export interface ReplySetup extends Toolset, Pick<ItemRulesSetup, "rules" | "rulebook"> {
-  readonly streamRules: readonly StreamRule[];
-  readonly textFilter: TextFilter | undefined;
-  readonly ranBefore: ReadonlySet<string>;
-  /** The length of the request's input. */
-  readonly turn: number;
-  readonly declarations: readonly DeclarationList[];
-  /** The request's `model` and its members about tools, as the client sent them. */
-  readonly declared: JsonObject;
-  /** A later read needs these too, to know which name stands for which tool. */
-  readonly lessons: readonly Switches[];
-  readonly isRewritten: boolean;
-  readonly isBackground: boolean;
-  readonly isStored: boolean;
-  /** Set if the backend takes the outputs of calls while the response runs. */
-  readonly answerCalls: AnswerCalls | undefined;
-  /** Set for a later read of a response: with its carry, unless that was lost. */
-  readonly earlier: { readonly carry: CarryState | undefined } | undefined;
-  readonly now: () => number;
-}
+import type { Entry } from "./text-filter.js";
 
 /** Text that may be an event other than a delta. An escape could spell one of the words. */
 const MAY_NOT_BE_DELTA =
@@ -51,7 +27,7 @@ const TEXT_DELTAS: ReadonlySet<unknown> = new Set([
   "response.reasoning_summary_text.delta",
 ]);
 
-/** Guards each response that comes for one request, and sums up the last one as a carry. */
+/** Guards each response that comes for one request. */
 export class GuardedReply implements Reply {
   response: JsonObject | undefined;
   readonly #setup: ReplySetup;
@@ -177,37 +153,15 @@ export class GuardedReply implements Reply {
   }
 
   carry(): CarryState {
-    const { itemRules, tracker } = this.#guard;
-    const { declared, lessons, earlier, isRewritten, isBackground, isStored } = this.#setup;
-    const before = earlier?.carry;
-    const widths = new Map(before?.rereading?.widths);
-    for (const item of tracker.items) widths.set(item.position, widthOf(item));
-    const textTurn = this.#setup.textFilter?.hasCalls
-      ? this.#setup.turn
-      : before?.rereading?.textTurn;
-    const isChanged =
-      isRewritten || textTurn !== undefined || tracker.items.some((item) => item.replacement);
-    const rereading = {
-      request: declared,
-      ...(textTurn !== undefined && { textTurn }),
-      ...(lessons.length > 0 && { lessons }),
-      seen: [...new Map([...this.#seen, ...(before?.rereading?.seen ?? [])])],
-      widths: [...widths].filter(([, width]) => width !== 1),
-    };
-    const unanswered = itemRules.decisions.filter((call) => !this.#injections?.answered.has(call));
-    const responseId = asText(this.response?.id) ?? before?.responseId;
-    const issuedId = before?.issuedId ?? this.#issuedId;
-    const calls = { delivered: [], rejections: [], ...itemRules.carry() };
-    return {
-      // A read that stopped halfway knows less of the calls than the one before it.
-      ...(before && !this.#isOver ? before : { ...calls, owed: owedOutputs(unanswered) }),
-      version: 1,
-      responseId,
-      ...(issuedId && issuedId !== responseId && { issuedId }),
-      declarations: [...this.#declarations.all],
-      rereading:
-        isStored && (isChanged || isBackground || before?.rereading) ? rereading : undefined,
-    };
+    return carryOf(this.#setup, {
+      guard: this.#guard,
+      responseId: asText(this.response?.id),
+      issuedId: this.#issuedId,
+      isOver: this.#isOver,
+      seen: this.#seen,
+      declarations: this.#declarations.all,
+      injections: this.#injections,
+    });
   }
 
   /**
