@@ -14,7 +14,7 @@ import { startRig } from "./support/rig.js";
 
 const LONG = "naïve → ok\n".repeat(1500);
 const bytesOf = (request) => Buffer.from(JSON.stringify(request));
-const check = (property) => fc.assert(property, { seed: 18, numRuns: 150 });
+const check = <T>(property: fc.IProperty<T>) => fc.assert(property, { seed: 18, numRuns: 150 });
 
 /** A cache that has seen the thread `a` before. */
 function warmCache(limits = {}) {
@@ -46,13 +46,13 @@ test("whatever a body is changed to, it gives what JSON.parse gives, or nothing"
     name,
     fc.oneof(
       fc.json(),
-      fc.array(fc.json()).map((all) => `[${all}]`),
+      fc.array(fc.json()).map((all) => `[${all.join()}]`),
     ),
   );
   const edit = fc.record({
     at: fc.nat(),
     cut: fc.nat(2),
-    put: fc.constantFrom(...'{}[]",:\\ 1', "", "\uFEFF", "é", [0xe2, 0x82], [0xff]),
+    put: fc.constantFrom(...'{}[]",:\\ 1'.split(""), "", "\uFEFF", "é", [0xe2, 0x82], [0xff]),
   });
   const seen = { parsed: 0, refused: 0 };
   check(
