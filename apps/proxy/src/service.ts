@@ -97,6 +97,7 @@ export class Service {
   use(resolved: Resolved): void {
     this.backends = this.#backendsOf(resolved);
     this.gate = createGate(resolved.config);
+    this.#requests.close();
     this.#requests = new RequestCache(resolved.config.limits);
     this.#resolved = resolved;
     for (const bridge of this.#bridges) bridge.closeIfRevoked();
@@ -201,6 +202,7 @@ export class Service {
     for (const { agent } of this.backends.upstreams.values()) agent.destroy();
     // The turns that were just ended still save their state and emit their records.
     await this.#awaitOpenRequests(LAST_RECORDS_MS);
+    this.#requests.close();
     this.#store.close();
   }
 

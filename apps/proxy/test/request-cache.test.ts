@@ -40,6 +40,22 @@ test.each([0, "20KB"])("a request that does not fit in %s is not kept", (request
   expect(warmCache({ requestCache }).parse(bytesOf({ input: LONG }), ["a"])).toBeUndefined();
 });
 
+test("a closed cache keeps nothing", () => {
+  const cache = warmCache();
+  cache.close();
+  for (let turn = 0; turn < 2; turn++) {
+    expect(cache.parse(bytesOf({ input: LONG }), ["a"])).toBeUndefined();
+  }
+});
+
+test("a kept part counts towards limits.values", () => {
+  const cache = warmCache({ values: 10_000 });
+  const empties = Array.from({ length: 3000 }, () => ({}));
+  const input = [{ content: LONG, empties }];
+  expect(cache.parse(bytesOf({ input }), ["a"])).toEqual({ input });
+  expect(cache.parse(bytesOf({ tools: empties, input }), ["a"])).toBeUndefined();
+});
+
 test("whatever a body is changed to, it gives what JSON.parse gives, or nothing", () => {
   const name = fc.constantFrom("input", "tools", "__proto__", "1", "in\\u0070ut");
   const member = fc.tuple(

@@ -101,6 +101,8 @@ export function parseInParts(
   if (!takes(OPEN_OBJECT)) throw new SyntaxError("The body is no object.");
   readEach(CLOSE_OBJECT, readMember);
   if (next() !== undefined) throw new SyntaxError("Something follows the object.");
+  // The count leaves out the object itself and the list of its input, and must err on the high side.
+  if (count + 2 > limits.values) throw new RangeError("Past a limit.");
   return { request: Object.fromEntries(entries), parts: { body, members, items }, count };
 }
 

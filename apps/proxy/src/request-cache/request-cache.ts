@@ -9,6 +9,8 @@ const MIN_BYTES = 16 * 1024;
 /** The bytes, and their strings at up to two bytes for each character. */
 const COPIES = 3;
 const BYTES_PER_VALUE = 150;
+/** Where a part lies, and what is remembered of it. */
+const BYTES_PER_PART = 500;
 /** An agent at work is seldom silent for longer. */
 const LIFETIME_MS = 10 * 60 * 1000;
 
@@ -18,7 +20,7 @@ const decoder = new TextDecoder();
 /** Each thread's last request, parsed. An agent's next one is nearly the same bytes again. */
 export class RequestCache {
   readonly #limits: ProxyLimits;
-  readonly #last: LRUCache<string, Parts> | undefined;
+  #last: LRUCache<string, Parts> | undefined;
 
   constructor(limits: ProxyLimits) {
     this.#limits = limits;
@@ -42,10 +44,18 @@ export class RequestCache {
     try {
       const body = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
       const { request, parts, count } = parseInParts(body, earlier, this.#limits);
-      last.set(key, parts, { size: COPIES * body.length + BYTES_PER_VALUE * count });
+      const partCount = parts.items.length + parts.members.size;
+      const size = COPIES * body.length + BYTES_PER_VALUE * count + BYTES_PER_PART * partCount;
+      last.set(key, parts, { size });
       return withText(request, () => decoder.decode(body));
     } catch {
       return undefined;
     }
+  }
+
+  /** Forgets all, and keeps nothing more. An open WebSocket may still ask. */
+  close(): void {
+    this.#last?.clear();
+    this.#last = undefined;
   }
 }

@@ -10,7 +10,10 @@ export function markLasting(value: object): void {
   Object.defineProperty(value, RESULTS, { value: new Map() });
 }
 
-/** `compute(value)`, worked out only once for a lasting value. `compute` must depend on nothing else. */
+/**
+ * `compute(value)`, worked out only once for a lasting value. `compute` must depend on nothing
+ * else, and give something small: it is kept as long as the value.
+ */
 export function remembered<Value, Result>(compute: (value: Value) => Result, value: Value): Result {
   const results = typeof value === "object" ? (value as Marked)?.[RESULTS] : undefined;
   if (!results) return compute(value);

@@ -61,8 +61,12 @@ export const withoutBlanks = (text: string): string => text.replace(/\s+/g, "");
 /** The texts of a request that the model did not write, and that hold markup. Few do. */
 export const shownMarkup = ({ instructions, input }: JsonObject): string[] => [
   ...markupIn([instructions, asText(input)]),
-  ...objectsIn(input).flatMap((item) => remembered(markupInItem, item)),
+  ...objectsIn(input)
+    .filter((item) => remembered(hasMarkup, item))
+    .flatMap(markupInItem),
 ];
+
+const hasMarkup = (item: JsonObject): boolean => markupInItem(item).length > 0;
 
 const markupInItem = (item: JsonObject): string[] =>
   isModelOutput(item) ? [] : markupIn([item.content, item.output]);
