@@ -40,6 +40,12 @@ test.each([0, "20KB"])("a request that does not fit in %s is not kept", (request
   expect(warmCache({ requestCache }).parse(bytesOf({ input: LONG }), ["a"])).toBeUndefined();
 });
 
+test("a request of more parts than fit is parsed as a whole", () => {
+  const body = bytesOf({ input: Array.from({ length: 6000 }, () => ({})) });
+  expect(warmCache({ requestCache: "1MB" }).parse(body, ["a"])).toBeUndefined();
+  expect(warmCache({ requestCache: "10MB" }).parse(body, ["a"]).input).toHaveLength(6000);
+});
+
 test("a closed cache keeps nothing", () => {
   const cache = warmCache();
   cache.close();
@@ -86,6 +92,8 @@ test("whatever a body is changed to, it gives what JSON.parse gives, or nothing"
         const got = cache.parse(body, ["a"]);
         expect(JSON.stringify(got)).toBe(JSON.stringify(expected));
         seen[got ? "parsed" : "refused"]++;
+        // After a refusal the thread is new again.
+        if (!got) cache.parse(Buffer.concat([head, rest]), ["a"]);
       }
     }),
   );

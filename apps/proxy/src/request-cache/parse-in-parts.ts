@@ -22,6 +22,9 @@ interface Limits {
   readonly values: number;
 }
 
+/** Where a part lies, and what is remembered of it, take as much memory as this many values. */
+const PART_WEIGHT = 3;
+
 const QUOTE = 0x22;
 const COMMA = 0x2c;
 const COLON = 0x3a;
@@ -80,7 +83,8 @@ export function parseInParts(
       ? { start, end, value: known.value, count: known.count }
       : parseAt(body, start, { depth: limits.depth - level, values: limits.values - count });
     at = part.end;
-    count += part.count;
+    count += part.count + PART_WEIGHT;
+    if (count > limits.values) throw new RangeError("Past a limit.");
     return part;
   }
 
@@ -101,8 +105,6 @@ export function parseInParts(
   if (!takes(OPEN_OBJECT)) throw new SyntaxError("The body is no object.");
   readEach(CLOSE_OBJECT, readMember);
   if (next() !== undefined) throw new SyntaxError("Something follows the object.");
-  // The count leaves out the object itself and the list of its input, and must err on the high side.
-  if (count + 2 > limits.values) throw new RangeError("Past a limit.");
   return { request: Object.fromEntries(entries), parts: { body, members, items }, count };
 }
 

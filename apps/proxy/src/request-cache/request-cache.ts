@@ -9,8 +9,6 @@ const MIN_BYTES = 16 * 1024;
 /** The bytes, and their strings at up to two bytes for each character. */
 const COPIES = 3;
 const BYTES_PER_VALUE = 150;
-/** Where a part lies, and what is remembered of it. */
-const BYTES_PER_PART = 500;
 /** An agent at work is seldom silent for longer. */
 const LIFETIME_MS = 10 * 60 * 1000;
 
@@ -36,19 +34,21 @@ export class RequestCache {
    */
   parse(bytes: Uint8Array, thread: readonly unknown[]): JsonObject | undefined {
     const last = this.#last;
-    if (!last || bytes.length < MIN_BYTES || COPIES * bytes.length > last.maxSize) return undefined;
+    const room = this.#limits.requestCache - COPIES * bytes.length;
+    if (!last || bytes.length < MIN_BYTES || room <= 0) return undefined;
     const key = hash("sha256", JSON.stringify(thread));
     const earlier = last.get(key);
     // Finding the parts takes time, so it waits until a thread has come back.
     if (!earlier) return void last.set(key, NO_PARTS, { size: MIN_BYTES });
     try {
       const body = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-      const { request, parts, count } = parseInParts(body, earlier, this.#limits);
-      const partCount = parts.items.length + parts.members.size;
-      const size = COPIES * body.length + BYTES_PER_VALUE * count + BYTES_PER_PART * partCount;
-      last.set(key, parts, { size });
+      const { depth, values } = this.#limits;
+      const limits = { depth, values: Math.min(values, room / BYTES_PER_VALUE) };
+      const { request, parts, count } = parseInParts(body, earlier, limits);
+      last.set(key, parts, { size: COPIES * body.length + BYTES_PER_VALUE * count });
       return withText(request, () => decoder.decode(body));
     } catch {
+      last.delete(key);
       return undefined;
     }
   }
