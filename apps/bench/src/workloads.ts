@@ -1,4 +1,4 @@
-import { spawnSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import {
   assistantMessage,
   classicRequest,
@@ -94,5 +94,5 @@ export const newThread = (body: Buffer, thread: number): Sending => ({
 export const hasZstd = (): boolean => spawnSync("zstd", ["--version"]).status === 0;
 
 function zstdOf(plain: Buffer): Buffer {
-  return spawnSync("zstd", ["-3", "--no-check", "-c"], { input: plain }).stdout;
+  return execFileSync("zstd", ["-3", "--no-check", "-c"], { input: plain });
 }

@@ -1,8 +1,6 @@
 import type { Profile } from "@callward/core";
+import { snakeCase } from "@callward/proxy/internal";
 import { stringify } from "smol-toml";
-
-const snakeCase = (key: string): string =>
-  key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
 
 /** The profile as a `[[profiles]]` block for `callward.toml`. */
 export function profileBlock(profile: Profile): string {

@@ -3,6 +3,7 @@ export { isLoopback, TOKEN_HEADER } from "./access.js";
 export { identifyUpstream } from "./backend/identify-upstream.js";
 export { resolveCommandConfig } from "./config/resolve.js";
 export { withRuleModule } from "./config/rule-module.js";
+export { snakeCase } from "./config/spelling.js";
 export { failureOf } from "./monitor/failure.js";
 export { LessonList, type UsedLesson } from "./monitor/lessons.js";
 export { listen } from "./server.js";
