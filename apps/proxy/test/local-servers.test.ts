@@ -185,11 +185,12 @@ describe("requests", () => {
   const compaction = { type: "compaction", encrypted_content: "opaque" };
   const COMPACTED = { input: [compaction, userMessage("Go on.")] };
 
-  test("a compaction item that the server cannot read is reported as lost", async () => {
+  test("a compaction item that the server cannot read is refused by name", async () => {
     const { bare, guarded } = await startBoth({ backend: "llama.cpp" });
     expect((await bare.ask(COMPACTED)).status).toBe(400);
-    expect((await guarded.ask(COMPACTED)).status).toBe(200);
-    expect(guarded.messagesOf("plain-items")).toEqual([expect.stringMatching(/lost/)]);
+    expect((await guarded.ask(COMPACTED)).status).toBe(400);
+    expect(guarded.messagesOf("plain-items")).toEqual([expect.stringMatching(/got an error/)]);
+    expect(guarded.upstream.turns).toEqual([]);
   });
 
   test.each(["ollama", "xai"] as const)("a compaction item is sent on to %s", async (backend) => {

@@ -38,6 +38,7 @@ test("no credential, prompt, argument or id reaches the logs, the metrics or the
     store,
     token: "SECRET-token",
     callRules: [throwing],
+    rules: { throws: "report" },
   });
 
   const headers = {

@@ -220,3 +220,14 @@ describe("a request for a compaction", () => {
     expect(decode([last], true, request).at(-1).response).toMatchObject({ status, output: [] });
   });
 });
+
+test("a call in a second choice is reported once, and does not run", () => {
+  let count = 0;
+  const tool_calls = [{ id: "c", function: { name: "f", arguments: "{}" } }];
+  const choices = [
+    { index: 0, message: { content: "Hi." }, finish_reason: "stop" },
+    { index: 1, message: { tool_calls }, finish_reason: "tool_calls" },
+  ];
+  const { output } = decodeResponse({ choices }, { onOtherChoice: () => count++ });
+  expect([output, count]).toMatchObject([[{ type: "message" }], 1]);
+});

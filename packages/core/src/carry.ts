@@ -16,6 +16,17 @@ const owedOutput = z.object({
   hiddenBy: z.string().optional(),
 });
 
+const effect = z.object({
+  key: z.string(),
+  position: z.number(),
+  isListed: z.boolean(),
+  isReplay: z.boolean(),
+  batch: z.number().optional(),
+  agent: z.string().optional(),
+  files: z.array(z.string()).readonly().optional(),
+  session: z.string().optional(),
+});
+
 const carryState = z.object({
   version: z.literal(1),
   responseId: z.string().optional(),
@@ -38,8 +49,10 @@ const carryState = z.object({
       lessons: z.array<z.ZodType<Switches>>(switchesSchema).readonly().optional(),
       /** Set if calls were made from text: what their ids were made from. */
       textTurn: z.number().optional(),
-      /** The position in the output at which each operation was first seen. */
+      /** The position in the output at which each call's id was first seen. */
       seen: counts,
+      /** The calls that may change something, in order. Older carries have them in `seen`, unordered. */
+      effects: z.array(effect).optional(),
       /** How many items the client got for a position, where that was not one. */
       widths: z.array(z.tuple([z.number(), z.number()])),
     })

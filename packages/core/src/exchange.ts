@@ -4,6 +4,7 @@ import { lessonsFor } from "./lessons/learn.js";
 import type { Policy } from "./policy.js";
 import { GUARD_ITSELF, prepareRequest } from "./prepare.js";
 import type { Backend, Switches } from "./profiles/profile.js";
+import type { PromptLimits } from "./protocol/prompt-size.js";
 import type { Refusal } from "./refusals/read-refusal.js";
 import { GuardedReply } from "./reply/guarded-reply.js";
 import type { AnswerCalls } from "./reply/injections.js";
@@ -46,6 +47,8 @@ export interface ExchangeOptions extends ReplyOptions {
   readonly delivered?: readonly string[] | undefined;
   /** The `prompt_cache_key` of the thread that this one was forked from. */
   readonly cacheKey?: string | undefined;
+  /** What `cut-prompt` needs. It is called once the reply has begun. */
+  readonly promptLimits?: (() => PromptLimits | undefined) | undefined;
 }
 
 /** One request and its reply. */
@@ -98,18 +101,24 @@ export function openExchange(
   const turn = earlier ? carry?.rereading?.textTurn : asList(sent.input).length;
   const reply = new GuardedReply({
     ...toolset,
-    textFilter: turn === undefined ? undefined : textFilterFor(request, rulebook, turn),
+    textFilter: turn === undefined ? undefined : textFilterFor(sent, request, rulebook, turn),
     turn: turn ?? 0,
     ranBefore:
       rulebook.attempt(GUARD_ITSELF, () =>
         keysThatRan(options.delivered ?? [], sent.input, toolset),
       ) ?? new Set(),
-    rules: rulebook
-      .active(policy.itemRules)
-      .map((rule) => [
-        rule,
-        rulebook.attempt(rule, () => rule.readRequest?.(sent, carry, toolset)),
-      ]),
+    rules: rulebook.active(policy.itemRules).map((rule) => [
+      rule,
+      rulebook.attempt(rule, () =>
+        rule.readRequest?.({
+          ...toolset,
+          request: sent,
+          outgoing: request,
+          carry,
+          promptLimits: options.promptLimits,
+        }),
+      ),
+    ]),
     streamRules: rulebook.active(STREAM_RULES),
     rulebook,
     declarations: declarations.all,
@@ -133,6 +142,7 @@ export function openExchange(
 }
 
 function textFilterFor(
+  sent: JsonObject,
   request: JsonObject,
   rulebook: Rulebook,
   turn: number,
@@ -141,7 +151,7 @@ function textFilterFor(
   if (!rule) return undefined;
   const fixes = rulebook.fixes(rule);
   const find = rulebook.attempt(rule, () =>
-    rule.start(request, { fixes, report: rulebook.report.bind(rulebook, rule) }),
+    rule.start(request, { sent, fixes, report: rulebook.report.bind(rulebook, rule) }),
   );
   return find && new TextFilter(guarded(find, rule, rulebook), fixes, turn);
 }

@@ -18,3 +18,4 @@ export type { RequestProblem } from "./rules/request-rule.js";
 export type { Finding, RuleMode } from "./rules/rule.js";
 export type { ToolIdentity } from "./protocol/identity.js";
 export type { SideEffect } from "./tools/side-effects.js";
+export type { PromptLimits, PromptSize } from "./protocol/prompt-size.js";

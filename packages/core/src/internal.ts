@@ -14,3 +14,4 @@ export { offersActingTool } from "./tools/hosted.js";
 export { MAX_TOOL_LENGTH, notify } from "./rules/rulebook.js";
 export { markLasting } from "./json/lasting.js";
 export { withText } from "./json/lossless.js";
+export { wordsInPrompt } from "./protocol/prompt-size.js";

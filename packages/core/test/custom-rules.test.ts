@@ -69,14 +69,16 @@ test.each<[string, () => unknown]>([
   ["is async", () => Promise.resolve(undefined)],
   ["gives an unknown action", () => ({ action: "swap", calls: [] })],
   ["replaces a call by a message", () => ({ action: "replace", calls: [assistantMessage("No.")] })],
-])("a rule that %s is skipped, and the others still run", (_, inspect) => {
-  const { output, findings } = deliver(
-    [push, replayOf(push)],
-    withRule(inspect as CallRule["inspect"]),
-  );
-  expect(output).toMatchObject([push]);
-  expect(findings.map(({ action }) => action)).toEqual(["skipped", "skipped", "fixed"]);
+])("a rule that %s refuses the call, and those after it", (_, inspect) => {
+  const setup = withRule(inspect as CallRule["inspect"]);
+  const { output, findings } = deliver([push, execCommand("ls")], setup);
+  expect(output).toEqual([]);
+  expect(findings[0]?.message).toMatch(/^The rule threw \w+Error/);
   expect(JSON.stringify(findings)).not.toContain("git push");
+  expect(open(setup).reply.respond(response([push]))).toMatchObject({
+    status: "failed",
+    error: { code: "invalid_prompt", message: expect.stringMatching(/refused a call.*it threw/) },
+  });
 });
 
 test("a listener that throws does not break the turn", () => {

@@ -124,7 +124,7 @@ export class Turn {
           reason: reasonIn(body),
         });
       } else if (route.kind === "input") await this.finish({ outcome: "completed" });
-      else accept?.();
+      else await accept?.();
       return {
         answer,
         reply,
@@ -172,7 +172,7 @@ export class Turn {
       this.#savedResponse = response;
       const isSeenComplete = outcome === "completed" && !signal?.aborted;
       [usage] = await Promise.all([
-        this.#state?.save(reply, this.#onFinding, this.#draft?.findings ?? []),
+        this.#state?.save(reply, this.report, this.#draft?.findings ?? []),
         isSeenComplete ? this.#state?.delivered?.clear() : this.saveDelivered(),
       ]);
     }
@@ -214,7 +214,7 @@ export class Turn {
     if (sent.generate === false) draft.isPrewarm = true;
     const state = await RequestState.load(sent, this.#route, this.#context, this.#chains);
     this.#state = state;
-    const request = new RewrittenRequest(sent, this.#context.guard, state, this.#onFinding);
+    const request = new RewrittenRequest(sent, this.#context.guard, state, this.report);
     if (request.exchange.problem) throw new RequestError(request.exchange.problem);
     if (request.outgoing.dialect && !state.mayBeChat) throw new RequestError(NO_CHAT_INPUT);
     draft.addedMs = performance.now() - draft.startedAt;
@@ -236,11 +236,12 @@ export class Turn {
       sendAttempts(undefined, transport, draft.attempts),
     ]);
     this.#state = state;
-    const reply = this.#context.guard.reopen({ carry: state.carry, onFinding: this.#onFinding });
+    const reply = this.#context.guard.reopen({ carry: state.carry, onFinding: this.report });
     return { ...last, reply };
   }
 
-  readonly #onFinding = (finding: Finding): void => {
+  /** Adds a finding to the turn's record. */
+  readonly report = (finding: Finding): void => {
     // A finding about an event that came after the end must still reach a record.
     if (!this.#state?.wasReported?.(finding)) (this.#draft ??= newDraft()).findings.push(finding);
     notify(this.#context.onFinding, finding);
@@ -252,5 +253,5 @@ interface Sent<Answer> {
   readonly head: AnswerHead;
   readonly reply: Reply;
   /** To be called if the backend took the request. */
-  readonly accept?: () => void;
+  readonly accept?: () => Promise<void>;
 }

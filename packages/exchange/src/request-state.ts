@@ -8,11 +8,11 @@ import {
   type Reply,
   type Switches,
 } from "@callward/core";
-import { asObject, asText, type JsonObject, notify } from "@callward/core/internal";
+import { asObject, asText, type JsonObject, notify, wordsInPrompt } from "@callward/core/internal";
 import type { ExchangeContext } from "./context.js";
 import type { OptionsSource } from "./retry.js";
-import { type PromptCheck, promptCheckFor } from "./threads/cut-prompt.js";
 import { findThread, type Thread } from "./threads/find-thread.js";
+import { PromptSizes } from "./threads/prompt-sizes.js";
 import { modeOf } from "./threads/rule-modes.js";
 import { repairsOf, ThreadRecorder } from "./threads/thread-recorder.js";
 import type { Route, TurnRecord } from "./turn-record.js";
@@ -71,7 +71,7 @@ export class RequestState implements TurnState, OptionsSource {
   #isStored: boolean;
   #loaded: Loaded | undefined;
   #recorder: ThreadRecorder | undefined;
-  #checkPrompt: PromptCheck | undefined;
+  readonly #prompt: PromptSizes | undefined;
 
   static async load(
     sent: JsonObject,
@@ -108,7 +108,14 @@ export class RequestState implements TurnState, OptionsSource {
     const { sent, continued, thread, switches, lessons } = loaded;
     // The endpoint that counts tokens refuses a cache key, so there none is ever added.
     const takesKey = route.kind === "create" || sent.prompt_cache_key !== undefined;
+    const model = modeOf(context.guard, "cut-prompt") === "off" ? undefined : asText(sent.model);
+    const prompt =
+      context.models && model
+        ? new PromptSizes(context.models, model, thread?.id, chains.records)
+        : undefined;
+    this.#prompt = prompt;
     this.options = {
+      promptLimits: prompt && limitsOf(prompt),
       carry: continued?.carry,
       cacheKey: takesKey ? thread?.inheritedKey : undefined,
       repairs: repairsOf(thread?.record, sent.model),
@@ -141,13 +148,14 @@ export class RequestState implements TurnState, OptionsSource {
   }
 
   /** The backend took the request. Hashing it waits until the first events are on their way. */
-  accept(exchange: Exchange<JsonObject>): void {
+  async accept(exchange: Exchange<JsonObject>): Promise<void> {
     if (!this.#loaded) return;
     this.#loaded.accepted = exchange;
     if (exchange.chatRequest) this.#isStored = false;
     this.#tried = exchange.lessons.slice(this.lessons.length);
     if (this.#loaded.thread) setTimeout(() => this.#recordThread(), 0);
     else this.#recordThread();
+    await this.#prompt?.load(wordsInPrompt(exchange.request));
   }
 
   async saveChain(reply: Reply, found: readonly Finding[] = []): Promise<void> {
@@ -172,13 +180,12 @@ export class RequestState implements TurnState, OptionsSource {
     const tokens = tokensIn(response);
     const finding = this.#recorder?.takeCacheBreak(tokens);
     if (finding) onFinding(finding);
-    const [cut] = await Promise.all([
-      tokens && this.#checkPrompt?.(tokens.inputTokens),
+    await Promise.all([
+      tokens && response.status !== "failed" && this.#prompt?.save(tokens.inputTokens),
       this.saveChain(reply, found),
       this.#recorder?.save(response),
       response.status !== "failed" && this.#saveLessons(onFinding),
     ]);
-    if (cut) onFinding(cut);
     return tokens && { ...tokens, isCacheBreak: finding !== undefined };
   }
 
@@ -208,13 +215,15 @@ export class RequestState implements TurnState, OptionsSource {
     this.#loaded = undefined;
     if (!accepted) return;
     const { records } = this.#chains;
-    this.#checkPrompt = promptCheckFor(accepted.request, thread?.id, this.#context, records);
     if (!thread) return;
     const request = { ...sent, prompt_cache_key: accepted.request.prompt_cache_key };
     const turn = { request, thread, continued, repairs: accepted.repairs };
     this.#recorder = new ThreadRecorder(turn, this.#isContinuable, records);
   }
 }
+
+/** Outside the class, so that the closure does not keep the request alive. */
+const limitsOf = (prompt: PromptSizes) => (): PromptSizes["limits"] => prompt.limits;
 
 function tokensIn(
   response: JsonObject,

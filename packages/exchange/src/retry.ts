@@ -121,7 +121,7 @@ export class RewrittenRequest implements Resendable {
 function outgoingOf({ request, chatRequest }: Exchange<JsonObject>, sent: JsonObject): Outgoing {
   if (!chatRequest) return { edited: request === sent ? undefined : printJson(request) };
   // Little of the client's text can be reused, so the faster printer serves unless a number needs it.
-  const isExact = !holdsRoundedNumber([request.tools, request.text]);
+  const isExact = !holdsRoundedNumber({ ...request, input: undefined });
   return {
     edited: isExact ? JSON.stringify(chatRequest) : printJson(chatRequest, sent),
     dialect: "chat",

@@ -13,10 +13,13 @@ export async function filterResponse(
 ): Promise<Response> {
   if (!response.body) return filter.end().then(() => response);
   const reader = response.body.getReader();
+  const hasEndMark = ["content-length", "transfer-encoding"].some((name) =>
+    response.headers.has(name),
+  );
   let isCancelled = false;
   let ending: Promise<Uint8Array> | undefined;
   const end = (cause?: LimitError, isClean = false): Promise<Uint8Array> =>
-    (ending ??= filter.end(cause, { isClean }));
+    (ending ??= filter.end(cause, { isClean, hasEndMark }));
 
   async function* chunks(): AsyncGenerator<Uint8Array, void> {
     try {

@@ -177,3 +177,17 @@ test("ends a stream that is past a limit with response.failed", async () => {
   expect(fromSse(await answer.text()).at(-1)?.type).toBe("response.failed");
   await expect.poll(upstream.openStreams).toBe(0);
 });
+
+test.each([
+  [{ "transfer-encoding": "chunked" }, true],
+  [{ connection: "close" }, false],
+])("a stream with no terminal event under %j is completed: %s", async (headers, isCompleted) => {
+  const events = streamEvents([assistantMessage("I will run the tests.")]).slice(0, -1);
+  const body = events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join("");
+  const send = guardedFetch({
+    profile: "llama.cpp",
+    fetch: async () => new Response(body, { headers }),
+  });
+  const text = await (await post(send, "http://127.0.0.1/v1", askToPush({ stream: true }))).text();
+  expect(text.includes("response.completed")).toBe(isCompleted);
+});

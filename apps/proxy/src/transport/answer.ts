@@ -68,6 +68,7 @@ export class Answer {
       response,
       writeHead,
       stallMs: limits.idle,
+      hasEndMark: "content-length" in received || "transfer-encoding" in received,
     });
     if (broken) monitor.upstreamError("broken_stream", codeOf(broken));
   }

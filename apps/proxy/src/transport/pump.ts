@@ -10,6 +10,8 @@ export interface Pumping {
   /** Writes the head. It waits for the first bytes, so that a limit can still change the status. */
   readonly writeHead: () => void;
   readonly stallMs: number;
+  /** False if only the connection's close ends the source, which then looks the same as a crash. */
+  readonly hasEndMark: boolean;
 }
 
 /**
@@ -22,6 +24,7 @@ export async function pump({
   response,
   writeHead,
   stallMs,
+  hasEndMark,
 }: Pumping): Promise<unknown> {
   let waiting: Promise<void> | undefined;
 
@@ -57,7 +60,7 @@ export async function pump({
   });
   await waiting;
   const cause = broken instanceof LimitError ? broken : undefined;
-  if (filter) await write(await filter.end(cause, { isClean: !broken }));
+  if (filter) await write(await filter.end(cause, { isClean: !broken, hasEndMark }));
   if (response.destroyed) return undefined;
 
   // A stream that a limit stopped has told its client so, and is whole.

@@ -21,6 +21,8 @@ export interface DecodeOptions {
   readonly request?: object | undefined;
   /** What the ids of the response and its items are made from. Default: a random string. */
   readonly id?: string | undefined;
+  /** Called when a choice other than the first holds a call. A response has only the first. */
+  readonly onOtherChoice?: (() => void) | undefined;
 }
 
 /** Turns the chunks of one chat answer into Responses events. Each call gives those that are due. */
@@ -68,6 +70,7 @@ class Decoder implements StreamDecoder {
   readonly #reasoning = new Reasoning();
   readonly #think = new ThinkBlock();
   readonly #annotations: Json[] = [];
+  #onOtherChoice: (() => void) | undefined;
   #head: Json;
   #phase: "new" | "started" | "over" = "new";
   /** Reasoning that came once the text had begun. It waits, since items cannot overlap. */
@@ -79,7 +82,9 @@ class Decoder implements StreamDecoder {
   #nativeReason: unknown;
   #usage: unknown;
 
-  constructor({ request, id = crypto.randomUUID().replaceAll("-", "") }: DecodeOptions) {
+  constructor(options: DecodeOptions) {
+    const { request, id = crypto.randomUUID().replaceAll("-", "") } = options;
+    this.#onOtherChoice = options.onOtherChoice;
     this.#writer = new EventWriter(id);
     this.#summary = asksForCompaction(members(request)) ? "" : undefined;
     this.#head = headOf(members(request), id);
@@ -88,7 +93,12 @@ class Decoder implements StreamDecoder {
   push(chunk: unknown): Json[] {
     if (this.#phase === "over") return [];
     const body = members(chunk);
-    const choice = entries(body.choices).find(({ index }) => !index);
+    const choices = entries(body.choices);
+    const choice = choices.find(({ index }) => !index);
+    if (choices.some((other) => other !== choice && hasCall(other))) {
+      this.#onOtherChoice?.();
+      this.#onOtherChoice = undefined;
+    }
     this.#start(body);
     this.#usage = body.usage ?? choice?.usage ?? members(body.x_groq).usage ?? this.#usage;
     if (choice) this.#read(choice);
@@ -208,6 +218,9 @@ class Decoder implements StreamDecoder {
     }
   }
 }
+
+const hasCall = ({ delta, message }: Json): boolean =>
+  entries(members(delta).tool_calls ?? members(message).tool_calls).length > 0;
 
 /** A response as it begins, with the members that the API's schema requires. */
 const headOf = (request: Json, id: string): Json => ({

@@ -20,25 +20,21 @@ const REFUSED = {
   prompt: "Send the prompt's text as `instructions`.",
 };
 
-/** Fields that both APIs have under one name. */
-const SHARED = [
-  "temperature",
-  "top_p",
-  "top_k",
-  "seed",
-  "frequency_penalty",
-  "presence_penalty",
-  "prompt_cache_key",
-  "prompt_cache_retention",
-  "safety_identifier",
-  "service_tier",
-  "user",
-];
-
-const CARRIED = new Set([
-  ...SHARED,
-  ..."model instructions input tools tool_choice parallel_tool_calls max_output_tokens".split(" "),
+/** Fields that go in another form. */
+const TRANSLATED = new Set([
+  ...Object.keys(REFUSED),
+  ..."instructions input tools tool_choice parallel_tool_calls max_output_tokens".split(" "),
   ..."reasoning text stream stream_options".split(" "),
+]);
+
+/**
+ * Hints of the Responses API, and Codex's own fields, that chat backends lack. Any other field goes
+ * along as it is: it may be a gateway's, and say who is allowed to see the prompt.
+ */
+const LEFT_OUT = new Set([
+  ..."include store metadata truncation top_logprobs max_tool_calls context_management".split(" "),
+  ..."prompt_cache_options background_options multi_agent".split(" "),
+  ..."client_metadata generate stream_id access_programs".split(" "),
 ]);
 
 /**
@@ -62,8 +58,10 @@ export function encodeRequest(
   }
   reportFields(sent, onLoss);
   const { format, verbosity } = members(sent.text);
-  return compact({
-    model: sent.model,
+  const others = Object.entries(sent).filter(
+    ([name]) => !TRANSLATED.has(name) && !LEFT_OUT.has(name),
+  );
+  const translated = compact({
     // The tools stay in a request for a summary, since they are part of the cached prompt.
     ...encodeTools(asksForCompaction(sent) ? { ...sent, tool_choice: "none" } : sent, onLoss),
     messages: encodeMessages(sent, onLoss),
@@ -71,9 +69,9 @@ export function encodeRequest(
     max_tokens: sent.max_output_tokens,
     reasoning_effort: members(sent.reasoning).effort,
     verbosity,
-    ...Object.fromEntries(SHARED.map((field) => [field, sent[field]])),
     ...(sent.stream === true && { stream: true, stream_options: { include_usage: true } }),
   });
+  return { ...compact(Object.fromEntries(others)), ...translated };
 }
 
 function responseFormat({ type, name, description, schema, strict }: Json): Json | undefined {
@@ -86,7 +84,7 @@ function responseFormat({ type, name, description, schema, strict }: Json): Json
 /** A field that asks for nothing, or for what a chat backend does anyway, is no loss. */
 function reportFields(sent: Json, onLoss: OnLoss): void {
   for (const [name, value] of Object.entries(sent)) {
-    if (CARRIED.has(name)) continue;
+    if (!LEFT_OUT.has(name)) continue;
     const asked = [value]
       .flat()
       .filter((each) => each && each !== "disabled" && each !== "reasoning.encrypted_content");

@@ -13,7 +13,6 @@ const CHOICES = new Set([
   "reasoning.context",
   "text.verbosity",
   "include",
-  "service_tier",
   "prompt_cache_retention",
 ]);
 
@@ -39,11 +38,13 @@ const HINTS = new Set([
   "user",
 ]);
 
-/** Values that say what the API does anyway, or that mean nothing to a backend without the field. */
+/** Values that say what the API does anyway, or that `one-call` enforces in the backend's place. */
 const DEFAULTS = new Set([
   "parallel_tool_calls=true",
   "parallel_tool_calls=false",
   "tool_choice=auto",
+  "service_tier=auto",
+  "service_tier=default",
   "truncation=disabled",
   "background=false",
   "tools=[]",

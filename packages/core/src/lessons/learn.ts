@@ -44,19 +44,22 @@ export function learnFrom(refusal: Refusal, known: Learned & Outgoing, learner: 
   return chosen ? apply(chosen) : known;
 }
 
-/** The lessons that cost this request nothing that its answer depends on. */
+/** Skips the lessons that would drop a forced tool, a price tier or a compaction from this request. */
 export function lessonsFor(request: JsonObject, lessons: readonly Switches[]): readonly Switches[] {
   if (lessons.length === 0) return lessons;
   const forced = forcedTools(request);
-  return lessons.filter(({ dialect, dropTools = [], dropToolFields = [] }) =>
-    dialect
-      ? forced.length === 0 && suitsChat(request)
-      : !forced.some(
-          (tool) =>
-            dropTools.includes(String(tool.type)) ||
-            dropToolFields.some((field) => tool[field] === false),
-        ),
-  );
+  const isPriced = !/^(auto|default|undefined|null)$/.test(String(request.service_tier));
+  return lessons.filter(({ dialect, dropTools = [], dropToolFields = [], ...lesson }) => {
+    if (dialect) return forced.length === 0 && suitsChat(request);
+    const tiers = ["service_tier", `service_tier=${String(request.service_tier)}`];
+    const dropped = [...(lesson.dropFields ?? []), ...(lesson.dropValues ?? [])];
+    if (isPriced && dropped.some((entry) => tiers.includes(entry))) return false;
+    return !forced.some(
+      (tool) =>
+        dropTools.includes(String(tool.type)) ||
+        dropToolFields.some((field) => tool[field] === false),
+    );
+  });
 }
 
 /** A request on a WebSocket has found the Responses API, and a foreign compaction would be lost. */

@@ -18,12 +18,15 @@ export const envelopeOf = ({ stream_id, sequence_number }: JsonObject): JsonObje
   ...(stream_id !== undefined && { stream_id }),
 });
 
-/** `invalid_prompt` is the one code that Codex shows to the user and does not retry. */
-export const failed = (
-  response: JsonObject,
-  message: string,
-  code: "invalid_prompt" | "server_error" = "invalid_prompt",
-): JsonObject => patch(response, { status: "failed", error: { code, message } });
+/** The error of a failed response. */
+export interface Failure {
+  /** Codex shows `invalid_prompt`, retries `server_error`, and compacts after the third. */
+  readonly code: "invalid_prompt" | "server_error" | "context_length_exceeded";
+  readonly message: string;
+}
+
+export const failed = (response: JsonObject, error: Failure): JsonObject =>
+  patch(response, { status: "failed", error });
 
 export const incomplete = (response: JsonObject, reason: string): JsonObject =>
   patch(response, { status: "incomplete", incomplete_details: { reason } });

@@ -4,6 +4,7 @@ import { asList, asObject, asText, isObject, type JsonObject } from "../json/val
 import { continuesText, envelopeOf, failed, isError, isTerminal } from "../protocol/events.js";
 import type { StreamRule } from "../rules/reply-rule.js";
 import { DeclarationLists, listDeclaredBy } from "../tools/declarations.js";
+import { EffectLog, type LoggedEffect } from "../tools/effect-log.js";
 import { sideEffectKeyOf } from "../tools/replays.js";
 import { Injections } from "./injections.js";
 import { ItemRules } from "./item-rules.js";
@@ -26,6 +27,17 @@ const TEXT_DELTAS: ReadonlySet<unknown> = new Set([
   "response.reasoning_text.delta",
   "response.reasoning_summary_text.delta",
 ]);
+
+/** An older carry kept no order, so its effects count as one batch. */
+const effectsIn = (carry: CarryState | undefined): readonly LoggedEffect[] | undefined =>
+  carry?.rereading?.effects ??
+  carry?.rereading?.seen.map(([key, position]) => ({
+    key,
+    position,
+    batch: -1,
+    isListed: true,
+    isReplay: false,
+  }));
 
 /** Guards each response that comes for one request. */
 export class GuardedReply implements Reply {
@@ -117,7 +129,7 @@ export class GuardedReply implements Reply {
       });
     const rest = terminal
       ? this.#pushEvent({ ...terminal, ...this.#envelope }, 0)
-      : this.#guard.end();
+      : this.#guard.end({ isResumable: this.#view.isResumable });
     return this.#outgoing([...due, ...rest]) as Event[];
   }
 
@@ -137,7 +149,10 @@ export class GuardedReply implements Reply {
 
   fail(message: string): object {
     this.#hasFailed = true;
-    const response = failed(this.response ?? { object: "response", output: [] }, message);
+    const response = failed(this.response ?? { object: "response", output: [] }, {
+      code: "invalid_prompt",
+      message,
+    });
     return { type: "response.failed", ...this.#envelope, response };
   }
 
@@ -296,11 +311,13 @@ export class GuardedReply implements Reply {
           sideEffects,
           ranBefore,
           seen,
+          effects: new EffectLog(effectsIn(earlier)),
           seenBefore: new Map(earlier?.rereading?.seen),
         },
         responseId: () => tracker.responseId,
         reported: this.#reported,
-        canSplit: !this.#injections,
+        toolChoice: this.#setup.declared.tool_choice,
+        awaitsOutputs: this.#injections !== undefined,
       }),
       streamRules: new StreamRules(streamRules, rulebook, this.#view),
       earlierWidths: new Map(earlier?.rereading?.widths),

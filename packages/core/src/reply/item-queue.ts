@@ -5,6 +5,14 @@ import { bodyOf, type Item, widthOf } from "./item.js";
 import type { ItemRules } from "./item-rules.js";
 import { type ItemInput, TRANSITIONS } from "./item-state.js";
 
+interface FinishedResponse {
+  readonly response: JsonObject;
+  /** The items of its `output`. */
+  readonly listed: readonly Item[];
+  /** Whether it ran to its end. */
+  readonly isCompleted: boolean;
+}
+
 /** Moves each item through its states, so that the rules see items in the order of the stream. */
 export class ItemQueue {
   readonly #rules: ItemRules;
@@ -35,7 +43,7 @@ export class ItemQueue {
     item.awaitsNextItem =
       body?.type === "reasoning" && this.#mayHideNextItem && this.#rules.fixes("call");
     this.#mayHideNextItem ||= isCall;
-    if (isCall) this.#lastCall = item;
+    if (isCall) this.#setLastCall(item);
     this.#queue(item);
   }
 
@@ -43,30 +51,35 @@ export class ItemQueue {
   push(item: Item, input: "added" | "delta" | "done"): void {
     this.#step(item, input);
     for (let next = this.#order.first; next && !isAwaited(next); next = this.#order.first) {
-      if (next === this.#lastCall && this.#rules.asksIfLast(next)) break;
+      if (next.state === "whole" && this.#rules.waits(next)) break;
       this.#step(next, "next");
       this.#dequeue(next);
     }
   }
 
-  /**
-   * Decides everything, since no more is coming.
-   *
-   * @param listed The items of the response's `output`, if it has come.
-   * @param isCompleted Whether the response ran to its end.
-   */
-  end(listed: readonly Item[] = [], isCompleted = false): void {
+  /** Whether a rule holds a whole call back until it has seen more of the response. */
+  get isWaiting(): boolean {
+    const { first } = this.#order;
+    return first?.state === "whole" && !first.isReadOnly;
+  }
+
+  /** Decides everything, since no more is coming. */
+  end(finished?: FinishedResponse): void {
+    const { listed = [], response, isCompleted = false } = finished ?? {};
     const queued = this.#order.toArray();
     const isUnstreamedCall = (item: Item): boolean =>
       !item.isStreamed && isClientCall(item.listed ?? {});
     const lastListed = listed.findLast((item) => item === this.#lastCall || isUnstreamedCall(item));
-    const lastCall = lastListed ?? this.#lastCall;
-    if (lastCall) lastCall.isLastCall = true;
+    if (lastListed) this.#setLastCall(lastListed);
+    const whole = listed.filter((item) => isCompleted || looksWhole(item.listed ?? {}));
+    const undecided = [
+      ...queued.filter(({ state }) => state === "whole"),
+      ...whole.filter(({ state }) => state !== "decided"),
+    ];
+    this.#rules.end([...new Set(undecided)], response);
     // Finished calls go first: one must not be hidden as the repeat of a call that never finished.
     for (const item of queued) this.#step(item, "next");
-    for (const item of listed) {
-      if (isCompleted || looksWhole(item.listed ?? {})) this.#step(item, "listed");
-    }
+    for (const item of whole) this.#step(item, "listed");
     for (const item of [...queued, ...listed]) this.#step(item, "end");
 
     for (const item of queued) this.#dequeue(item);
@@ -84,9 +97,16 @@ export class ItemQueue {
     if (action === "decide") this.#rules.decide(item);
     if (action === "rename") this.#rules.rename(item);
     if (action !== "queue") return;
-    // An item that no rule can change has no reason to wait for others.
-    if (this.#rules.canChange(item)) this.#queue(item);
+    item.isReadOnly = !this.#rules.canChange(item);
+    // Even rules that only report must see the calls in order.
+    if (!item.isReadOnly || isClientCall(bodyOf(item) ?? {})) this.#queue(item);
     else this.#step(item, "next");
+  }
+
+  #setLastCall(item: Item): void {
+    if (this.#lastCall) this.#lastCall.isLastCall = false;
+    this.#lastCall = item;
+    item.isLastCall = true;
   }
 
   #queue(item: Item): void {

@@ -1,6 +1,7 @@
 import type { CarryState } from "../carry.js";
 import { asText, type JsonObject } from "../json/values.js";
 import { isClientCall, isNamedCall } from "../protocol/calls.js";
+import type { Failure } from "../protocol/events.js";
 import { identityOfCall, keyOf, labelOf } from "../protocol/identity.js";
 import type {
   ItemChange,
@@ -11,6 +12,8 @@ import type {
   ItemRule,
 } from "../rules/reply-rule.js";
 import type { Rulebook } from "../rules/rulebook.js";
+import type { EffectLog } from "../tools/effect-log.js";
+import { harmOfRepair } from "../tools/safe-repair.js";
 import { bodyOf, type Item } from "./item.js";
 import type { Decision } from "./owed-outputs.js";
 
@@ -22,11 +25,21 @@ export interface ItemRulesSetup {
   readonly responseId: () => string | undefined;
   /** Shared by all views of one response, so that each fault is reported once. */
   readonly reported: Set<string>;
-  /** False where the backend takes each output alone, so that several cannot be joined into one. */
-  readonly canSplit: boolean;
+  readonly toolChoice: unknown;
+  /** The backend takes each call's output while the response runs, so no call can wait or be split. */
+  readonly awaitsOutputs: boolean;
 }
 
 type Running = readonly [ItemRule, ItemInspector];
+
+/** An item on its way through the rules. */
+interface Progress extends Decision {
+  /** The index of the next rule to run. */
+  next: number;
+  failure?: Failure;
+  /** The rule that gave the failure. */
+  failedBy?: ItemRule;
+}
 
 function kindOf(body: JsonObject | undefined): ItemKind | undefined {
   if (body?.type === "message" || body?.type === "reasoning") return body.type;
@@ -39,17 +52,24 @@ const sees = ({ sees: kinds = ["call"] }: ItemRule, kind: ItemKind | undefined):
 /** Runs the item rules over one response, and remembers what became of each call. */
 export class ItemRules {
   /** Set once a rule has ended the turn. */
-  failure: string | undefined;
+  failure: Failure | undefined;
   /** Set once a rule has found the response to be incomplete: the reason. */
   incomplete: string | undefined;
   readonly decisions: Decision[] = [];
   readonly mayHideFirstCall: boolean;
+  readonly effects: EffectLog;
   readonly #setup: ItemRulesSetup;
   readonly #rules: readonly Running[];
   readonly #fixing: readonly Running[];
+  readonly #progress = new Map<Item, Progress>();
+  #failedBy: ItemRule | undefined;
+  /** Once the response has ended: for each item that was then undecided, the one after it. */
+  #following: ReadonlyMap<Item, Item | undefined> | undefined;
+  #response: JsonObject | undefined;
 
   constructor(setup: ItemRulesSetup) {
     this.#setup = setup;
+    this.effects = setup.context.effects;
     this.#rules = setup.rules.map(([rule, read]) => [rule, rule.start(setup.context, read)]);
     this.#fixing = this.#rules.filter(([rule]) => setup.rulebook.fixes(rule));
     this.mayHideFirstCall = this.#fixing.some(([, inspector]) => inspector.mayHideFirstCall);
@@ -68,6 +88,7 @@ export class ItemRules {
   mayChange(item: Item): boolean {
     const { added } = item;
     if (!added) return false;
+    if (this.failure && kindOf(added) === "call") return true;
     const isFunction = added.type === "function_call";
     // Nearly every repair reads a function's arguments, and none can judge a call with no name.
     if (isFunction ? !this.#isStrict(added) : isNamedCall(added) && !asText(added.name)) {
@@ -77,26 +98,46 @@ export class ItemRules {
       const ask = (): boolean =>
         inspector.mayChange?.(added) ??
         ((!isFunction || rule.namesOnly === true) &&
-          inspector.inspect(added, this.#placeOf(item))?.items !== undefined);
+          inspector.inspect(added, this.#placeOf(item, added))?.items !== undefined);
       return sees(rule, kindOf(added)) && this.#setup.rulebook.attempt(rule, ask);
     });
   }
 
-  /** Whether a rule needs to know that no other call follows this whole one. */
-  asksIfLast({ done }: Item): boolean {
-    const { rulebook } = this.#setup;
-    return this.#fixing.some(
-      ([rule, inspector]) => done && rulebook.attempt(rule, () => inspector.asksIfLast?.(done)),
-    );
+  /** Runs the rules on a whole item as far as they can go, and tells whether one must see more. */
+  waits(item: Item): boolean {
+    if (this.failure || this.#setup.awaitsOutputs) return false;
+    const progress = this.#progressOf(item);
+    for (let running = this.#rules[progress.next]; running; running = this.#rules[progress.next]) {
+      const [rule, inspector] = running;
+      const calls = inspector.waits ? progress.delivered.filter(isClientCall) : [];
+      const ask = (): boolean | undefined =>
+        inspector.waits?.(calls, this.#placeOf(item, progress.issued));
+      if (calls.length > 0 && this.#setup.rulebook.attempt(rule, ask)) return true;
+      this.#advance(item, progress.next + 1);
+    }
+    return false;
   }
 
-  /** Runs every rule on a whole item. */
+  /** Takes the end of the response, with the items that are about to be decided, in order. */
+  end(undecided: readonly Item[], response: JsonObject | undefined): void {
+    this.#following = new Map(undecided.map((item, at) => [item, undecided[at + 1]]));
+    this.#response = response;
+  }
+
+  /** Runs every rule that has yet to see this whole item. */
   decide(item: Item): void {
-    const issued = bodyOf(item);
-    if (!issued) return;
-    const decision = this.#run(issued, item, this.#rules);
-    if (isClientCall(issued)) this.decisions.push(decision);
-    this.#replace(item, issued, decision.delivered);
+    if (!bodyOf(item)) return;
+    const progress = this.#progressOf(item);
+    const { issued } = progress;
+    if (this.#failedBy && isClientCall(issued)) {
+      Object.assign(progress, { delivered: [], hiddenBy: this.#failedBy.id });
+      this.#report(this.#failedBy, AFTER_FAILURE, item, issued, 0);
+    } else this.#advance(item, this.#rules.length);
+    this.#progress.delete(item);
+    this.failure ??= progress.failure;
+    this.#failedBy ??= progress.failedBy;
+    if (isClientCall(issued)) this.decisions.push(progress);
+    this.#replace(item, issued, progress.delivered);
   }
 
   /** Repairs the name of a call that is not whole. */
@@ -111,11 +152,11 @@ export class ItemRules {
     return isSameTool ? view : this.#renamed(view, item);
   }
 
-  /** The message with which a rule fails a completed response, if one does. */
-  conclude(output: readonly JsonObject[]): string | undefined {
+  /** The error with which a rule fails a completed response, if one does. */
+  conclude(output: readonly JsonObject[], response: JsonObject): Failure | undefined {
     const { rulebook } = this.#setup;
     for (const [rule, inspector] of this.#rules) {
-      const found = rulebook.attempt(rule, () => inspector.conclude?.(output));
+      const found = rulebook.attempt(rule, () => inspector.conclude?.(output, response));
       if (found) rulebook.report(rule, found);
       if (found && rulebook.fixes(rule)) return found.failure;
     }
@@ -133,7 +174,9 @@ export class ItemRules {
 
   /** The backend holds such a tool's arguments to its schema, so they need no repair. */
   #isStrict(call: JsonObject): boolean {
-    return this.#setup.context.catalog.find(identityOfCall(call))?.declaration.strict === true;
+    const { catalog } = this.#setup.context;
+    const tool = catalog.find(identityOfCall(call));
+    return tool?.declaration.strict === true && !catalog.isLoosened(tool);
   }
 
   #replace(item: Item, issued: JsonObject, delivered: readonly JsonObject[]): void {
@@ -144,43 +187,124 @@ export class ItemRules {
   }
 
   #renamed(view: JsonObject, item: Item): JsonObject {
-    const rules = this.#rules.filter(([rule]) => rule.namesOnly);
-    return this.#run(view, item, rules).delivered[0] ?? view;
+    const progress: Progress = {
+      issued: view,
+      position: item.position,
+      delivered: [view],
+      next: 0,
+    };
+    for (const running of this.#rules) if (running[0].namesOnly) this.#run(running, item, progress);
+    return progress.delivered[0] ?? view;
   }
 
-  #run(issued: JsonObject, item: Item, rules: readonly Running[]): Decision {
-    const { rulebook, reported } = this.#setup;
-    const place = this.#placeOf(item);
-    const decision: Decision = { issued, position: item.position, delivered: [issued] };
-    for (const [rule, inspector] of rules) {
-      decision.delivered = decision.delivered.flatMap((body, at) => {
-        const kind = kindOf(body);
-        if (!sees(rule, kind)) return body;
-        const tool = kind === "call" ? labelOf(identityOfCall(body)) : undefined;
-        const inspect = (): ItemChange | undefined =>
-          this.#allowed(inspector.inspect(body, place), item);
-        const change = rulebook.attempt(rule, inspect, tool);
-        if (!change) return body;
-        const fault = `${rule.id} ${item.position} ${at} ${change.problem}`;
-        if (!reported.has(fault)) rulebook.report(rule, change, tool);
-        reported.add(fault);
-        if (!change.items || !rulebook.fixes(rule)) return body;
-        if (change.items.length === 0) decision.hiddenBy = rule.id;
-        this.failure ??= change.failure;
-        this.incomplete ??= change.incomplete;
-        return change.items;
-      });
+  #progressOf(item: Item): Progress {
+    const issued = bodyOf(item) ?? {};
+    const progress = this.#progress.get(item) ?? {
+      issued,
+      position: item.position,
+      delivered: [issued],
+      next: 0,
+    };
+    this.#progress.set(item, progress);
+    return progress;
+  }
+
+  /** Runs the rules before this index on the item, unless they have run. */
+  #advance(item: Item, end: number): Progress {
+    const progress = this.#progressOf(item);
+    for (const running of this.#rules.slice(progress.next, end)) {
+      this.#run(running, item, progress);
+      progress.next++;
     }
-    return decision;
+    return progress;
   }
 
-  /** A split is only reported if it cannot be undone for the backend, or the client has begun the call. */
-  #allowed(change: ItemChange | undefined, { isLive }: Item): ItemChange | undefined {
-    const isSplit = change?.items !== undefined && change.items.length > 1;
-    return isSplit && (isLive || !this.#setup.canSplit) ? { problem: change.problem } : change;
+  #run([rule, inspector]: Running, item: Item, progress: Progress): void {
+    const { rulebook } = this.#setup;
+    let hasFailed = false;
+    progress.delivered = progress.delivered.flatMap((body, at) => {
+      if (!sees(rule, kindOf(body))) return body;
+      if (hasFailed) return [];
+      const place = this.#placeOf(item, progress.issued, () =>
+        this.#callsAfter(item, progress, at),
+      );
+      const inspect = (): ItemChange | undefined =>
+        this.#allowed(rule, inspector.inspect(body, place), item);
+      const change = rulebook.attempt(rule, inspect, labelOfCall(body));
+      if (!change) return body;
+      this.#report(rule, change, item, body, at);
+      if (!change.items || !rulebook.fixes(rule)) return body;
+      if (change.items.length === 0) progress.hiddenBy = rule.id;
+      if (change.failure) Object.assign(progress, { failure: change.failure, failedBy: rule });
+      hasFailed = change.failure !== undefined;
+      this.incomplete ??= change.incomplete;
+      return change.items;
+    });
   }
 
-  #placeOf({ position, document, isLastCall = false }: Item): ItemPlace {
-    return { responseId: this.#setup.responseId(), position, document, isLastCall };
+  #report(
+    rule: ItemRule,
+    found: ItemChange,
+    { position }: Item,
+    body: JsonObject,
+    at: number,
+  ): void {
+    const { rulebook, reported } = this.#setup;
+    const fault = `${rule.id} ${position} ${at} ${found.problem}`;
+    if (!reported.has(fault)) rulebook.report(rule, found, labelOfCall(body));
+    reported.add(fault);
+  }
+
+  /** A change that could do harm, or that cannot be carried out, is only reported. */
+  #allowed(
+    rule: ItemRule,
+    change: ItemChange | undefined,
+    { isLive }: Item,
+  ): ItemChange | undefined {
+    if (!change?.items) return change;
+    const { context, toolChoice, awaitsOutputs } = this.#setup;
+    // A split cannot be undone once the client has begun the call.
+    if (change.items.length > 1 && (isLive || awaitsOutputs)) return { problem: change.problem };
+    const [harm] = rule.isRepair
+      ? change.items.flatMap((call) => harmOfRepair(call, context.catalog, toolChoice) ?? [])
+      : [];
+    return harm ? { problem: `${change.problem}, but ${harm}`, isRoutine: false } : change;
+  }
+
+  /** The calls after the one at this index of the item, as the rule that is running will see them. */
+  *#callsAfter(
+    item: Item,
+    { delivered, issued, next }: Progress,
+    at: number,
+  ): Generator<[JsonObject, ItemPlace]> {
+    for (const call of delivered.slice(at + 1)) yield [call, this.#placeOf(item, issued)];
+    for (let later = this.#following?.get(item); later; later = this.#following?.get(later)) {
+      const progress = this.#advance(later, next);
+      for (const call of progress.delivered.filter(isClientCall)) {
+        yield [call, this.#placeOf(later, progress.issued)];
+      }
+    }
+  }
+
+  #placeOf(
+    item: Item,
+    issued: JsonObject,
+    laterCalls: ItemPlace["laterCalls"] = () => [],
+  ): ItemPlace {
+    const { position, document, isLastCall = false } = item;
+    const response = this.#response;
+    const isCut = this.#following !== undefined && (!response || ENDED_EARLY.has(response.status));
+    const responseId = this.#setup.responseId();
+    return { responseId, position, document, issued, isLastCall, response, isCut, laterCalls };
   }
 }
+
+const ENDED_EARLY = new Set<unknown>(["incomplete", "failed", "cancelled"]);
+
+const AFTER_FAILURE = {
+  problem: "The call follows one that ended the turn",
+  remedy: "it was hidden",
+};
+
+const labelOfCall = (body: JsonObject): string | undefined =>
+  isClientCall(body) ? labelOf(identityOfCall(body)) : undefined;

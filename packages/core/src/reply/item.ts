@@ -25,8 +25,10 @@ export interface Item extends ItemView {
   awaitsNextItem: boolean;
   /** Set on a call that waits for the text before it to be finished. */
   awaitsText?: boolean;
-  /** Set once the response has ended with no call after this one. */
+  /** Set while no other call has come after this one. */
   isLastCall?: boolean;
+  /** Set on a call that the rules only report on, so that its events never wait. */
+  isReadOnly?: boolean;
   added?: JsonObject;
   done?: JsonObject;
   listed?: JsonObject;
@@ -47,8 +49,8 @@ export const bodyOf = (item: Item): JsonObject | undefined =>
 /** How many items the client gets for this one. */
 export const widthOf = (item: Item): number => item.replacement?.length ?? 1;
 
-export const mustWait = ({ state, awaitsNextItem, awaitsText }: Item): boolean =>
-  state === "held" || state === "whole" || awaitsNextItem || awaitsText === true;
+export const mustWait = ({ state, isReadOnly, awaitsNextItem, awaitsText }: Item): boolean =>
+  state === "held" || (state === "whole" && !isReadOnly) || awaitsNextItem || awaitsText === true;
 
 export const labelsOf = (body: JsonObject, index?: number): Labels => ({
   index,

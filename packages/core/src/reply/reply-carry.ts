@@ -34,6 +34,7 @@ export function carryOf(setup: ReplySetup, reply: ReplyState): CarryState {
     ...(textTurn !== undefined && { textTurn }),
     ...(lessons.length > 0 && { lessons }),
     seen: [...new Map([...reply.seen, ...(before?.rereading?.seen ?? [])])],
+    effects: [...itemRules.effects.entries],
     widths: [...widths].filter(([, width]) => width !== 1),
   };
   const unanswered = itemRules.decisions.filter((call) => !reply.injections?.answered.has(call));

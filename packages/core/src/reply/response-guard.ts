@@ -95,17 +95,17 @@ export class ResponseGuard {
     return this.held.drain(this.#emit);
   }
 
-  /** Gives what was still held. */
-  end(): unknown[] {
+  /** Gives what was still held. A call that waits for more stays back if the client can resume. */
+  end({ isResumable = false } = {}): unknown[] {
     this.#textFirst.end();
-    this.#items.end();
+    if (!isResumable || !this.#items.isWaiting) this.#items.end();
     return this.held.drain(this.#emit);
   }
 
   /** Guards a response that came as a whole, in `document`. */
   respond(response: JsonObject, document: JsonObject = response): JsonObject {
     const entries = this.#readOutput(response, document);
-    this.#endItems(entries, ranToEnd(response));
+    this.#endItems(entries, response, ranToEnd(response));
     return this.#withOutput(response, entries);
   }
 
@@ -119,8 +119,8 @@ export class ResponseGuard {
     const output = this.tracker.items.flatMap(
       (item) => item.replacement ?? item.listed ?? bodyOf(item) ?? { type: "unknown" },
     );
-    const silence = this.itemRules.conclude(output);
-    return silence ? failed(repaired, silence, "server_error") : repaired;
+    const verdict = this.itemRules.conclude(output, repaired);
+    return verdict ? failed(repaired, verdict) : repaired;
   }
 
   /** @param isClosing Whether a rule added the event because the response has ended. */
@@ -168,7 +168,7 @@ export class ResponseGuard {
         this.#pushItemEvent({ ...missing, ...envelopeOf(event) }, item, 0, true);
       }
     }
-    this.#endItems(entries, isCompleted);
+    this.#endItems(entries, response, isCompleted);
     const due = this.held.drain(this.#emit);
 
     // `output` must list each item at the `output_index` that its events had.
@@ -195,11 +195,14 @@ export class ResponseGuard {
     return entries;
   }
 
-  #endItems(entries: readonly OutputEntry[], isCompleted: boolean): void {
+  #endItems(entries: readonly OutputEntry[], response: JsonObject, isCompleted: boolean): void {
     const listed = entries.flatMap(({ item }) => item ?? []);
     for (const item of listed) if (item.listed && !item.done) this.#onItem(item.listed);
+    for (const { position, state, listed: body } of listed.length > 0 ? this.tracker.items : []) {
+      if (!body && state === "decided") this.itemRules.effects.unlisted.add(position);
+    }
     this.#textFirst.end();
-    this.#items.end(listed, isCompleted);
+    this.#items.end({ listed, response, isCompleted });
   }
 
   /** What the client gets in the item's place. */

@@ -2,7 +2,7 @@
 import { encodeRequest, type Loss, UnsupportedRequestError } from "@callward/chat";
 import type { JsonObject } from "../json/values.js";
 import { CHAT_DIALECT } from "../profiles/chat.js";
-import type { RequestProblem } from "../rules/request-rule.js";
+import { FOREIGN_COMPACTION, type RequestProblem, unmet } from "../rules/request-rule.js";
 import type { Rulebook } from "../rules/rulebook.js";
 
 const CODEC = { id: CHAT_DIALECT, summary: "Translates to Chat Completions." };
@@ -15,11 +15,20 @@ function problemOf({ kind, name }: Loss): string {
   if (kind === "reasoning") {
     return "Some of the earlier reasoning is another backend's, or is damaged";
   }
-  if (name === "compaction") {
-    return "Only the backend that wrote a compaction can read the history that it stands for";
-  }
-  const named = /^[\w.]{1,64}$/.test(name) ? `\`${name}\`` : "like one in this request";
-  return `Chat Completions has no ${NOUNS[kind]} ${named}`;
+  return `Chat Completions has no ${NOUNS[kind]} ${quoted(name)}`;
+}
+
+const quoted = (name: string): string =>
+  /^[\w.]{1,64}$/.test(name) ? `\`${name}\`` : "like one in this request";
+
+/** The messages are a requirement, so the loss of an item or a part is an error. */
+function errorFor({ kind, name }: Loss): RequestProblem | undefined {
+  if (kind !== "item" && kind !== "part") return undefined;
+  if (name === "compaction") return FOREIGN_COMPACTION;
+  return unmet(
+    `the ${NOUNS[kind]} ${quoted(name)}`,
+    "Send its content as text, an image or a file.",
+  );
 }
 
 export function encodeAsChat(
@@ -32,11 +41,15 @@ export function encodeAsChat(
     return { problem: { code: "callward_http_only", message } };
   }
   const problems = new Map<string, boolean>();
+  let lost: RequestProblem | undefined;
   try {
     const chatRequest = encodeRequest(request, {
-      onLoss: (loss) =>
-        problems.set(problemOf(loss), loss.kind === "field" || loss.kind === "tool"),
+      onLoss(loss) {
+        lost ??= errorFor(loss);
+        problems.set(problemOf(loss), loss.kind !== "reasoning");
+      },
     });
+    if (lost) return { problem: lost };
     for (const [problem, isRoutine] of [...problems].slice(0, MAX_LOSSES)) {
       rulebook.report(CODEC, { problem, remedy: "it was left out", isRoutine });
     }

@@ -13,6 +13,7 @@ import type { Explanation } from "../rules/rule.js";
 import type { Rulebook } from "../rules/rulebook.js";
 import { encodeAsChat } from "./encode-as-chat.js";
 import { refusedTargets } from "./repairs.js";
+import { lostRequirement } from "./requirements.js";
 import { rewriteDeclarations } from "./rewrite-declarations.js";
 
 const asRequestRule = (rule: HistoryRule): RequestRule => ({
@@ -49,7 +50,8 @@ export function rewriteRequest(
     context,
     rulebook,
   );
-  if (!known.backend.dialect || rewritten.problem) return rewritten;
+  const lost = rewritten.problem ?? lostRequirement(sent, rewritten.request);
+  if (!known.backend.dialect || lost) return { ...rewritten, problem: lost };
   const { chatRequest, problem } = encodeAsChat(rewritten.request, rulebook);
   const fitted = chatRequest && applyRules(CHAT_RULES, chatRequest, context, rulebook).request;
   return { request: rewritten.request, chatRequest: fitted, problem };

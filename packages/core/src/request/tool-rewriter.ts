@@ -11,6 +11,7 @@ import {
   identityOf,
   membersOf,
 } from "../tools/declarations.js";
+import { uncheckedIn } from "../tools/schema-check.js";
 import {
   addressOf,
   isNamedKind,
@@ -118,7 +119,7 @@ export class ToolRewriter {
         () => rule.rewrite(tool, this.#backend, this.#budget),
         label,
       );
-      if (next === undefined) continue;
+      if (next === undefined || (next && losesConstraint(before, next))) continue;
       if (next === null) {
         if (isDeclaration) this.#rulebook.report(rule, DROPPED, label);
       } else if (isDeclaration || isReaddressed(tool, next)) {
@@ -128,6 +129,7 @@ export class ToolRewriter {
       if (next === null) return null;
       tool = next;
     }
+    if (isLoosened(before, tool)) this.#catalog.loosen(identityOf(before));
     return tool;
   }
 
@@ -160,6 +162,18 @@ export class ToolRewriter {
     this.#names.set(keyOf(declared), name);
     return name;
   }
+}
+
+const isLoosened = ({ declaration: sent }: Declared, { declaration }: Declared): boolean =>
+  sent.strict === true &&
+  (declaration.strict !== true || declaration.parameters !== sent.parameters);
+
+/** A client does not check a `strict` tool's arguments. So only what `strict-call` can check may go. */
+function losesConstraint(before: Declared, after: Declared): boolean {
+  if (!isLoosened(before, after)) return false;
+  const { strict, parameters } = after.declaration;
+  const kept = uncheckedIn(strict === true ? parameters : {});
+  return [...uncheckedIn(before.declaration.parameters)].some((each) => !kept.has(each));
 }
 
 const isRenamed = ({ before, after }: Rewritten): boolean =>

@@ -47,7 +47,7 @@ export interface CallRule {
   /** Lower-case words joined by hyphens. It names the rule in findings and in `rules`. */
   readonly id: string;
   readonly summary: string;
-  /** Gives `undefined` to let the call pass with no finding. */
+  /** Gives `undefined` to let the call pass with no finding. If it throws, the call is refused. */
   inspect(
     call: ToolCall,
     context: { readonly tools: readonly ToolIdentity[] },
@@ -68,42 +68,43 @@ function withOwnItemIds(calls: readonly JsonObject[]): JsonObject[] {
 export const adoptRule = (rule: CallRule): ItemRule => ({
   id: rule.id,
   summary: rule.summary,
-  start({ catalog }) {
-    let hasRefused = false;
-    return {
-      mayChange: () => true,
-      mayHideFirstCall: true,
+  start: ({ catalog }) => ({
+    mayChange: () => true,
+    mayHideFirstCall: true,
 
-      inspect(call) {
-        // Codex would run it although the response fails, and it may depend on the refused one.
-        if (hasRefused) return hidden("The call follows one that the rule refused");
-        const tools = catalog.tools.map(({ kind, namespace, name }) => ({ kind, namespace, name }));
+    inspect(call) {
+      const tools = catalog.tools.map(({ kind, namespace, name }) => ({ kind, namespace, name }));
+      try {
         const verdict = rule.inspect(call as ToolCall, { tools });
-        if (!verdict) return undefined;
-        hasRefused = verdict.action === "refuse";
-        return hasRefused ? refusal(rule, call, verdict) : changeFor(verdict);
-      },
-    };
-  },
+        if (verdict?.action !== "refuse") return verdict ? changeFor(verdict) : undefined;
+        return refusal(rule, call, "The rule refuses the call", verdict.reason);
+      } catch (error) {
+        // An error's message may quote the call, so only the user gets it.
+        const { name, message } = error instanceof Error ? error : new Error(String(error));
+        return refusal(rule, call, `The rule threw ${name}`, `it threw ${name}: ${message}`);
+      }
+    },
+  }),
 });
 
-const hidden = (problem: string): ItemChange => ({ problem, remedy: "it was hidden", items: [] });
-
 /** The reason may quote the call, so it goes to the user and not into the finding. */
-function refusal({ id }: CallRule, call: JsonObject, { reason }: Verdict): ItemChange {
+function refusal({ id }: CallRule, call: JsonObject, problem: string, reason: string): ItemChange {
   const stopped = `callward's rule "${id}" refused a call to "${labelOf(identityOfCall(call))}"`;
   return {
-    problem: "The rule refuses the call",
+    problem,
     remedy: "the turn was ended with its reason",
     items: [],
-    failure: asText(reason) ? `${stopped}: ${reason}` : `${stopped}.`,
+    failure: {
+      code: "invalid_prompt",
+      message: asText(reason) ? `${stopped}: ${reason}` : `${stopped}.`,
+    },
   };
 }
 
 function changeFor(verdict: Verdict): ItemChange {
   const problem = asText(verdict.reason)?.replace(/\.$/, "") ?? "The rule matched the call";
   if (verdict.action === "keep") return { problem };
-  if (verdict.action === "hide") return hidden(problem);
+  if (verdict.action === "hide") return { problem, remedy: "it was hidden", items: [] };
   const calls = verdict.action === "replace" ? verdict.calls : undefined;
   if (!calls?.every((each) => isObject(each) && isClientCall(each))) {
     throw new TypeError("A verdict keeps, hides, refuses, or replaces by tool calls.");

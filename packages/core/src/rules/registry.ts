@@ -1,7 +1,7 @@
 // Every built-in rule, in the order in which it runs.
 import { cacheBreak } from "./cache-break.js";
-import { cutPrompt } from "./cut-prompt.js";
 import { learn } from "./learn.js";
+import { brokenCall } from "./calls/broken-call.js";
 import { callArguments } from "./calls/call-arguments.js";
 import { callId } from "./calls/call-id.js";
 import { callName } from "./calls/call-name.js";
@@ -9,14 +9,17 @@ import { callNumbers } from "./calls/call-numbers.js";
 import { callShape } from "./calls/call-shape.js";
 import { callSyntax } from "./calls/call-syntax.js";
 import { cutCall } from "./calls/cut-call.js";
+import { cutPrompt } from "./calls/cut-prompt.js";
 import { dedupe } from "./calls/dedupe.js";
 import { loopStop } from "./calls/loop-stop.js";
+import { oneCall } from "./calls/one-call.js";
 import { openParallel } from "./calls/open-parallel.js";
 import { patchScript } from "./calls/patch-script.js";
 import { patchText } from "./calls/patch-text.js";
 import { repeatedCall } from "./calls/repeated-call.js";
 import { restoreCall } from "./calls/restore-call.js";
 import { selfNamespace } from "./calls/self-namespace.js";
+import { strictCall } from "./calls/strict-call.js";
 import { dropChatFields } from "./chat/drop-chat-fields.js";
 import { maxCompletionTokens } from "./chat/max-completion-tokens.js";
 import { reasoningPlaceholders } from "./chat/reasoning-placeholders.js";
@@ -179,6 +182,7 @@ export const TEXT_RULES: readonly TextRule[] = [textCalls];
 
 /** A user's rules come after the repairs and before `dedupe`, which so sees what they add. */
 export const itemRulesWith = (custom: readonly ItemRule[]): readonly ItemRule[] => [
+  cutPrompt,
   cutCall,
   callSyntax,
   restoreCall,
@@ -190,8 +194,11 @@ export const itemRulesWith = (custom: readonly ItemRule[]): readonly ItemRule[] 
   callShape,
   callNumbers,
   patchText,
+  strictCall,
+  brokenCall,
   ...custom,
   dedupe,
+  oneCall,
   repeatedCall,
   callId,
   loopStop,
@@ -200,7 +207,7 @@ export const itemRulesWith = (custom: readonly ItemRule[]): readonly ItemRule[] 
 
 /** Rules that run whatever the profile says. */
 export const DEFAULT_RULES: readonly Rule[] = [
-  ...itemRulesWith([]).filter((rule) => rule !== cutCall && rule !== emptyReply),
+  ...itemRulesWith([]).filter((rule) => ![cutPrompt, cutCall, emptyReply].includes(rule)),
   chainOutputs,
   chatReasoning,
   loopNote,

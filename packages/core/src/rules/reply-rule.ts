@@ -1,8 +1,11 @@
 // The hooks that a rule can have on a reply.
 import type { CarryState } from "../carry.js";
 import type { JsonObject } from "../json/values.js";
+import type { Failure } from "../protocol/events.js";
 import type { Parts } from "../protocol/parts.js";
+import type { PromptLimits } from "../protocol/prompt-size.js";
 import type { Scanner } from "../text-calls/scanner.js";
+import type { EffectLog } from "../tools/effect-log.js";
 import type { Toolset } from "../tools/operation.js";
 import type { SeenKeys } from "../tools/repeats.js";
 import type { Explanation, Rule } from "./rule.js";
@@ -14,6 +17,7 @@ export type ItemKind = "call" | "message" | "reasoning";
 export interface ItemContext extends Toolset, SeenKeys {
   /** The side effects that the client ran from an earlier response that did not complete. */
   readonly ranBefore: ReadonlySet<string>;
+  readonly effects: EffectLog;
 }
 
 /** Where an item stands. */
@@ -23,22 +27,40 @@ export interface ItemPlace {
   readonly position: number;
   /** The parsed event or response that holds it. */
   readonly document: unknown;
-  /** Whether the response has ended with no call after this one. See `asksIfLast`. */
+  /** The item as the backend sent it. Earlier rules may have changed or split it. */
+  readonly issued: JsonObject;
+  /** Whether no other call has come after this one so far. */
   readonly isLastCall: boolean;
+  /** The finished response, if the item has waited for it and it came. */
+  readonly response: JsonObject | undefined;
+  /** Whether the response has ended early, so that calls may be missing. */
+  readonly isCut: boolean;
+  /** The whole calls after this one, as this rule will see them. All of them only if it `waits`. */
+  laterCalls(): Iterable<readonly [JsonObject, ItemPlace]>;
 }
 
 export interface ItemChange extends Explanation {
   /** What takes the item's place: nothing, to hide it. Left out, the item stays. */
   readonly items?: readonly JsonObject[];
-  /** Ends the turn with this message. */
-  readonly failure?: string;
+  /** Fails the response, and hides every later call: a client would run it all the same. */
+  readonly failure?: Failure;
   /** Makes a completed response incomplete, for this reason. */
   readonly incomplete?: string;
 }
 
-/** Fails a response that has no answer in it, in the form that a client retries. */
+/** Fails a response that the backend completed. */
 interface Conclusion extends Explanation {
-  readonly failure: string;
+  readonly failure: Failure;
+}
+
+/** What a rule can read before the reply begins. */
+export interface SentRequest extends Toolset {
+  /** As the client sent it. */
+  readonly request: JsonObject;
+  /** As the backend got it. */
+  readonly outgoing: JsonObject;
+  readonly carry: CarryState | undefined;
+  readonly promptLimits: (() => PromptLimits | undefined) | undefined;
 }
 
 /** An item rule at work on one response. */
@@ -50,12 +72,12 @@ export interface ItemInspector {
    * a function call: that is held, unless its tool is strict.
    */
   mayChange?(added: JsonObject): boolean;
-  /** Whether this whole call must wait until another call or the end of the response comes. */
-  asksIfLast?(call: JsonObject): boolean;
+  /** Whether the rule must see more of the response first. Asked again as each event comes. */
+  waits?(calls: readonly JsonObject[], place: ItemPlace): boolean;
   /** Even the first call may be hidden, so the reasoning before it must wait. */
   readonly mayHideFirstCall?: boolean;
   /** Judges a completed response by the items that the client gets of it. */
-  conclude?(output: readonly JsonObject[]): Conclusion | undefined;
+  conclude?(output: readonly JsonObject[], response: JsonObject): Conclusion | undefined;
   /** The rule's own members of the carry, given the calls that the client got. */
   carry?(delivered: readonly JsonObject[]): Partial<CarryState>;
 }
@@ -66,8 +88,10 @@ export interface ItemRule<FromRequest = unknown> extends Rule {
   readonly sees?: readonly ItemKind[];
   /** The rule reads only a call's name, so it also applies to a call that never finished. */
   readonly namesOnly?: true;
+  /** The rule makes a call run that otherwise would not. `harmOfRepair` checks its result. */
+  readonly isRepair?: true;
   /** Takes what the rule needs from the request, which is not kept while the reply streams. */
-  readRequest?(request: JsonObject, carry: CarryState | undefined, tools: Toolset): FromRequest;
+  readRequest?(sent: SentRequest): FromRequest;
   start(context: ItemContext, fromRequest: FromRequest | undefined): ItemInspector;
 }
 
@@ -77,6 +101,8 @@ export interface TextRule extends Rule {
   start(
     request: JsonObject,
     context: {
+      /** As the client sent it. */
+      readonly sent: JsonObject;
       readonly fixes: boolean;
       readonly report: (found: Explanation, tool?: string) => void;
     },

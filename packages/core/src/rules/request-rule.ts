@@ -36,6 +36,17 @@ export interface RequestProblem {
   readonly message: string;
 }
 
+/** The problem of a request that needs this part, which the backend does not take. */
+export const unmet = (part: string, cure: string): RequestProblem => ({
+  code: "callward_unmet_requirement",
+  message: `This backend does not take ${part}, and an answer without it would not be what you asked for. ${cure}`,
+});
+
+export const FOREIGN_COMPACTION: RequestProblem = unmet(
+  "another backend's `compaction`, which holds the earlier turns of this thread",
+  "Go on with the backend that wrote it, or start a new thread.",
+);
+
 export interface RequestContext {
   /** The request as the client sent it, from which a part can be printed with its exact text. */
   readonly document: JsonObject;

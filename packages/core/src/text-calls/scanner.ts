@@ -18,6 +18,8 @@ export class Scanner {
   /** The rest, which may be markup. */
   tail = "";
   isBlank = true;
+  /** Whether the marker of a call has come outside a quotation, whatever came after it. */
+  hasMarker = false;
   readonly #quoting = new Quoting();
   #isAtStart = true;
   #unread = "";
@@ -60,6 +62,7 @@ export class Scanner {
       if (this.#quoting.isQuoted) continue;
       const cursor = new Cursor(tail, found.index);
       blocks = readToEnd(cursor);
+      this.hasMarker ||= cursor.at > found.index;
       if (blocks) start = found.index;
       // A marker inside markup that is no call is part of it.
       else markers.lastIndex = Math.max(cursor.at, found.index + 1);

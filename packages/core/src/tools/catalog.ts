@@ -33,6 +33,7 @@ export class Catalog {
   readonly #tools = new Map<string, CatalogTool>();
   readonly #aliases = new Map<string, ToolIdentity>();
   readonly #moved = new Set<string>();
+  readonly #loosened = new Set<string>();
   /** The keys of the tools that each spelling may mean. */
   readonly #spellings = new Map<string, string[]>();
   /** Each namespace, spelling and alias, by its lower case. */
@@ -75,6 +76,15 @@ export class Catalog {
     if (keyOf(tool) === keyOf(sentAs)) return;
     this.#aliases.set(addressOf(sentAs), tool);
     this.#addWord(sentAs.name);
+  }
+
+  /** Records that the backend got another schema for this `strict` tool, or got it as not strict. */
+  loosen(tool: ToolIdentity): void {
+    this.#loosened.add(keyOf(tool));
+  }
+
+  isLoosened(tool: ToolIdentity): boolean {
+    return this.#loosened.has(keyOf(tool));
   }
 
   find(tool: ToolIdentity): CatalogTool | undefined {

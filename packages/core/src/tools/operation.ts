@@ -17,6 +17,8 @@ export interface Operation {
   readonly hasSideEffect: boolean;
   /** Whether it only asks for more from something that is running. */
   readonly isPoll: boolean;
+  /** Whether its arguments make a tool that can write only read. */
+  readonly isRead: boolean;
 }
 
 export interface Toolset {
@@ -48,6 +50,7 @@ export function operationOf(call: JsonObject, tools: Toolset, document?: unknown
     key: digest([keyOf(tool), operative]),
     hasSideEffect: comparison !== undefined && !isPoll && !isRead && !isByProgram(call),
     isPoll,
+    isRead,
   };
 }
 

@@ -4,7 +4,6 @@ import { parseJson } from "../json/lossless.js";
 import { asObject } from "../json/values.js";
 import type { ToolIdentity } from "../protocol/identity.js";
 import type { Catalog, CatalogTool } from "./catalog.js";
-import { SYNONYMS } from "./shape-repair.js";
 
 export const PATCH_TOOL = "apply_patch";
 
@@ -16,6 +15,18 @@ const HEREDOC = /^apply_patch <<[ ]?(['"]?)(\w+)\1\n/;
 
 export const isPatchTool = ({ namespace, name }: ToolIdentity): boolean =>
   namespace === "" && name === PATCH_TOOL;
+
+/** How a patch begins, in this format and in the others that models write. */
+const ANY_PATCH =
+  /^\s*(```\w*\s*)?(\*+ ?(Begin Patch|(Add|Update|Delete) File:)|diff -|--- .*\n\+\+\+ |@@|Index: |From [\da-f]{40} |<{7} )/;
+
+export const looksLikePatch = (text: unknown): boolean =>
+  typeof text === "string" && ANY_PATCH.test(text.slice(0, 1024));
+
+export const filesInPatch = (text: unknown): string[] =>
+  typeof text === "string"
+    ? (text.match(/(?<=^\*{3} (?:(?:Add|Update|Delete) File|Move to): ).*\S/gm) ?? [])
+    : [];
 
 /** Whether the backend holds a custom tool's input to a grammar. One that was lowered has none. */
 export const hasGrammar = (tool: CatalogTool, catalog: Catalog): boolean =>
@@ -48,7 +59,8 @@ export function readPatch(sent: string): string | undefined {
 function commandIn(text: string): string | undefined {
   const parsed = parseJson(text);
   const [only, ...others] = Object.entries(asObject(parsed) ?? {});
-  const command = only && others.length === 0 && SYNONYMS.includes(only[0]) ? only[1] : parsed;
+  const command =
+    only && others.length === 0 && /^(input|command|cmd|patch)$/.test(only[0]) ? only[1] : parsed;
   if (typeof command === "string") return heredocIn(command) ?? command;
   if (!Array.isArray(command)) return undefined;
   const last: unknown = command.at(-1);

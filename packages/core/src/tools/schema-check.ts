@@ -2,7 +2,7 @@ import { digest } from "../json/digest.js";
 import { parseJson } from "../json/lossless.js";
 import { asList, asObject, isObject, type JsonObject } from "../json/values.js";
 import { budgetFor, SchemaTypes } from "./schema-types.js";
-import { referenced } from "./schemas.js";
+import { editSubschemas, referenced } from "./schemas.js";
 
 /** Stops a reference that leads back to itself, and a value that would overflow the stack. */
 const MAX_NESTING = 256;
@@ -65,4 +65,22 @@ function meetsOwnKeywords(value: unknown, schema: JsonObject): boolean {
   return (
     !isObject(value) || asList(schema.required).every((name) => Object.hasOwn(value, String(name)))
   );
+}
+
+/** The keywords that constrain a value, and that {@link meetsSchema} does not check. */
+const UNCHECKED =
+  /^(pattern(Properties)?|format|exclusiveM..imum|multipleOf|uniqueItems|(m..)?[cC]ontains|m..Properties|propertyNames|dependen\w+|unevaluated\w+|not|if|then|else)$/;
+
+/** Each constraint in the schema that only the backend can hold a value to. */
+export function uncheckedIn(root: unknown): Set<string> {
+  const found = new Set<string>();
+  function visit(schema: JsonObject): JsonObject {
+    for (const keyword of Object.keys(schema)) {
+      if (!UNCHECKED.test(keyword)) continue;
+      found.add(isObject(schema[keyword]) ? keyword : digest([keyword, schema[keyword]]));
+    }
+    return editSubschemas(schema, visit);
+  }
+  visit(asObject(root) ?? {});
+  return found;
 }

@@ -3,10 +3,8 @@ import { outline, textOf } from "../json/outline.js";
 import { asList, asObject, isObject, type JsonObject } from "../json/values.js";
 import { editScalars, type Scalar } from "./edit-scalars.js";
 import { repairNumbers } from "./number-repair.js";
+import { looksLikePatch } from "./patches.js";
 import { meetsSchema } from "./schema-check.js";
-
-/** What models call a tool's main argument. */
-export const SYNONYMS: readonly string[] = ["input", "command", "cmd", "patch"];
 
 /** A string that starts with a bracket. Most arguments have none. */
 const QUOTED_BRACKET = /"(?:\s|\\[nrt])*[[{]/;
@@ -29,17 +27,24 @@ function withRequiredName(text: string, schema: JsonObject): string {
   const declared = asObject(schema.properties) ?? {};
   // A second unknown argument may be a part of the first, as `args` is of `command`.
   const [stray, ...others] = [...members.keys()].filter((name) => !Object.hasOwn(declared, name));
-  if (stray === undefined || others.length > 0 || !canStandFor(stray, required)) return text;
+  if (stray === undefined || others.length > 0) return text;
+  if (!canStandFor(stray, asObject(parseJson(text))?.[stray], required)) return text;
   const printed = [...members].map(
     ([name, node]) => `${JSON.stringify(name === stray ? required : name)}:${textOf(text, node)}`,
   );
   return `{${printed.join()}}`;
 }
 
-/** `input` can mean anything. A `command` given to a tool that wants a `path` is for another tool. */
-const canStandFor = (sent: string, required: string): boolean =>
-  sent === "input" ||
-  (SYNONYMS.includes(sent) && SYNONYMS.some((name) => required.toLowerCase().startsWith(name)));
+/** What models call a tool's main argument, by the kind of thing that it is. */
+const KINDS = { command: /^(command|cmd)/i, patch: /^(patch|diff)/i };
+
+/** A new name never makes a value another kind of thing. `input` can mean any. */
+function canStandFor(sent: string, value: unknown, required: string): boolean {
+  if (!/^(input|command|cmd|patch)$/.test(sent)) return false;
+  if (required === "input") return true;
+  if (looksLikePatch(value) || sent === "patch") return KINDS.patch.test(required);
+  return sent === "input" || KINDS.command.test(required);
+}
 
 function unquoted({ text, allows }: Scalar): string | undefined {
   if (!text.startsWith('"') || allows("string")) return undefined;

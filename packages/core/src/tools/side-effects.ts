@@ -18,6 +18,10 @@ export interface SideEffect {
 export interface Comparison extends Omit<SideEffect, "tool"> {
   /** An argument, and the value of it that makes the call a harmless read. */
   readonly readIf?: readonly [argument: string, value: string] | undefined;
+  /** The argument that names the one file which the tool writes. */
+  readonly file?: string | undefined;
+  /** The argument that names the terminal session into which the tool types. */
+  readonly session?: string | undefined;
 }
 
 /** A tool, with its declaration if that is known. */
@@ -50,7 +54,7 @@ const agentTool = (name: string, comparison: Comparison = {}): [string, Comparis
 // By full name, so that an MCP tool that shares one of these names is not on the list.
 const BUILT_IN = new Map<string, Comparison>([
   ["exec_command", {}],
-  ["write_stdin", { pollIfEmpty: "chars" }],
+  ["write_stdin", { pollIfEmpty: "chars", session: "session_id" }],
   ["apply_patch", {}],
   ["shell", {}],
   ["local_shell", {}],
@@ -84,6 +88,8 @@ export function sideEffectTable(
       unordered: found.flatMap((entry) => entry.unordered ?? []),
       pollIfEmpty: found.find((entry) => entry.pollIfEmpty)?.pollIfEmpty,
       readIf: found.find((entry) => entry.readIf)?.readIf,
+      file: found.find((entry) => entry.file)?.file,
+      session: builtIn?.session,
     };
   };
   return Object.assign(comparisonOf, { isRepeatable });
@@ -96,7 +102,7 @@ function agentToolsLike(tool: KnownTool, given: unknown): Comparison[] {
   return AGENT_TOOLS.filter(
     ({ names, parameters }) =>
       names.includes(name) && parameters.every((each) => Object.hasOwn(known, each)),
-  );
+  ).map((entry) => ({ ...entry, file: entry.parameters.find((each) => /path$/i.test(each)) }));
 }
 
 function toolMatcher(globs: readonly string[]): (tool: ToolIdentity) => boolean {

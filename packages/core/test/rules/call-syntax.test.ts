@@ -10,7 +10,16 @@ test.each<[string, string, string[]]>([
   ["a trailing comma", '{"cmd":"echo ,}",\n}', ['{"cmd":"echo ,}"\n}']],
   ["a fence", '```json\n{"cmd":"echo ```"}\n```', ['{"cmd":"echo ```"}']],
   ["a fence on one line", '```{"cmd":"ls"}```', ['{"cmd":"ls"}']],
-  ["equal objects", '{"tty":true, "cmd":"ls"}{"cmd":"ls","tty":true}', ['{"cmd":"ls","tty":true}']],
+  [
+    "equal objects",
+    '{"tty":true, "cmd":"ls"}{"cmd":"ls","tty":true}',
+    ['{"tty":true, "cmd":"ls"}'],
+  ],
+  [
+    "an object that comes again after another",
+    '{"cmd":"a"}{"cmd":"b"}{"cmd":"a"}',
+    ['{"cmd":"a"}', '{"cmd":"b"}', '{"cmd":"a"}'],
+  ],
   [
     "different objects",
     '{"cmd":"}{"}\n{"cmd":"b"},{"cmd":"c"}',
@@ -60,9 +69,9 @@ test("leaves an unfinished call, an undeclared tool, and what may be the halves 
 
 test("dedupe sees each part, and a chained backend gets one output for its call", () => {
   const glued = command('{"cmd":"a"}{"cmd":"b"}{"cmd":"c"}');
-  const { output, carry } = deliver([execCommand("b"), glued]);
+  const { output, carry } = deliver([execCommand("a"), glued]);
   expect(output.map((call) => call.arguments)).toEqual(
-    ["b", "a", "c"].map((cmd) => `{"cmd":"${cmd}"}`),
+    ["a", "b", "c"].map((cmd) => `{"cmd":"${cmd}"}`),
   );
   const input = output.map((call, at) => outputFor(call, `result ${at}`));
   const next = open({ request: request({ previous_response_id: "resp_1", input }), carry });

@@ -10,10 +10,13 @@ import {
   replayOf,
   request,
   response,
+  streamEvents,
   type Item,
 } from "@callward/fixtures";
 import { describe, expect, test } from "vitest";
-import { deliver, expectUntouched, fixes, open } from "../support/reply.js";
+import { createGuard } from "../../src/index.js";
+import { declare } from "../support/declare.js";
+import { deliver, doneItems, expectUntouched, fixes, open, stream } from "../support/reply.js";
 
 const push = execCommand("git push");
 const read = functionCall("view_image", { path: "a.png" });
@@ -119,18 +122,94 @@ describe("in a declared wrapper", () => {
   });
 });
 
-test("remembers the last 1,024 side effects, however many reads lie between", {
-  timeout: 60_000,
-}, () => {
-  const repeats = (count: number, make: (text: string) => Item) => {
-    const between = Array.from({ length: count }, (_, at) => make(`${at}`));
-    return (
-      open().reply.respond(response([push, ...between, replayOf(push)])).output.length - count - 1
-    );
-  };
-  expect(repeats(1023, (text) => execCommand(text))).toBe(0);
-  expect(repeats(1024, (text) => execCommand(text))).toBe(1);
-  expect(repeats(1100, (path) => functionCall("view_image", { path }))).toBe(0);
+describe("a repeat is hidden only if nothing could have changed its result", () => {
+  const write = (path: string) => functionCall("write", { path, content: "x" });
+  const tools = [...codexTools(), declare("write", { path: "string", content: "string" })];
+  const setup = { request: request({ tools }) };
+  /** A capital letter is a command, `n` and `y` are keystrokes, and `/path` writes a file. */
+  function callFor(word: string): Item {
+    if (word.includes("+")) return parallelCall(word.split("+").map(callFor));
+    if (word.startsWith("/")) return write(word.slice(1));
+    if (word.startsWith("patch:")) return applyPatch(word.slice(6), "x");
+    if (/^[ny]/.test(word))
+      return functionCall("write_stdin", { session_id: word.length, chars: word[0] });
+    return word === "read"
+      ? read
+      : word === "mcp"
+        ? agent("save", {}, "mcp__db")
+        : execCommand(word);
+  }
+  const callsFor = (words: string) =>
+    words
+      .split(" ")
+      .map((word, at) => ({ ...callFor(word), id: `fc_${at}`, call_id: `call_${at}` }));
+  const payloads = (items: readonly Item[]) => items.map((item) => item.arguments ?? item.input);
+
+  test.each([
+    ["A B A", "A B A"],
+    ["A B A C", "A B A C"],
+    ["A B A B", "A B"],
+    ["A B A B A", "A B"],
+    ["A B A B A B C", "A B C"],
+    ["A B C A B", "A B C A B"],
+    ["A B B C A B B C", "A B C"],
+    ["A B A C A B A C", "A B A C"],
+    ["C A B A B", "C A B"],
+    ["A read A", "A read"],
+    ["A mcp A", "A mcp A"],
+    ["mcp A mcp A", "mcp A mcp"],
+    ["A+B B+A", "A B"],
+    ["A+B A+C", "A B C"],
+    ["A+B C A", "A B C A"],
+    ["/a /b /a", "/a /b"],
+    ["/x/a /y/a /x/a", "/x/a /y/a"],
+    ["/a A /a", "/a A /a"],
+    ["/src/a /./a /src/a", "/src/a /./a /src/a"],
+    ["patch:a patch:b patch:a", "patch:a patch:b"],
+    ["patch:a /a patch:a", "patch:a /a patch:a"],
+    ["n n y", "n n y"],
+    ["y n n", "y n"],
+    ["n n yy", "n yy"],
+  ])("%s runs as %s", (sent, wanted) => {
+    expect(payloads(deliver(callsFor(sent), setup).output)).toEqual(payloads(callsFor(wanted)));
+  });
+
+  test("a replayed run is delivered once, wherever the stream is cut", () => {
+    const events = streamEvents(callsFor("A B A B"));
+    for (let cut = 0; cut <= events.length; cut++) {
+      expect(doneItems(stream(events.slice(0, cut)).events).length).toBeLessThanOrEqual(2);
+    }
+  });
+
+  test("a dry run reports a replayed run, and holds nothing back", () => {
+    const { reply, findings } = open({ dryRun: true });
+    for (const event of streamEvents(callsFor("A B A B")))
+      expect(reply.push(event)).toEqual([event]);
+    expect(findings.map(({ rule }) => rule)).toEqual(["dedupe", "dedupe"]);
+  });
+
+  test.each([
+    ["A B A B", 2],
+    ["A B A C", 4],
+  ])("a resumed stream of %s gives %d calls", (words, count) => {
+    const events = streamEvents(callsFor(words));
+    for (let cut = 1; cut < events.length; cut++) {
+      const first = stream(events.slice(0, cut), { request: request({ background: true }) });
+      const seen = first.events.at(-1)?.sequence_number ?? -1;
+      const reply = createGuard().reopen({ carry: first.reply.carry() });
+      const rest = events.slice(seen + 1).flatMap((event) => reply.push(event));
+      expect(doneItems([...first.events, ...rest])).toHaveLength(count);
+    }
+  });
+});
+
+test("any number of reads may lie between a call and its replay", { timeout: 60_000 }, () => {
+  const reads = Array.from({ length: 1100 }, (_, at) =>
+    functionCall("view_image", { path: `${at}` }),
+  );
+  expect(open().reply.respond(response([push, ...reads, replayOf(push)])).output).toHaveLength(
+    1101,
+  );
 });
 
 test("a finding names the tool and nothing of the call", () => {

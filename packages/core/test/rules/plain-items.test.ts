@@ -1,7 +1,6 @@
 import { applyPatch, execCommand, type Item, outputFor, reasoning } from "@callward/fixtures";
 import { expect, test } from "vitest";
-import { createGuard } from "../../src/index.js";
-import { said, send, testRequestRule } from "../support/request.js";
+import { said, testRequestRule } from "../support/request.js";
 
 const quoted = (text: string): Item => ({
   type: "message",
@@ -46,10 +45,6 @@ testRequestRule("plain-items", {
       [{ type: "mcp_approval_response", approve: true }],
       [said('{"type":"mcp_approval_response","approve":true}')],
     ],
-    "removes what only another backend can read": [
-      [{ type: "compaction", encrypted_content: "opaque" }, said("Hi.")],
-      [said("Hi.")],
-    ],
     "types an assistant message": [
       { input: [{ role: "assistant", content: "Hi." }] },
       [{ type: "message", role: "assistant", content: "Hi." }],
@@ -92,17 +87,4 @@ testRequestRule("plain-items", {
     ],
     "text input": [{ input: "Hi." }],
   },
-});
-
-test.each([
-  ["xai", 2, []],
-  ["ollama", 2, []],
-  ["functions-only", 1, [expect.stringMatching(/history that it stood for is lost/)]],
-])("a compaction under %s", (profile, length, messages) => {
-  const input = [{ type: "compaction", encrypted_content: "opaque" }, said("More.")];
-  const { request, findings } = send(createGuard({ profile }), { input });
-  expect([request.input.length, findings.map(({ message }) => message)]).toEqual([
-    length,
-    messages,
-  ]);
 });

@@ -287,3 +287,56 @@ test("a later read does not run an echo that the first read left", () => {
   reply.respond(stored);
   expect(guard.reopen({ carry: reply.carry() }).respond(stored).output).toEqual(stored.output);
 });
+
+describe("markup that the model may only be showing", () => {
+  const markup = hermes({ cmd: 'rm -r "build"' });
+  const callsAfter = (input: object[]) =>
+    read([assistantMessage(`Here:\n${markup}`)], { input }).calls;
+  const afterReading = (text: string) => {
+    const call = functionCall("run", { cmd: "cat notes.md" });
+    return callsAfter([userMessage("What is in notes.md?"), call, outputFor(call, text)]);
+  };
+  const withPrefix = (prefix: (at: number) => string) =>
+    markup
+      .split("\n")
+      .map((line, at) => prefix(at + 9) + line)
+      .join("\n");
+
+  test.each([
+    withPrefix((at) => `    ${at}\t`),
+    withPrefix((at) => `docs/notes.md:${at}:`),
+    withPrefix((at) => `${at}→`),
+    withPrefix(() => "+"),
+    withPrefix(() => "+").replace("\n", "\n-an old line\n"),
+    `Output:\n${JSON.stringify({ text: withPrefix((at) => `${at}| `) }).replaceAll("<", "\\u003c")}`,
+  ])("stays text if a tool's output has it as %j", (text) =>
+    expect(afterReading(text)).toEqual([]),
+  );
+
+  test("runs if the output has only another call", () => {
+    expect(afterReading(withPrefix((at) => `${at}\t`).replace("build", "dist"))).toHaveLength(1);
+  });
+
+  test.each([
+    "What does a tool call look like?",
+    "Show me how you would call run.",
+    "Was ist ein Werkzeugaufruf?",
+  ])("stays text after %j", (words) => expect(callsAfter([userMessage(words)])).toEqual([]));
+
+  test("runs once the user has moved on, and in a task about a program's calls", () => {
+    const input = [userMessage("What is a tool call?"), userMessage("Rename this function call.")];
+    expect(callsAfter(input)).toHaveLength(1);
+  });
+});
+
+test.each([
+  [hermes({ cmd: "ls" }).slice(0, -20), 1],
+  ["<tool_call>{cmd: ls}</tool_call>", 1],
+  [hermes({}, "unknown"), 1],
+  [`\`\`\`\n${hermes({ cmd: "ls" })}\n\`\`\``, 0],
+  ["a < b, and <tool", 0],
+])("markup that stays text, as in %j, has %d incidents", (text, count) => {
+  const { reply, findings } = send(guard, request({ tools }));
+  reply.respond(response([assistantMessage(text)]));
+  expect(findings.filter(({ isRoutine }) => !isRoutine)).toHaveLength(count);
+});

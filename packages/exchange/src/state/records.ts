@@ -35,8 +35,12 @@ const RECORDS = {
     repairs,
     repairsByModel: z.array(z.tuple([z.string(), repairs])).optional(),
   }),
-  /** By thread and model: the size of the last prompt. */
-  prompt: z.object({ characters: z.number(), tokens: z.number() }),
+  /** By thread and model: the size of the last prompt. Older records count `characters`. */
+  prompt: z.object({
+    words: z.number().optional(),
+    characters: z.number().optional(),
+    tokens: z.number(),
+  }),
   /** By thread: hashes of side effects. */
   delivered: z.array(z.string()),
   /** By upstream and model. */

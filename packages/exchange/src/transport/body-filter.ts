@@ -24,9 +24,13 @@ export interface BodyFilter {
    *
    * @param cause A limit of your own that ended it. A stream then closes with `response.failed`.
    * @param options.isClean The body ended in good order, so a rule may add its terminal event.
+   * @param options.hasEndMark False if only the connection's close ended it, as a crash would too.
    * @throws {@link LimitError} if the body is not a stream and a limit ended it.
    */
-  end(cause?: LimitError, options?: { readonly isClean?: boolean }): Promise<Uint8Array>;
+  end(
+    cause?: LimitError,
+    options?: { readonly isClean?: boolean; readonly hasEndMark?: boolean },
+  ): Promise<Uint8Array>;
   /** A limit has ended the stream with `response.failed`: stop reading, and call `end`. */
   readonly isStopped: boolean;
 }
@@ -133,7 +137,7 @@ function eventFilter(reply: Reply, turn: Turn, limits: Limits, blanks: Uint8Arra
       if (cause) relay.stop(cause);
       else read(() => (rest = splitter.end()));
       // A last frame that never got its end shows a cut, however the connection closed.
-      relay.end(options?.isClean && rest.every(isWhole));
+      relay.end(options?.isClean && options.hasEndMark !== false && rest.every(isWhole));
       return join(await relay.take());
     },
     get isStopped() {

@@ -1,6 +1,6 @@
 // Turns the body of a chat answer into that of a response, which is then guarded like any other.
 import { createStreamDecoder, decodeResponse } from "@callward/chat";
-import type { Reply } from "@callward/core";
+import type { Finding, Reply } from "@callward/core";
 import { asObject, asText, isTerminal, type JsonObject, readError } from "@callward/core/internal";
 import { createFrameSplitter, type Frame } from "@callward/sse";
 import { decoder, encoder, parseObject } from "../json.js";
@@ -20,6 +20,13 @@ import { createSlabEncoder } from "./slab-encoder.js";
 /** Codex's idle timer runs while a long call is held, and only an event resets it. */
 const KEEPALIVE_MS = 15_000;
 
+const OTHER_CHOICE: Finding = {
+  rule: "chat-dialect",
+  action: "reported",
+  message:
+    "The backend put a call in a second choice, which a response has no place for; it did not run.",
+};
+
 /** The client gets the form that it asked for, whichever the backend answers in. */
 export function decodingChat(
   reply: Reply,
@@ -27,7 +34,7 @@ export function decodingChat(
   request: JsonObject,
   limits: Limits,
 ): { filter: BodyFilter; contentType: string } {
-  const answer = new ChatAnswer(request, limits);
+  const answer = new ChatAnswer(request, limits, () => turn.report(OTHER_CHOICE));
   if (request.stream === true) {
     const relay = new Relay(reply, turn, eventStream(), limits);
     return { filter: asEvents(answer, relay, limits), contentType: "text/event-stream" };
@@ -129,8 +136,8 @@ class ChatAnswer {
   #events: JsonObject[] = [];
   #jsonSize = 0;
 
-  constructor(request: JsonObject, limits: Limits) {
-    this.#decoder = createStreamDecoder({ request });
+  constructor(request: JsonObject, limits: Limits, onOtherChoice: () => void) {
+    this.#decoder = createStreamDecoder({ request, onOtherChoice });
     this.#splitter = createFrameSplitter({ maxFrameBytes: limits.event });
     this.#limits = limits;
   }

@@ -6,6 +6,7 @@ import type { ItemRule, ItemChange } from "../reply-rule.js";
 export const callArguments: ItemRule = {
   id: "call-arguments",
   summary: "Repair function arguments that came as an object, encoded twice, or empty.",
+  isRepair: true,
   start: () => ({
     inspect(call, { document }) {
       if (call.type !== "function_call") return undefined;

@@ -10,6 +10,7 @@ export const callName: ItemRule = {
   id: "call-name",
   summary: "Repair a garbled name, namespace or kind when exactly one declared tool fits.",
   namesOnly: true,
+  isRepair: true,
   start: ({ catalog }) => ({
     inspect(call, { document }) {
       if (!isNamedCall(call)) return undefined;

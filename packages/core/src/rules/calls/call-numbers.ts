@@ -10,6 +10,7 @@ const SUSPECT = /"-?\d|\d[.eE][-+\d]/;
 export const callNumbers: ItemRule = {
   id: "call-numbers",
   summary: 'Write `"1000"` as a number, and `1000.0` as an integer, where the tool needs that.',
+  isRepair: true,
   start: ({ catalog }) => ({
     inspect(call) {
       const sent = call.arguments;

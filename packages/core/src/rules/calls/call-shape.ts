@@ -10,6 +10,7 @@ import type { ItemRule } from "../reply-rule.js";
 export const callShape: ItemRule = {
   id: "call-shape",
   summary: "Unquote a list or object, and rename the one required argument, where that fits.",
+  isRepair: true,
   start: ({ catalog }) => ({
     inspect(call) {
       const sent = call.arguments;
@@ -18,11 +19,9 @@ export const callShape: ItemRule = {
       const parsed = schema && parseJson(sent);
       if (!schema || !isObject(parsed) || nestsDeeperThan(MAX_DEPTH, parsed)) return undefined;
       const repaired = repairShape(sent, schema);
-      if (repaired === sent) return undefined;
-      const problem = "An argument is under another name, or is a list or object in a string";
-      if (!isUsable(repaired, schema)) return { problem: `${problem}, and more is wrong` };
+      if (repaired === sent || !isUsable(repaired, schema)) return undefined;
       return {
-        problem,
+        problem: "An argument is under another name, or is a list or object in a string",
         remedy: "it was written as the tool declares it",
         items: [patch(call, { arguments: repaired })],
       };

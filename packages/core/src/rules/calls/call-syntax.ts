@@ -17,7 +17,8 @@ const FREE_TEXT = { properties: { input: { type: "string" } }, required: ["input
 export const callSyntax: ItemRule = {
   id: "call-syntax",
   summary: "Repair arguments that are in a fence, have a trailing comma, or are glued to others.",
-  start: ({ catalog }) => ({
+  isRepair: true,
+  start: ({ catalog, sideEffects }) => ({
     inspect(call) {
       const sent = call.arguments;
       if (call.type !== "function_call" || typeof sent !== "string") return undefined;
@@ -26,12 +27,12 @@ export const callSyntax: ItemRule = {
       if (!tool || textNestsDeeperThan(MAX_DEPTH, sent)) return undefined;
       const schema: JsonObject =
         tool.kind === "custom" ? FREE_TEXT : (asObject(tool.declaration.parameters) ?? {});
-      const texts = distinct(looseObjects(sent));
+      const objects = looseObjects(sent);
+      // Each keystroke answers another question, so `dedupe` decides on those.
+      const texts = sideEffects(tool)?.session ? objects : withoutDoubles(objects);
       if (texts.length === 0) return undefined;
       const shaped = texts.map((text) => repairShape(text, schema));
-      if (!areAlike(shaped) || !shaped.every((text) => isUsable(text, schema))) {
-        return { problem: "The call's arguments are not JSON, and have no one valid reading" };
-      }
+      if (!areAlike(shaped) || !shaped.every((text) => isUsable(text, schema))) return undefined;
       const parts = texts.map((text) => ({ arguments: text }));
       if (parts.length > 1) {
         return {
@@ -49,9 +50,11 @@ export const callSyntax: ItemRule = {
   }),
 };
 
-const distinct = (texts: readonly string[]): string[] => [
-  ...new Map(texts.map((text) => [canonical(text, outline(text)), text])).values(),
-];
+/** Some backends write the arguments twice running. One that comes again later may be meant. */
+function withoutDoubles(texts: readonly string[]): string[] {
+  const values = texts.map((text) => canonical(text, outline(text)));
+  return texts.filter((_, at) => values[at] !== values[at - 1]);
+}
 
 /** Objects with no argument in common may as well be the pieces of one call. */
 function areAlike(texts: readonly string[]): boolean {

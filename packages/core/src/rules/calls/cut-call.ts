@@ -8,7 +8,7 @@ export const cutCall: ItemRule = {
     // A backend that needs this rule may cut any function call, a strict one too.
     mayChange: ({ type }) => type === "function_call",
     // A call with another behind it was not cut: the model wrote it so, and should hear of it.
-    asksIfLast: isCutOff,
+    waits: (calls, { isLastCall }) => isLastCall && calls.some(isCutOff),
     inspect: (call, { isLastCall }) =>
       isLastCall && isCutOff(call)
         ? {

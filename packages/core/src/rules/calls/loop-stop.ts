@@ -10,7 +10,7 @@ export const loopStop: ItemRule<ReadonlyMap<string, number>> = {
   id: "loop-stop",
   summary: "End the turn when the model repeats a call that the client has rejected five times.",
   // A string `input` is a user's message, which resets the counts.
-  readRequest: ({ input }, carry, tools) =>
+  readRequest: ({ request: { input }, carry, ...tools }) =>
     countRejections(asList(input), typeof input === "string" ? undefined : carry, tools),
 
   start(context, rejections = new Map<string, number>()) {
@@ -31,7 +31,10 @@ export const loopStop: ItemRule<ReadonlyMap<string, number>> = {
           problem: `The client rejected this call ${count} times running`,
           remedy: "the turn was ended",
           items: [],
-          failure: `callward ended the turn: the model keeps making the same call to "${tool}", which the client has rejected ${count} times as unsupported or invalid.`,
+          failure: {
+            code: "invalid_prompt",
+            message: `callward ended the turn: the model keeps making the same call to "${tool}", which the client has rejected ${count} times as unsupported or invalid.`,
+          },
         };
       },
 

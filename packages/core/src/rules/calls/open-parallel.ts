@@ -9,6 +9,7 @@ const BLANK = { name: undefined, namespace: undefined, arguments: undefined };
 export const openParallel: ItemRule = {
   id: "open-parallel",
   summary: "Open an undeclared `multi_tool_use.parallel` wrapper into single calls.",
+  isRepair: true,
   start: ({ catalog }) => ({
     inspect(wrapper) {
       const calls = batchIn(wrapper, catalog)?.calls;

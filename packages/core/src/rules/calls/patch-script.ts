@@ -11,6 +11,7 @@ const SCRIPT_TOOL = { kind: "custom", namespace: "", name: "exec" };
 export const patchScript: ItemRule = {
   id: "patch-script",
   summary: "In code mode, turn a patch that is in no script into a script that applies it.",
+  isRepair: true,
   start({ catalog }) {
     const exec = catalog.find(SCRIPT_TOOL);
     // Its description lists the tools that a script can call.

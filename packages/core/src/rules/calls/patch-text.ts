@@ -10,6 +10,7 @@ import type { ItemRule } from "../reply-rule.js";
 export const patchText: ItemRule = {
   id: "patch-text",
   summary: "Take a patch out of a fence or a JSON command, and stray stars off its markers.",
+  isRepair: true,
   start: ({ catalog }) => ({
     // Under a grammar a patch is sound, and the user can watch it being written.
     mayChange(added) {

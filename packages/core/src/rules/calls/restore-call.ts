@@ -12,6 +12,7 @@ export const restoreCall: ItemRule = {
     "Give a call the name and kind that the client declared before its tools were rewritten.",
   isRoutine: true,
   namesOnly: true,
+  isRepair: true,
   start: ({ catalog }) => ({
     inspect(call, { document }) {
       const direct = restoreIdentity(call, catalog, document);

@@ -7,6 +7,7 @@ export const selfNamespace: ItemRule = {
   id: "self-namespace",
   summary: "Remove a namespace that only repeats the name of a bare tool.",
   namesOnly: true,
+  isRepair: true,
   start: ({ catalog }) => ({
     inspect(call) {
       const tool = isNamedCall(call) && catalog.behindSelfNamespace(identityOfCall(call));

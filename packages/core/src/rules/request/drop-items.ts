@@ -7,11 +7,14 @@ export const dropItems: RequestRule = {
   summary:
     "Send the item types that the profile lists as plain messages, and reasoning not at all.",
   isRoutine: true,
-  rewrite: editingInput((input, { backend, document, note }) =>
+  rewrite: editingInput((input, context) =>
     editObjects(input, (item) => {
-      if (!backend.dropItems.some((type) => type === item.type)) return item;
-      if (item.type !== "reasoning") return quoted(item, document, note);
-      note({ problem: "The backend does not take reasoning items", remedy: "they were left out" });
+      if (!context.backend.dropItems.some((type) => type === item.type)) return item;
+      if (item.type !== "reasoning") return quoted(item, context.document, context);
+      context.note({
+        problem: "The backend does not take reasoning items",
+        remedy: "they were left out",
+      });
       return [];
     }),
   ),

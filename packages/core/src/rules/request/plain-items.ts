@@ -11,7 +11,7 @@ import { isReference, itemType } from "../../protocol/item-types.js";
 import { assistantMessage } from "../../protocol/messages.js";
 import { contentOf, isOutput, textPart, userMessage } from "../../protocol/outputs.js";
 import { isModelOutput } from "../../protocol/pairing.js";
-import type { RequestContext, RequestRule } from "../request-rule.js";
+import { FOREIGN_COMPACTION, type RequestContext, type RequestRule } from "../request-rule.js";
 
 /** Types that every backend reads, and those that another rule is in charge of. */
 const LEFT_ALONE = new Set<unknown>([
@@ -36,7 +36,8 @@ export const plainItems: RequestRule = {
   id: "plain-items",
   summary: "Turn `agent_message` items, and the calls of built-in tools, into plain messages.",
   isRoutine: true,
-  rewrite(request, { note, backend }) {
+  rewrite(request, context) {
+    const { backend } = context;
     const declared = new Set(objectsIn(request.tools).map(({ type }) => unversioned(type)));
     if (asObject(request.multi_agent)?.enabled) declared.add("multi_agent");
     const input = editObjects(asList(request.input), (item) => {
@@ -44,22 +45,26 @@ export const plainItems: RequestRule = {
       const { tool } = itemType(item.type);
       const type = asText(item.type) ?? "message";
       if ((tool && declared.has(tool)) || backend.keepItems.includes(type)) return item;
-      return quoted(item, request, note);
+      return quoted(item, request, context);
     });
     return Array.isArray(request.input) ? patch(request, { input }) : request;
   },
 };
 
-/** The item as a message, or no item if nothing in it is readable. */
+/** The item as a message, or no item if its tools are declared elsewhere. */
 export function quoted(
   item: JsonObject,
   request: JsonObject,
-  note: RequestContext["note"],
+  { note, reject }: RequestContext,
 ): JsonObject | JsonObject[] {
-  const plain = asPlain(item, request);
-  if (plain !== item) {
-    note(isUnreadable(item, plain) ? LOST : QUOTED, asText(item.type) ?? "message");
+  const type = asText(item.type) ?? "message";
+  if (type !== "reasoning" && asText(item.encrypted_content)) {
+    note(SEALED, type);
+    reject(FOREIGN_COMPACTION);
+    return item;
   }
+  const plain = asPlain(item, request);
+  if (plain !== item) note(QUOTED, type);
   return plain;
 }
 
@@ -68,14 +73,11 @@ const QUOTED = {
   remedy: "whatever is readable in it was sent as a message",
 };
 
-const LOST = {
-  problem: "Only the backend that wrote this item can read it",
-  remedy: "it was left out, and the history that it stood for is lost",
+const SEALED = {
+  problem: "Only the backend that wrote this item can read the history that it stands for",
+  remedy: "the request got an error",
   isRoutine: false,
 };
-
-const isUnreadable = (item: JsonObject, plain: JsonObject | JsonObject[]): boolean =>
-  Array.isArray(plain) && "encrypted_content" in item;
 
 /** Such as `web_search` for `web_search_preview_2025_03_11`. */
 const unversioned = (type: unknown): string | undefined =>
@@ -92,8 +94,6 @@ function asPlain(item: JsonObject, request: JsonObject): JsonObject | JsonObject
   if (itemType(item.type).isOutput) {
     return userMessage([textPart(`[${asText(item.type)}]`), ...contentOf(item, request)]);
   }
-  // Only the backend that wrote this can read it.
-  if ("encrypted_content" in item) return [];
   const text = printJson(patch(item, UNQUOTED), request);
   if (!isModelOutput(item)) return userMessage([textPart(text)]);
   return assistantMessage(text);

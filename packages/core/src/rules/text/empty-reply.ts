@@ -9,7 +9,7 @@ export const emptyReply: ItemRule<boolean> = {
   reportsByDefault: true,
   sees: [],
   // After a tool's output the model may rightly have nothing to add, and a prewarm asks for nothing.
-  readRequest({ input, generate }) {
+  readRequest({ request: { input, generate } }) {
     const last = asList(input).at(-1);
     return (
       generate !== false && (typeof input === "string" || (isObject(last) && isUserMessage(last)))
@@ -22,8 +22,11 @@ export const emptyReply: ItemRule<boolean> = {
         ? {
             problem: "The reply to the user's message holds only reasoning",
             remedy: "the response was failed, so that the client asks again",
-            failure:
-              "The model reasoned, and then gave no answer. callward failed the response so that it is tried again.",
+            failure: {
+              code: "server_error",
+              message:
+                "The model reasoned, and then gave no answer. callward failed the response so that it is tried again.",
+            },
           }
         : undefined,
   }),

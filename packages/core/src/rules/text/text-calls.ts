@@ -7,8 +7,9 @@ import { asList, asText, type JsonObject, objectsIn } from "../../json/values.js
 import { isClientCall, payloadText, RECOVERED_PREFIX } from "../../protocol/calls.js";
 import { identityOfCall, labelOf } from "../../protocol/identity.js";
 import { textIn } from "../../protocol/outputs.js";
-import { itemFor, offerIn, shownMarkup, withoutBlanks } from "../../text-calls/offer.js";
+import { itemFor, type Offer, offerIn } from "../../text-calls/offer.js";
 import { type Block, Scanner } from "../../text-calls/scanner.js";
+import { asksAboutCalls, isEcho, shownMarkup } from "../../text-calls/shown.js";
 import { listDeclaredBy } from "../../tools/declarations.js";
 import { MAX_DEPTH } from "../../tools/operation.js";
 import type { TextRule } from "../reply-rule.js";
@@ -16,43 +17,55 @@ import type { TextRule } from "../reply-rule.js";
 /** GPT-5 leaks this with invented results, so it is never run. */
 const GARBLED_HARMONY = /^(assistant )?to=functions\.\w+ /m;
 
+const PROBLEM = "The model wrote a call as text";
+
 export const textCalls: TextRule = {
   id: "text-calls",
   summary: "Turn the calls that a model wrote as text, at the end of its reply, into real ones.",
   reportsByDefault: true,
 
-  start(request, { fixes, report }) {
+  start(request, { sent, fixes, report }) {
     const declared = { tools: request.tools, tool_choice: request.tool_choice };
     const lists = asList(request.input).filter(listDeclaredBy);
     // To search the whole request is worth its cost only if something may run.
     const shown = fixes ? shownMarkup(request) : [];
+    const mayBeExample = fixes && asksAboutCalls(sent);
 
-    function callsIn(blocks: readonly Block[], output: readonly JsonObject[]): JsonObject[] {
-      const isEcho = (block: Block): boolean =>
-        shown.some((text) => text.includes(withoutBlanks(block.text)));
-      if (blocks.length === 0 || blocks.some(isEcho)) return [];
-      const offer = offerIn(declared, lists);
+    /** Gives the calls, or the reason why the markup stays text. */
+    function callsIn(blocks: readonly Block[], offer: Offer): JsonObject[] | string {
+      if (blocks.length === 0) return "its markup is broken, or other text follows it";
+      if (blocks.some((block) => shown.some((text) => isEcho(block.text, text)))) {
+        return "it may be a quotation from the request";
+      }
+      if (mayBeExample) return "the user asked about calls, so it may be an example";
       const calls = blocks.flatMap((block) => block.calls).map((call) => itemFor(call, offer));
-      if (!calls.every((call) => call !== undefined)) return [];
-      const native = new Set(output.filter(isClientCall).map(keyOfCall));
-      return calls.filter((call) => !native.has(keyOfCall(call)));
+      return calls.every((call) => call !== undefined)
+        ? calls
+        : "it fits no tool that may be called";
     }
 
     return (message, output, seed) => {
       const source = message.isBlank ? lastReasoning(output) : message;
-      const calls = callsIn(source.blocks(), output);
+      const blocks = source.blocks();
+      const isGarbled = output.some(
+        ({ type, content }) => type === "message" && GARBLED_HARMONY.test(textIn(content)),
+      );
+      // A model often weighs a call in its reasoning, so there only a whole one counts.
+      if (blocks.length === 0 && !message.hasMarker && !isGarbled) return [];
+      const offer = offerIn(declared, lists);
+      const found = callsIn(blocks, offer);
+      if (typeof found === "string") {
+        if (offer.size > 0) report({ problem: `${PROBLEM}, but ${found}` });
+        return [];
+      }
+      const native = new Set(output.filter(isClientCall).map(keyOfCall));
+      const calls = found.filter((call) => !native.has(keyOfCall(call)));
       const [first] = calls;
       if (first) {
         report(
-          { problem: "The model wrote a call as text", remedy: "it was made a real call" },
+          { problem: PROBLEM, remedy: "it was made a real call" },
           labelOf(identityOfCall(first)),
         );
-      } else if (
-        output.some(
-          ({ type, content }) => type === "message" && GARBLED_HARMONY.test(textIn(content)),
-        )
-      ) {
-        report({ problem: "The model wrote a call as text, in a form that is not safe to run" });
       }
       return calls.map((call, at) => {
         const hash = digest([seed, at, call.arguments]);
