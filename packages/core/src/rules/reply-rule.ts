@@ -54,7 +54,7 @@ interface Conclusion extends Explanation {
 }
 
 /** What a rule can read before the reply begins. */
-export interface SentRequest extends Toolset {
+interface SentRequest extends Toolset {
   /** As the client sent it. */
   readonly request: JsonObject;
   /** As the backend got it. */

@@ -87,8 +87,9 @@ export function isEcho(markup: string, text: string): boolean {
         else if (
           matched === wanted.length ||
           (/\p{L}{2}/u.test(lines[at] ?? "") && ++skipped > MAX_SKIPPED)
-        )
+        ) {
           break;
+        }
         matched = next;
         if (++steps > MAX_STEPS) return true;
       }

@@ -2,7 +2,7 @@ import { asObject, asText, type JsonObject, objectsIn } from "../json/values.js"
 import { namespaceOf, type ToolIdentity } from "../protocol/identity.js";
 
 /** The tools that `tool_choice` limits the model to, or `undefined` if it sets no limit. */
-export function chosenTools(toolChoice: unknown): readonly JsonObject[] | undefined {
+function chosenTools(toolChoice: unknown): readonly JsonObject[] | undefined {
   if (toolChoice === "none") return [];
   const choice = asObject(toolChoice);
   return choice && (choice.type === "allowed_tools" ? objectsIn(choice.tools) : [choice]);

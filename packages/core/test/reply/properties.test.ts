@@ -103,7 +103,6 @@ function mangledWith(
   });
 }
 const LABELS = ["output_index", "item_id", "id", "call_id", "status"];
-const sloppy = mangledWith(fc.constantFrom(undefined, 0, 1, "x"), LABELS);
 const junk = fc.oneof(
   fc.jsonValue({ maxDepth: 2 }),
   fc.constantFrom(

@@ -131,8 +131,9 @@ describe("a repeat is hidden only if nothing could have changed its result", () 
     if (word.includes("+")) return parallelCall(word.split("+").map(callFor));
     if (word.startsWith("/")) return write(word.slice(1));
     if (word.startsWith("patch:")) return applyPatch(word.slice(6), "x");
-    if (/^[ny]/.test(word))
+    if (/^[ny]/.test(word)) {
       return functionCall("write_stdin", { session_id: word.length, chars: word[0] });
+    }
     return word === "read"
       ? read
       : word === "mcp"
@@ -183,8 +184,9 @@ describe("a repeat is hidden only if nothing could have changed its result", () 
 
   test("a dry run reports a replayed run, and holds nothing back", () => {
     const { reply, findings } = open({ dryRun: true });
-    for (const event of streamEvents(callsFor("A B A B")))
+    for (const event of streamEvents(callsFor("A B A B"))) {
       expect(reply.push(event)).toEqual([event]);
+    }
     expect(findings.map(({ rule }) => rule)).toEqual(["dedupe", "dedupe"]);
   });
 

@@ -1,5 +1,4 @@
 import { applyPatch, execCommand, type Item, outputFor, reasoning } from "@callward/fixtures";
-import { expect, test } from "vitest";
 import { said, testRequestRule } from "../support/request.js";
 
 const quoted = (text: string): Item => ({

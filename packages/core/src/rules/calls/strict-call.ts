@@ -11,8 +11,9 @@ export const strictCall: ItemRule = {
     inspect(call) {
       const tool = catalog.find(identityOfCall(call));
       if (!tool || !catalog.isLoosened(tool) || !isFinished(call)) return undefined;
-      if (meetsSchema(payloadText(call), asObject(tool.declaration.parameters) ?? {}))
+      if (meetsSchema(payloadText(call), asObject(tool.declaration.parameters) ?? {})) {
         return undefined;
+      }
       return {
         problem:
           "The call breaks the schema of a `strict` tool, which the backend did not get whole",
