@@ -2,6 +2,7 @@ import { createHash, timingSafeEqual } from "node:crypto";
 import type { IncomingHttpHeaders } from "node:http";
 import { BlockList, isIP } from "node:net";
 import { ConfigError } from "./config/errors.js";
+import { heldCredentials } from "./config/held-credentials.js";
 import type { Config } from "./config/schema.js";
 import { ProxyError } from "./errors.js";
 
@@ -23,16 +24,8 @@ export function isLoopback(host: string): boolean {
 }
 
 /** A key in a configured header or query parameter is spent for every caller just the same. */
-function holdsKey({ upstream, chatgptUpstream }: Config): boolean {
-  const names = [upstream, chatgptUpstream].flatMap((each) => [
-    ...Object.keys({ ...each?.headers, ...each?.query }),
-    ...(each?.url ? new URL(each.url).searchParams.keys() : []),
-  ]);
-  return (
-    upstream.apiKey !== undefined ||
-    names.some((name) => /auth|key|token|secret|cookie/i.test(name))
-  );
-}
+export const holdsKey = ({ upstream, chatgptUpstream }: Config): boolean =>
+  [upstream, chatgptUpstream].flatMap(heldCredentials).length > 0;
 
 const OPEN_KEY =
   "callward holds the upstream's key, so beyond loopback it needs a client token: set CALLWARD_TOKEN.";

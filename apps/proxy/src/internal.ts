@@ -1,6 +1,7 @@
 // What callward's commands need of the proxy. It is no part of the public API.
 export { isLoopback, TOKEN_HEADER } from "./access.js";
 export { identifyUpstream } from "./backend/identify-upstream.js";
+export { heldCredentials } from "./config/held-credentials.js";
 export { resolveCommandConfig } from "./config/resolve.js";
 export { withRuleModule } from "./config/rule-module.js";
 export { snakeCase } from "./config/spelling.js";

@@ -81,15 +81,24 @@ describe("beyond loopback", () => {
       false,
     )?.status;
 
-  test.each([{ apiKey: "held" }, { headers: { "api-key": "held" } }, { query: { key: "held" } }])(
-    "a proxy that holds a key as %o does not start without a token",
-    async (held) => {
-      await expect(startGuard({ url, ...held }, { host: "0.0.0.0" })).rejects.toThrow(
-        "needs a client token",
-      );
-      expect(statusOf({ upstream: { url, ...held } }, "api")).toBe(403);
-    },
-  );
+  test.each([
+    { apiKey: "held" },
+    { headers: { "api-key": "held" } },
+    { headers: { "x-password": "held" } },
+    { headers: { "x-team": "Bearer held" } },
+    { query: { code: "held" } },
+    { url: `${url}?sig=held` },
+  ])("a proxy that holds a key as %o does not start without a token", async (held) => {
+    await expect(startGuard({ url, ...held }, { host: "0.0.0.0" })).rejects.toThrow(
+      "needs a client token",
+    );
+    expect(statusOf({ upstream: { url, ...held } }, "api")).toBe(403);
+  });
+
+  test("an API version or a team's name is no key", () => {
+    const upstream = { url, query: { "api-version": "1" }, headers: { "x-design-team": "blue" } };
+    expect(statusOf({ upstream }, "api")).toBeUndefined();
+  });
 
   test("any Host is let in, but the status page needs the token", () => {
     expect(statusOf({}, "api")).toBeUndefined();

@@ -1,7 +1,7 @@
 export type { ExchangeContext, ModelFacts } from "./context.js";
 export { DEFAULT_LIMITS, LimitError, type Limits } from "./limits.js";
 export { RequestError } from "./request-error.js";
-export { credentialScope } from "./state/scope.js";
+export { credentialScope, isCredential } from "./state/scope.js";
 export { createMemoryStore, type MemoryStoreOptions, type Store } from "./state/store.js";
 export type { BodyFilter } from "./transport/body-filter.js";
 export {

@@ -1,6 +1,6 @@
 import { request, response } from "@callward/fixtures";
 import { expect, test } from "vitest";
-import { credentialScope } from "../src/index.js";
+import { credentialScope, isCredential } from "../src/index.js";
 import { mapStore, runTurn } from "./support/backend.js";
 import { contextWith } from "./support/transports.js";
 
@@ -19,6 +19,9 @@ test.each<[string, boolean, (value: string) => string]>([
   ["a gateway's token", true, (value) => scopeOf({ ...bearer, "x-auth-token": value })],
   ["?key", true, (value) => scopeOf({}, `?key=${value}`)],
   ["?code", true, (value) => scopeOf(bearer, `api-version=1&code=${value}`)],
+  ["?sig alone", true, (value) => scopeOf({}, `sig=${value}`)],
+  ["a bearer under any name", true, (value) => scopeOf({ "x-team": `Bearer ${value}` })],
+  ["a signature beside a key", false, (value) => scopeOf({ ...bearer, "x-signature": value })],
   ["a cookie alone", true, (value) => scopeOf({ cookie: value })],
   ["a cookie beside a header's key", false, (value) => scopeOf({ ...bearer, cookie: value })],
   ["a cookie beside a query's key", false, (value) => scopeOf({ cookie: value }, "key=k")],
@@ -30,6 +33,27 @@ test.each<[string, boolean, (value: string) => string]>([
 ])("%s separates callers: %s", (_, separates, scopeWith) => {
   expect(scopeWith("ann") !== scopeWith("bob")).toBe(separates);
   expect(scopeWith("ann")).toBe(scopeWith("ann"));
+});
+
+test.each([
+  ...["code", "sig", "X-Amz-Signature", "x-password", "x-passwd", "db_pwd", "x-pass", "x-jwt"],
+  ...["apiKey", "x-authentication", "Cookie", "client_secret", "x-credentials", "access_code"],
+])("%s is a credential", (name) => expect(isCredential(name, "value")).toBe(true));
+
+test.each(["api-version", "x-ms-useragent", "x-design", "x-bypass", "country-code", "x-signal"])(
+  "%s is one only if it holds a bearer token",
+  (name) => {
+    expect(isCredential(name, "basic plan for all")).toBe(false);
+    expect(isCredential(name, "Bearer value")).toBe(true);
+  },
+);
+
+test.each<[Record<string, string>, string, string]>([
+  [{ "x-goog-api-key": "k", "x-auth-user": "ann" }, "sig=s", "x-goog-api-key: k"],
+  [{}, "code=c&sig=s", '["code","c"]'],
+  [{ cookie: "a=b" }, "sig=s", "a=b"],
+])("the stored scope of %j with ?%s stays", (headers, query, last) => {
+  expect(scopeOf(headers, query)).toBe(`\n\n\n\n\n\n${last}`);
 });
 
 test("the order of credentials does not matter", () => {

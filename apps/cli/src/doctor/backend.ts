@@ -1,5 +1,10 @@
 // A target made ready to be tested: what may be sent to it, and what may be shown of it.
-import { isLoopback, mainUpstreamOf, resolveCommandConfig } from "@callward/proxy/internal";
+import {
+  heldCredentials,
+  isLoopback,
+  mainUpstreamOf,
+  resolveCommandConfig,
+} from "@callward/proxy/internal";
 import type { ProxyConfig } from "@callward/proxy";
 import type { Contact } from "./contact.js";
 import { LONGER } from "./requests.js";
@@ -23,8 +28,6 @@ const SHORT: Budget = { requests: 85, tokens: 50_000 };
 const LONG_TOKENS = Math.ceil((2 * JSON.stringify(LONGER).length) / 10_000) * 10_000;
 /** The proxy's own code identifies the server and asks about the model, in fewer requests than this. */
 const LOOK_UPS = 15;
-/** The names of headers and query parameters that hold a credential. */
-const SECRET_NAME = /auth|key|token|secret|pass|sig|cookie|^code$/i;
 
 export function openBackend(target: Target, isFull: boolean): Backend {
   const { keyVariable } = target;
@@ -32,14 +35,12 @@ export function openBackend(target: Target, isFull: boolean): Backend {
   const settings = { ...target.settings, dryRun: false, limits };
   const { config } = resolveCommandConfig({ ...settings, upstream: target.upstream });
   const upstream = mainUpstreamOf(config);
-  const { host, hostname, origin, pathname, searchParams } = upstream.base;
-  const { apiKey, headers, query } = config.upstream;
+  const { host, hostname, origin, pathname } = upstream.base;
+  const { apiKey } = config.upstream;
   const maySendLong = isFull || isLoopback(hostname);
   const budget = { ...SHORT, tokens: SHORT.tokens + (maySendLong ? LONG_TOKENS : 0) };
-  const secrets = [...Object.entries(headers), ...Object.entries(query), ...searchParams]
-    .filter(([name, value]) => SECRET_NAME.test(name) && value !== "")
-    .map(([, value]) => value.replace(/^Bearer /i, ""))
-    .concat(apiKey ?? [])
+  const secrets = heldCredentials(config.upstream)
+    .map((value) => value.replace(/^(bearer|basic) +(?=\S)/i, ""))
     .flatMap((secret) => [secret, encodeURIComponent(secret)]);
   return {
     settings,

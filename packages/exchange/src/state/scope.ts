@@ -8,13 +8,22 @@ const USUAL_HEADERS = [
   "openai-project",
 ];
 
-/** The end of a credential's name, as in `x-goog-api-key`, `access_token` or Azure's `?code=`. */
-const CREDENTIAL = /(key|token|secret|password|auth|authorization|jwt|jwt-assertion|^code)$/i;
-/** Named like a credential, but new in each request, or the same for all callers. */
-const NOT_CREDENTIAL = /idempoten|cache|[cx]srf|^sec-|^x-callward-|^proxy-/i;
+/** Short words count only when they stand alone, since `design` and `bypass` contain them. */
+const CREDENTIAL_NAME =
+  /auth|key|token|secret|cookie|jwt|credential|bearer|signature|hmac|pass(w|phrase|code)|access.?code|^code$|(?<![a-z])(sig|sas|pass|pwd)(?![a-z])/i;
 
-const isCredential = (name: string): boolean =>
-  CREDENTIAL.test(name) && !NOT_CREDENTIAL.test(name) && !USUAL_HEADERS.includes(name);
+/**
+ * Whether a header or query parameter may hold a credential, as `x-goog-api-key` and Azure's `code`
+ * and `sig` do. Where a name could be either, it counts.
+ */
+export const isCredential = (name: string, value: string): boolean =>
+  CREDENTIAL_NAME.test(name) || /^(bearer|basic) +\S+$/i.test(value);
+
+/** Credentials that are new in each request, or the same for all callers. */
+const NOT_THE_CALLERS = /idempoten|cache|[cx]srf|^sec-|^x-callward-|^proxy-/i;
+
+/** The credentials that are always part of a scope. The keys of stored records depend on this. */
+const ALWAYS_IN_SCOPE = /(key|token|secret|password|auth|authorization|jwt|jwt-assertion|^code)$/i;
 
 /**
  * The usual scope: a request's credentials, so that no caller touches another's state.
@@ -26,14 +35,27 @@ export function credentialScope(
   request?: { readonly headerNames: Iterable<string>; readonly query: string },
 ): string {
   const usual = USUAL_HEADERS.map((name) => header(name) ?? "");
-  const inHeaders = [...(request?.headerNames ?? ["x-goog-api-key"])]
-    .filter((name) => isCredential(name) && header(name))
-    .map((name) => `${name}: ${header(name)}`);
-  const inQuery = [...new URLSearchParams(request?.query)]
-    .filter(([name]) => CREDENTIAL.test(name) && !NOT_CREDENTIAL.test(name))
-    .map((pair) => JSON.stringify(pair));
-  const found = [...usual, ...inHeaders.sort(), ...inQuery.sort()];
-  // Cookies change more often than keys, so they count only for a caller who has nothing else.
-  const cookie = found.some(Boolean) ? undefined : header("cookie");
-  return (cookie ? [...found, cookie] : found).join("\n");
+  const headers = [...(request?.headerNames ?? ["x-goog-api-key"])]
+    .filter((name) => !USUAL_HEADERS.includes(name))
+    .map((name): Pair => [name, header(name) ?? ""])
+    .filter((pair) => pair[1] !== "" && isCallers(pair));
+  const query = [...new URLSearchParams(request?.query)].filter(isCallers);
+
+  const found = [...usual, ...linesOf(headers.filter(isAlways), query.filter(isAlways))];
+  if (found.some(Boolean)) return found.join("\n");
+  // Cookies and signatures change more often than keys, so they count only in the absence of one.
+  const cookie = header("cookie");
+  return [...found, ...(cookie ? [cookie] : linesOf(headers, query))].join("\n");
 }
+
+type Pair = readonly [name: string, value: string];
+
+const isCallers = ([name, value]: Pair): boolean =>
+  isCredential(name, value) && !NOT_THE_CALLERS.test(name);
+
+const isAlways = ([name]: Pair): boolean => ALWAYS_IN_SCOPE.test(name);
+
+const linesOf = (headers: readonly Pair[], query: readonly Pair[]): string[] => [
+  ...headers.map(([name, value]) => `${name}: ${value}`).sort(),
+  ...query.map((pair) => JSON.stringify(pair)).sort(),
+];
