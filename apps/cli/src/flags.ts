@@ -22,6 +22,10 @@ export interface JsonFlag {
   readonly json?: boolean;
 }
 
+/** The help for `--config`. */
+export const CONFIG_HELP =
+  "the only config file (default: your own, and a trusted ./callward.toml)";
+
 /** Reads the value of `--port`. */
 export function parsePort(text: string): number {
   if (/^\d+$/.test(text.trim()) && Number(text) <= 65_535) return Number(text);
@@ -41,7 +45,7 @@ export const withGuardFlags = (command: Command, defaultProfile = "openai"): Com
       (glob: string, earlier?: string[]) => [...(earlier ?? []), glob],
     )
     .option("--dry-run", "report what would be changed, and change nothing")
-    .option("--config <file>", "the config file (default: ./callward.toml, if there is one)");
+    .option("--config <file>", CONFIG_HELP);
 
 /** Adds {@link ProxyFlags}. */
 export const withProxyFlags = (command: Command, defaultPort: string): Command =>

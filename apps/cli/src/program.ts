@@ -4,8 +4,10 @@ import manifest from "../package.json" with { type: "json" };
 import type { CacheDiffFlags } from "./commands/cache-diff.js";
 import type { CheckFlags } from "./commands/check.js";
 import type { RulesFlags } from "./commands/rules.js";
+import type { TrustFlags } from "./commands/trust.js";
 import type { DoctorFlags } from "./doctor/flags.js";
 import {
+  CONFIG_HELP,
   type GuardFlags,
   type JsonFlag,
   parsePort,
@@ -39,6 +41,7 @@ export function createProgram(): Command {
   addProxyCommands(program);
   addDoctor(program);
   addOfflineCommands(program);
+  addTrust(program);
   return program;
 }
 
@@ -94,9 +97,9 @@ function addProxyCommands(program: Command): void {
     .description("list what a running proxy has learned from refusals, as profiles to keep")
     .option("--port <n>", "the proxy's port (default: 8787)", parsePort)
     .option("--host <address>", "the proxy's address (default: 127.0.0.1)")
-    .option("--config <file>", "the config file (default: ./callward.toml, if there is one)")
+    .option("--config <file>", CONFIG_HELP)
     .option("--json", JSON_HELP)
-    .addHelpText("after", examples("lessons", "lessons >> callward.toml"))
+    .addHelpText("after", examples("lessons", "lessons >> ~/.config/callward/config.toml"))
     .action(async (flags: ProxyFlags & JsonFlag) => {
       const { lessons } = await import("./commands/lessons.js");
       await lessons(flags);
@@ -122,7 +125,7 @@ function addDoctor(program: Command): void {
     .option("--api-key-env <name>", "the environment variable that holds the key")
     .option("--full", "send the long context and cache probes to another machine too")
     .option("--profile <name>", "the profile to test (default: the one that callward picks)")
-    .option("--config <file>", "the config file (default: ./callward.toml, if there is one)")
+    .option("--config <file>", CONFIG_HELP)
     .option("--json", JSON_HELP)
     .addHelpText(
       "after",
@@ -193,5 +196,18 @@ function addOfflineCommands(program: Command): void {
     .action(async (flags: GuardFlags & JsonFlag) => {
       const { profiles } = await import("./commands/profiles.js");
       profiles(flags);
+    });
+}
+
+function addTrust(program: Command): void {
+  program
+    .command("trust")
+    .description("let a folder's callward.toml count, until it changes; read it first")
+    .argument("[path]", "the file, or its folder", ".")
+    .option("--revoke", "take the trust back")
+    .addHelpText("after", examples("trust", "trust --revoke ../project"))
+    .action(async (path: string, flags: TrustFlags) => {
+      const { trust } = await import("./commands/trust.js");
+      trust(path, flags);
     });
 }

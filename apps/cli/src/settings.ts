@@ -3,7 +3,7 @@ import { loadConfig, type ProxyConfig } from "@callward/proxy";
 import { resolveCommandConfig, withRuleModule } from "@callward/proxy/internal";
 import type { GuardFlags, ProxyFlags } from "./flags.js";
 
-/** The flags, over the variables, over the config file. */
+/** The flags, over the variables, over the config files. */
 export function loadSettings(flags: ProxyFlags): ProxyConfig {
   const { port, host, upstream, profile, sideEffect: sideEffects, dryRun, store, capture } = flags;
   return loadConfig({

@@ -126,13 +126,11 @@ test("the catalog comes from --request, or from a request before the reply", asy
 
 test("the config file applies, and a hostile name stays text", async () => {
   const call = functionCall("pay\x1b[2J\u009b\u202e", {});
-  const files = {
-    "callward.toml": 'side_effects = ["pay*"]\n[rules]\ndedupe = "report"',
-    reply: response([call, replayOf(call)]),
-  };
-  const text = await callward(["check", "reply"], { files });
+  const files = { reply: response([call, replayOf(call)]) };
+  const config = 'side_effects = ["pay*"]\n[rules]\ndedupe = "report"';
+  const text = await callward(["check", "reply"], { files, config });
   expect(text.stdout).toContain("reply: reported dedupe (pay\\u{1b}[2J\\u{9b}\\u{202e}): ");
-  const json = await callward(["check", "--json", "reply"], { files });
+  const json = await callward(["check", "--json", "reply"], { files, config });
   expect(json.stdout).toMatch(/^[\n -~]+$/);
   expect(findingsOf(json.stdout)).toMatchObject([{ tool: call.name }]);
 });

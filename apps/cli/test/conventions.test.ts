@@ -13,14 +13,22 @@ test("--version is the package's", async () => {
   });
 });
 
-test.each(["serve", "codex", "run", "doctor", "demo", "check", "cache-diff", "rules", "profiles"])(
-  "%s --help has an example",
-  async (command) => {
-    const run = await callward([command, "--help"]);
-    expect(run).toMatchObject({ code: 0, stderr: "" });
-    expect(run.stdout).toContain(`Examples:\n  callward ${command}`);
-  },
-);
+test.each([
+  "serve",
+  "codex",
+  "run",
+  "doctor",
+  "demo",
+  "check",
+  "cache-diff",
+  "rules",
+  "profiles",
+  "trust",
+])("%s --help has an example", async (command) => {
+  const run = await callward([command, "--help"]);
+  expect(run).toMatchObject({ code: 0, stderr: "" });
+  expect(run.stdout).toContain(`Examples:\n  callward ${command}`);
+});
 
 test.each([
   { args: [], says: "Usage: callward" },
@@ -58,12 +66,10 @@ test("serve takes its flags, and ends cleanly on SIGTERM", async () => {
 });
 
 describe("rules and profiles", () => {
-  const files = {
-    "callward.toml": `profile = "mine"\n[rules]\ndedupe = "report"\n[[profiles]]\nname = "mine"\nrules = ["inline-refs"]`,
-  };
+  const config = `profile = "mine"\n[rules]\ndedupe = "report"\n[[profiles]]\nname = "mine"\nrules = ["inline-refs"]`;
 
   test("rules shows the modes in force", async () => {
-    const { stdout } = await callward(["rules"], { files });
+    const { stdout } = await callward(["rules"], { config });
     expect(stdout).toMatch(/^dedupe +report +\S/m);
     expect(stdout).toMatch(/^inline-refs +fix /m);
     expect(stdout).toMatch(/^flatten-namespaces +off /m);
@@ -82,7 +88,7 @@ describe("rules and profiles", () => {
   });
 
   test("profiles marks the chosen one", async () => {
-    const { stdout } = await callward(["profiles", "--json"], { files });
+    const { stdout } = await callward(["profiles", "--json"], { config });
     const all: { name: string; chosen: boolean }[] = JSON.parse(stdout);
     expect(all.filter(({ chosen }) => chosen)).toMatchObject([{ name: "mine" }]);
     expect(all.map(({ name }) => name)).toContain("functions-only");

@@ -164,8 +164,8 @@ describe("the cure", () => {
     expect(run.command).not.toContain("--profile");
 
     const { stdout } = await callward(["doctor", ...at(backend)]);
-    const files = { "callward.toml": /\[\[profiles.*?\n\n/s.exec(stdout)?.[0] ?? "" };
-    const again = await doctor([...at(backend), "--profile", "my-backend"], { files });
+    const config = /\[\[profiles.*?\n\n/s.exec(stdout)?.[0] ?? "";
+    const again = await doctor([...at(backend), "--profile", "my-backend"], { config });
     expect(again.table).toEqual(run.table);
     expect(again.paste).toBeUndefined();
   });
@@ -175,8 +175,8 @@ describe("the cure", () => {
     const run = await doctor([...at(gateway), "--profile", "azure"]);
     expect(run).toMatchObject({ code: 0, command: expect.stringContaining("--profile my-azure") });
 
-    const files = { "callward.toml": run.paste ?? "" };
-    const again = await doctor([...at(gateway), "--profile", "my-azure"], { files });
+    const config = run.paste ?? "";
+    const again = await doctor([...at(gateway), "--profile", "my-azure"], { config });
     expect(again).toMatchObject({ code: 0, table: run.table, advice: [] });
   });
 

@@ -29,7 +29,7 @@ test.each(["grok-5", 'org/a[1]*(b)"\n[x]\u001b'])(
     });
 
     const second = await startServe(upstream, [], {
-      files: { "callward.toml": listed.stdout },
+      config: listed.stdout,
     });
     await post(second.origin, request({ model, tools }));
     expect(attempts()).toHaveLength(3);

@@ -51,12 +51,11 @@ test.each([
   const cwd = folderWith(files);
   const wasLoaded = () => existsSync(join(cwd, "my rules/loaded"));
   const found = await callward(args, { cwd });
-  expect([found.code, wasLoaded()]).toEqual([0, false]);
-  expect(found.stderr).toMatch(/rule_module .* was not loaded.*--config/);
+  expect([found.code, wasLoaded()]).toEqual([2, false]);
+  expect(found.stderr).toContain("callward trust");
 
   const named = await callward(args, { cwd, env: { CALLWARD_CONFIG: "callward.toml" } });
   expect([named.code, wasLoaded()]).toEqual([0, true]);
-  expect(named.stderr).not.toContain("not loaded");
 });
 
 test.each([

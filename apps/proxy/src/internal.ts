@@ -1,10 +1,14 @@
 // What callward's commands need of the proxy. It is no part of the public API.
 export { isLoopback, TOKEN_HEADER } from "./access.js";
 export { identifyUpstream } from "./backend/identify-upstream.js";
+export { fileLayer, readText } from "./config/file.js";
+export { PROJECT_FILE, userConfigFile } from "./config/find-files.js";
 export { heldCredentials } from "./config/held-credentials.js";
+export { checkLayer } from "./config/load.js";
 export { resolveCommandConfig } from "./config/resolve.js";
 export { withRuleModule } from "./config/rule-module.js";
 export { snakeCase } from "./config/spelling.js";
+export { grantTrust, revokeTrust } from "./config/trust.js";
 export { failureOf } from "./monitor/failure.js";
 export { LessonList, type UsedLesson } from "./monitor/lessons.js";
 export { listen } from "./server.js";

@@ -46,9 +46,10 @@ export async function serve(
   const reload = (): void => proxy.reload(() => resolve(reread()));
   process.on("SIGHUP", reload);
 
+  const files = [options.userConfigFile, options.configFile].filter(Boolean);
   const lines = [
     `callward is listening on ${proxy.origin}`,
-    ...(config.configFile ? [`Settings are from ${config.configFile}.`] : []),
+    ...(files.length > 0 ? [`Settings are from ${files.join(" and ")}.`] : []),
     ...destinationsOf(config),
     ...(config.dryRun ? ["This is a dry run: faults are reported, and nothing is changed."] : []),
     "",

@@ -12,16 +12,20 @@ const URL_B = "http://127.0.0.1:9002/v1";
 const SECRET = "sk-planted-secret";
 
 let cwd: string;
-let warnings: string[];
 beforeEach(() => {
   cwd = mkdtempSync(join(tmpdir(), "callward-config-"));
-  warnings = [];
 });
 afterEach(() => rmSync(cwd, { recursive: true }));
 
-function load({ toml, ...sources }: Setup) {
-  if (toml !== undefined) writeFileSync(join(cwd, "callward.toml"), toml);
-  return loadConfig({ env: {}, cwd, warn: (line) => warnings.push(line), ...sources });
+function load({ toml, env, ...sources }: Setup) {
+  const file = join(cwd, "callward.toml");
+  if (toml !== undefined) writeFileSync(file, toml);
+  return loadConfig({
+    file: toml === undefined ? undefined : file,
+    env: { XDG_CONFIG_HOME: cwd, ...env },
+    cwd,
+    ...sources,
+  });
 }
 
 /** The guard's settings as they were read, and the proxy's own with their defaults. */
@@ -65,11 +69,10 @@ describe("precedence", () => {
     });
   });
 
-  test("the file is the one given, else CALLWARD_CONFIG, else callward.toml", () => {
+  test("the file is the one given, else CALLWARD_CONFIG", () => {
     writeFileSync(join(cwd, "a.toml"), "port = 2");
     writeFileSync(join(cwd, "b.toml"), "port = 3");
     const env = { CALLWARD_CONFIG: "a.toml" };
-    expect(load({ toml: "port = 1" }).port).toBe(1);
     expect(load({ env }).port).toBe(2);
     expect(load({ env, file: "b.toml" }).port).toBe(3);
   });
@@ -272,23 +275,6 @@ test.each<[object, RegExp]>([
 ])("a mistake in code is a ConfigError that names the option: %j", (options, message) => {
   expect(() => resolveConfig(options)).toThrow(ConfigError);
   expect(() => resolveConfig(options)).toThrow(message);
-});
-
-describe("a callward.toml that nobody named", () => {
-  const toml = `upstream = "${URL_A}?key=${SECRET}"\nstore = "redis://:${SECRET}@127.0.0.1:1"`;
-
-  test("is announced with where traffic goes, less any secret", () => {
-    load({ toml });
-    expect(warnings).toEqual([
-      `Using ${join(cwd, "callward.toml")}, found in this folder. Requests and their credentials go to ${URL_A}. State is kept at redis://127.0.0.1:1.`,
-    ]);
-  });
-
-  test("is not announced once it is named, or if it steers nothing", () => {
-    load({ toml, file: "callward.toml" });
-    load({ toml: "dry_run = true" });
-    expect(warnings).toEqual([]);
-  });
 });
 
 test("every example in the manual loads", () => {

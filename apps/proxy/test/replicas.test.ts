@@ -1,7 +1,7 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
-import { tmpdir } from "node:os";
+import { devNull, tmpdir } from "node:os";
 import { fileURLToPath } from "node:url";
 import { classicRequest, execCommand, outputFor, replayOf, userMessage } from "@callward/fixtures";
 import { Valkey } from "iovalkey";
@@ -28,7 +28,7 @@ async function freePort() {
 function launch(command, args, env = {}) {
   const child = spawn(command, args, {
     cwd: tmpdir(),
-    env: { PATH: process.env.PATH, ...env },
+    env: { PATH: process.env.PATH, CALLWARD_CONFIG: devNull, ...env },
     stdio: "ignore",
   });
   onTestFinished(() => void child.kill("SIGKILL"));

@@ -14,7 +14,8 @@ const BIN = fileURLToPath(new URL("../dist/bin.js", import.meta.url));
 function run(variables: NodeJS.ProcessEnv, toml?: string) {
   const cwd = realpathSync(mkdtempSync(join(tmpdir(), "callward-serve-")));
   if (toml) writeFileSync(join(cwd, "callward.toml"), toml);
-  const child = spawn(process.execPath, [BIN], { cwd, env: { CALLWARD_PORT: "0", ...variables } });
+  const env = { XDG_CONFIG_HOME: cwd, XDG_STATE_HOME: cwd, CALLWARD_PORT: "0", ...variables };
+  const child = spawn(process.execPath, [BIN], { cwd, env });
   const output = { stdout: "", stderr: "" };
   child.stdout.on("data", (chunk) => (output.stdout += chunk));
   child.stderr.on("data", (chunk) => (output.stderr += chunk));
@@ -49,7 +50,7 @@ async function draining(signal: NodeJS.Signals) {
 test("says where it listens, what it read and where traffic goes, but no secret", async () => {
   const upstream = await startUpstream({ apiKey: "sk-held" });
   const { cwd, output, listening } = run(
-    { CALLWARD_UPSTREAM_API_KEY: "sk-held" },
+    { CALLWARD_UPSTREAM_API_KEY: "sk-held", CALLWARD_CONFIG: "callward.toml" },
     `upstream = "${upstream.url}"`,
   );
   const origin = await listening();
@@ -58,11 +59,15 @@ test("says where it listens, what it read and where traffic goes, but no secret"
   expect(output.stdout).toContain(
     `codex -c model_provider=openai -c 'openai_base_url="${origin}/v1"'`,
   );
-  for (const text of [output.stdout, output.stderr]) {
-    expect(text).toContain(join(cwd, "callward.toml"));
-    expect(text).toContain(`go to ${upstream.url}.`);
-    expect(text).not.toContain("sk-held");
-  }
+  expect(output.stdout).toContain(join(cwd, "callward.toml"));
+  expect(output.stdout).toContain(`go to ${upstream.url}.`);
+  expect(output.stdout + output.stderr).not.toContain("sk-held");
+});
+
+test("stops beside a callward.toml that is not trusted", async () => {
+  const { output, exited } = run({}, 'upstream = "http://127.0.0.1:9/v1"');
+  expect(await exited).toBe(2);
+  expect(output.stderr).toMatch(/is not trusted.*CALLWARD_CONFIG/);
 });
 
 test.each(["SIGTERM", "SIGINT"] as const)("%s lets an open request finish", async (signal) => {

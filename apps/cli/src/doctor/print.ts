@@ -1,5 +1,6 @@
 // The doctor's words on a terminal of 80 columns.
 import { printable } from "@callward/proxy";
+import { userConfigFile } from "@callward/proxy/internal";
 import { counted, paint, print, table } from "../terminal.js";
 import type { Backend } from "./backend.js";
 import { type Cell, numeral } from "./cell.js";
@@ -56,7 +57,13 @@ export function printReport(report: Report): void {
     error ? [...wrap(error.message), ...wrap(error.said ?? "", "  > ")] : [],
     ...advice.map((line) => wrap(line)),
     [...(error ? [] : [spent]), paint("bold", verdictOf(report))],
-    paste ? ["For callward.toml:", "", ...paste.split("\n").flatMap(wrapToml)] : [],
+    paste
+      ? [
+          ...wrap(`For ${userConfigFile() ?? "your config file"}:`),
+          "",
+          ...paste.split("\n").flatMap(wrapToml),
+        ]
+      : [],
     command ? [works ? "Run:" : "Once that is mended, run:", ...wrapCommand(command)] : [],
   ];
   print(paragraphs.flatMap((lines) => (lines.length > 0 ? ["", ...lines] : [])));

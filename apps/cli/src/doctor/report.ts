@@ -22,7 +22,7 @@ export interface Report {
   readonly error: { readonly message: string; readonly said: string | undefined } | undefined;
   readonly advice: readonly string[];
   readonly command: string | undefined;
-  /** TOML for `callward.toml`. */
+  /** TOML for a config file. */
   readonly paste: string | undefined;
   readonly sent: { readonly requests: number; readonly tokens: number };
 }

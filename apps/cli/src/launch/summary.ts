@@ -1,5 +1,5 @@
 import { type Log, printable, type TurnDetails, type TurnRecord } from "@callward/proxy";
-import { failureOf, LessonList } from "@callward/proxy/internal";
+import { failureOf, LessonList, userConfigFile } from "@callward/proxy/internal";
 import { lessonProfiles } from "../lesson-profiles.js";
 import { counted, describeFinding, paint, print, tell } from "../terminal.js";
 
@@ -102,7 +102,9 @@ export class Summary {
     );
     const profiles = lessonProfiles(this.#lessons.entries);
     if (profiles.length === 0) return;
-    tell("to spare the next run these refusals, add this to callward.toml:");
+    tell(
+      `to spare the next run these refusals, add this to ${userConfigFile() ?? "a config file"}:`,
+    );
     print(profiles, process.stderr);
   }
 

@@ -39,16 +39,16 @@ const TASKS = [
 ];
 
 /** DeepSeek skips tools without a word, so only its host tells. The others get no such help. */
-const filesFor = (backend: BackendName): Record<string, string> =>
+const configFor = (backend: BackendName): string =>
   backend === "deepseek"
-    ? { "callward.toml": 'profiles = [{ name = "x", extends = "deepseek", hosts = "127.0.0.1" }]' }
-    : {};
+    ? 'profiles = [{ name = "x", extends = "deepseek", hosts = "127.0.0.1" }]'
+    : "";
 
 test.each(backendNames.flatMap((backend) => TASKS.map((task) => ({ backend, ...task }))))(
   "$model finishes a task on $backend, and is refused only in its first turn",
   async ({ backend, model, script }) => {
     const upstream = await startBackend({ backend, script });
-    const { origin } = await startServe(upstream, [], { files: filesFor(backend) });
+    const { origin } = await startServe(upstream, [], { config: configFor(backend) });
     const run = await runCodex({ baseUrl: `${origin}/v1`, model });
     expect(run, run.stdout).toMatchObject({ exitCode: 0, ledger: ["a", "b"] });
     const attempts = upstream.requests.filter(({ url }) => /\/(responses|completions)$/.test(url));

@@ -18,6 +18,8 @@ type Files = Readonly<Record<string, string | Uint8Array | object>>;
 interface Options {
   /** Written to a new working directory. An object is written as JSON. */
   readonly files?: Files;
+  /** The text of the user's own config file. */
+  readonly config?: string;
   readonly cwd?: string;
   readonly env?: Readonly<Record<string, string>>;
   readonly stdin?: string | Uint8Array;
@@ -50,8 +52,10 @@ export function folderWith(files: Files = {}): string {
 
 /** Starts the command, with none of this machine's settings or variables. */
 export function startCallward(args: readonly string[], options: Options = {}): Running {
-  const { cwd = folderWith(options.files), env, stdin = "" } = options;
-  const child = spawn(process.execPath, [BIN, ...args], { cwd, env: { ...env } });
+  const { cwd = folderWith(options.files), config, env, stdin = "" } = options;
+  const home = folderWith(config === undefined ? {} : { "callward/config.toml": config });
+  const folders = { XDG_CONFIG_HOME: home, XDG_STATE_HOME: home };
+  const child = spawn(process.execPath, [BIN, ...args], { cwd, env: { ...folders, ...env } });
   onTestFinished(() => void child.kill());
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"] as const) {

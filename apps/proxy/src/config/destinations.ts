@@ -1,10 +1,5 @@
+import { publicPart } from "../base-url.js";
 import type { Config } from "./schema.js";
-
-/** A URL without its user, password and query, any of which may be a secret. */
-function publicPart(url: string): string {
-  const { protocol, host, pathname } = new URL(url);
-  return `${protocol}//${host}${pathname}`;
-}
 
 /** Where credentials and prompts end up, in sentences for start-up to print. */
 export function destinationsOf(config: Config): string[] {

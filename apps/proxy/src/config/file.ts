@@ -8,8 +8,8 @@ import type { Layer } from "./layer.js";
 import type { Path, Table } from "./shape.js";
 import { snakeCase } from "./spelling.js";
 
-export const fileLayer = (file: string): Layer => ({
-  values: parseToml(readText(file), ({ line, column }) => `${file}:${line}:${column}`),
+export const fileLayer = (file: string, text = readText(file)): Layer => ({
+  values: parseToml(text, ({ line, column }) => `${file}:${line}:${column}`),
   folder: dirname(file),
   isFile: true,
   label: (path) => `${file}: ${z.core.toDotPath(path.map(spellKey))}`,
@@ -30,7 +30,7 @@ export function parseToml(text: string, placeOf: (error: TomlError) => string): 
   }
 }
 
-function readText(file: string): string {
+export function readText(file: string): string {
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
   } catch (error) {

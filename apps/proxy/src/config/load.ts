@@ -1,15 +1,13 @@
-import { existsSync } from "node:fs";
-import { resolve } from "node:path";
 import { printable } from "../monitor/log.js";
-import { destinationsOf } from "./destinations.js";
+import { bindCredentials } from "./bind-credentials.js";
 import { ConfigError } from "./errors.js";
 import { fileLayer } from "./file.js";
+import { findFiles } from "./find-files.js";
 import { type Layer, normalize } from "./layer.js";
-import { merge } from "./merge.js";
+import { joinLists, merge } from "./merge.js";
 import { resolveConfig } from "./resolve.js";
-import { builtInModes } from "./rule-module.js";
 import { proxySchema } from "./schema.js";
-import { isTable, type Path, type Table } from "./shape.js";
+import type { Path, Table } from "./shape.js";
 import { kebabCase, snakeCase } from "./spelling.js";
 import type { ProxyConfig } from "./types.js";
 import { FILE_VARIABLE, ownVariables, variableLayer } from "./variables.js";
@@ -18,27 +16,25 @@ import { FILE_VARIABLE, ownVariables, variableLayer } from "./variables.js";
 export interface ConfigSources {
   /** Settings from a command line. Those that are `undefined` are ignored. */
   readonly flags?: ProxyConfig | undefined;
-  /** Default: `CALLWARD_CONFIG`, or else `callward.toml` in `cwd` if there is one. */
+  /**
+   * The only config file to read. Default: `CALLWARD_CONFIG`, or else the user's own file, and over
+   * it `callward.toml` in `cwd`, which must be trusted.
+   */
   readonly file?: string | undefined;
   /** Default: `process.env`. */
   readonly env?: NodeJS.ProcessEnv | undefined;
   /** Default: the working directory. */
   readonly cwd?: string | undefined;
-  /**
-   * Told when a `callward.toml` that nobody named sets where traffic goes, or names a
-   * rule module, which is then left out. Default: stderr.
-   */
+  /** Told when a key is left out, since it was set for another upstream. Default: stderr. */
   readonly warn?: ((line: string) => void) | undefined;
 }
 
-const DEFAULT_FILE = "callward.toml";
-const DESTINATION_KEYS = ["upstream", "chatgptUpstream", "store", "capture", "host"];
-
 /**
- * Reads flags over `CALLWARD_*` variables over the config file, key by key, and checks the result.
+ * Reads flags over `CALLWARD_*` variables over the config files, key by key, and checks the result.
  * Defaults are left for the proxy to fill in, and `upstream` is always a table.
  *
- * @throws {@link ConfigError} naming the flag, the variable or the file and key at fault.
+ * @throws {@link ConfigError} naming the flag, the variable or the file and key at fault, or a
+ * `callward.toml` that is not trusted.
  *
  * @example
  * await serve(loadConfig({ flags: { port: 9000 } }));
@@ -48,12 +44,14 @@ export function loadConfig(sources: ConfigSources = {}): ProxyConfig {
   const variables = ownVariables(env);
   const named = sources.file ?? variables.get(FILE_VARIABLE);
   variables.delete(FILE_VARIABLE);
-  const file = resolve(cwd, named ?? DEFAULT_FILE);
-  const fromFile = named !== undefined || existsSync(file) ? check(fileLayer(file)) : undefined;
-  const fromVariables = [...variables].map(([name, text]) => check(variableLayer(name, text, cwd)));
-  const fromFlags = check({ values: { ...flags }, folder: cwd, label: flagName });
+  const files = findFiles(named, cwd, env);
+  const fromFiles = files.map(({ path, text }) => checkLayer(fileLayer(path, text)));
+  const fromVariables = [...variables].map(([name, text]) =>
+    checkLayer(variableLayer(name, text, cwd)),
+  );
+  const fromFlags = checkLayer({ values: { ...flags }, folder: cwd, label: flagName });
 
-  const layers = [...(fromFile ? [fromFile] : []), ...fromVariables, fromFlags];
+  const layers = [...fromFiles, ...fromVariables, fromFlags];
   const onClash = (path: Path): never => {
     throw new ConfigError(
       `${labelAmong(fromVariables, path)}: another variable sets this too; keep one`,
@@ -63,29 +61,28 @@ export function loadConfig(sources: ConfigSources = {}): ProxyConfig {
     (all, one) => merge(all, one.values, onClash),
     {},
   );
-  const chosen = merge(environment, fromFlags.values);
-  const { ruleModule, ...withoutCode } = fromFile?.values ?? {};
-  // To run a command in a cloned repository must not be to run that repository's code.
-  const skipsModule = named === undefined && ruleModule !== undefined && !chosen.ruleModule;
-  if (skipsModule && isTable(withoutCode.rules)) {
-    withoutCode.rules = builtInModes(withoutCode.rules);
-  }
-  const base = { upstream: {}, ...(skipsModule ? withoutCode : fromFile?.values) };
-  const merged = merge(merge(base, environment), fromFlags.values);
-  const { config } = resolveConfig(merged, (path) => labelAmong(layers, path));
-
-  // Such a file may have come with a cloned repository, and the proxy sees every credential.
-  if (named === undefined && DESTINATION_KEYS.some((key) => fromFile?.values[key] !== undefined)) {
-    warn(printable(`Using ${file}, found in this folder. ${destinationsOf(config).join(" ")}`));
-  }
-  if (skipsModule) {
-    warn(
-      printable(
-        `The rule_module of ${file} was not loaded, so its rules are off: a file that was only found in this folder never runs code. To trust it, name it with --config or ${FILE_VARIABLE}.`,
-      ),
-    );
-  }
-  return fromFile ? { ...merged, configFile: file } : merged;
+  const user = files[0]?.kind === "user" ? fromFiles[0]?.values : undefined;
+  const ranked = [
+    ...fromFiles.map(({ values }, at) => ({
+      values: user && at > 0 ? joinLists(user, values) : values,
+      isFound: named === undefined,
+    })),
+    { values: environment },
+    fromFlags,
+  ];
+  const merged: Table = bindCredentials(ranked, (line) => warn(printable(line))).reduce(
+    (lower, upper) => merge(lower, upper),
+    { upstream: {} },
+  );
+  const settings = {
+    ...merged,
+    ...Object.fromEntries(
+      files.map(({ kind, path }) => [kind === "user" ? "userConfigFile" : "configFile", path]),
+    ),
+    ...(typeof user?.ruleModule === "string" && { userRuleModule: user.ruleModule }),
+  };
+  resolveConfig(settings, (path) => labelAmong(layers, path));
+  return settings;
 }
 
 const warnOnStderr = (line: string): void => void process.stderr.write(`callward: ${line}\n`);
@@ -98,7 +95,7 @@ function flagName([key, inner]: Path): string {
 }
 
 /** Refuses a wrong value even if another layer overrides it. Another may supply a missing one. */
-function check(typed: Layer): Layer {
+export function checkLayer(typed: Layer): Layer {
   const layer = normalize(typed);
   const { error } = proxySchema.safeParse(layer.values);
   const issue = error?.issues.find(({ path }) => sets(layer, path));

@@ -22,3 +22,17 @@ export function merge(lower: Table, upper: Table, onClash?: (path: Path) => neve
   }
   return Object.fromEntries(merged);
 }
+
+/** A project's settings with the user's entries first in each list, so that neither's are lost. */
+export function joinLists(user: Table, project: Table): Table {
+  const nameOf = (entry: unknown): unknown =>
+    isTable(entry) && typeof entry.name === "string" ? entry.name.toLowerCase() : entry;
+  const joined = Object.entries(project).map(([key, list]): [string, unknown] => {
+    const below = user[key];
+    if (!Array.isArray(below) || !Array.isArray(list)) return [key, list];
+    // A profile's name is unique, so the project's takes the place of the user's.
+    const names = new Set(list.map(nameOf));
+    return [key, [...below.filter((entry) => !names.has(nameOf(entry))), ...list]];
+  });
+  return Object.fromEntries(joined);
+}

@@ -34,7 +34,9 @@ export function resolveConfig(options: ProxyOptions, label = optionName): Resolv
     onFinding: _f,
     onTurn: _t,
     logger: _l,
-    configFile,
+    configFile: _c,
+    userConfigFile: _u,
+    userRuleModule: _m,
     ...settings
   } = options;
   if (typeof settings.store === "object") settings.store = undefined;
@@ -51,7 +53,6 @@ export function resolveConfig(options: ProxyOptions, label = optionName): Resolv
       ...data,
       token: tokens[0],
       tokens,
-      configFile,
       dryRun: options.dryRun ?? false,
     };
     return { config, guard, picksProfile: false };

@@ -6,20 +6,29 @@ import { ConfigError } from "./errors.js";
 
 interface RuleSources {
   readonly ruleModule?: string | undefined;
+  readonly userRuleModule?: string | undefined;
   readonly callRules?: readonly CallRule[] | undefined;
 }
 
 /**
- * The same settings with `ruleModule` run, and its rules after those in `callRules`.
+ * The same settings with their rule modules run, and the modules' rules after those in `callRules`.
  *
- * @throws {@link ConfigError} if it cannot be loaded, or exports something else than rules.
+ * @throws {@link ConfigError} if one cannot be loaded, or exports something else than rules.
  */
 export async function withRuleModule<Settings extends RuleSources>(
   settings: Settings,
 ): Promise<Settings & RuleSources> {
-  const { ruleModule: file, callRules: given = [] } = settings;
+  const { ruleModule, userRuleModule } = settings;
   // A value of another type is for the check of the settings to refuse.
-  if (typeof file !== "string" || file === "") return settings;
+  if (typeof ruleModule !== "string" || ruleModule === "") return settings;
+  const callRules = [...(settings.callRules ?? [])];
+  for (const file of new Set([userRuleModule ?? ruleModule, ruleModule])) {
+    callRules.push(...(await rulesIn(file)));
+  }
+  return { ...settings, ruleModule: undefined, callRules };
+}
+
+async function rulesIn(file: string): Promise<CallRule[]> {
   const fail = (reason: string): never => {
     throw new ConfigError(printable(`rule_module: ${file}: ${reason}`));
   };
@@ -35,7 +44,7 @@ export async function withRuleModule<Settings extends RuleSources>(
     if (!(error instanceof OptionsError)) throw error;
     fail(`rule ${Number(error.path[1]) + 1}: ${error.reason}`);
   }
-  return { ...settings, ruleModule: undefined, callRules: [...given, ...callRules] };
+  return callRules;
 }
 
 /** The modes without those that may be for a module which has not been loaded. */

@@ -116,6 +116,9 @@ const limits = z.strictObject({
   capture: size.prefault("1GiB").describe("The total size of the capture folder."),
 } satisfies SameKeys<LimitsConfig>);
 
+/** What `loadConfig` adds to the settings, and nobody types. */
+type Provenance = "configFile" | "userConfigFile" | "userRuleModule";
+
 /** Skips the keys that it does not know, which are left for core to check. */
 export const proxySchema = z.object({
   port: z
@@ -159,11 +162,10 @@ export const proxySchema = z.object({
     .default("auto")
     .describe("`auto` is text on a terminal and JSON elsewhere."),
   limits: limits.prefault({}).describe("Bounds on size, number and time."),
-} satisfies SameKeys<Omit<ProxyConfig, "configFile" | keyof GuardOptions>>);
+} satisfies SameKeys<Omit<ProxyConfig, Provenance | keyof GuardOptions>>);
 
 /** The proxy's settings with their defaults. Of the guard's it needs only `dryRun`. */
 export type Config = z.output<typeof proxySchema> & {
-  configFile?: string | undefined;
   dryRun: boolean;
   /** Every token that a client may present. `token` is the first. */
   tokens: readonly string[];

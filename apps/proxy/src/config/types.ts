@@ -53,6 +53,10 @@ export interface ProxyConfig extends Omit<GuardOptions, "callRules"> {
   readonly logLevel?: "debug" | "info" | "warn" | "error" | "silent" | undefined;
   readonly logFormat?: "auto" | "json" | "text" | undefined;
   readonly limits?: LimitsConfig | undefined;
-  /** The file that `loadConfig` read. `serve` prints its name. */
+  /** The named or trusted file that `loadConfig` read. `serve` prints its name. */
   readonly configFile?: string | undefined;
+  /** The user's own file, if `loadConfig` read it. `serve` prints its name. */
+  readonly userConfigFile?: string | undefined;
+  /** The rule module of the user's own file, which runs even if `ruleModule` names another. */
+  readonly userRuleModule?: string | undefined;
 }

@@ -8,6 +8,7 @@ import https from "node:https";
 import { Readable } from "node:stream";
 import { urlToHttpOptions } from "node:url";
 import { TOKEN_HEADER } from "../access.js";
+import { OPENAI_URL } from "../base-url.js";
 import type { Config, ProxyLimits } from "../config/schema.js";
 import { codeOf, connectTimeout, idleTimeout, type ProxyError, unreachable } from "../errors.js";
 import { readPastFailedWrites } from "./early-answer.js";
@@ -190,7 +191,7 @@ function watchForStaleSocket(outgoing: ClientRequest): () => boolean {
 /** The upstream behind `/v1`. */
 export function mainUpstreamOf(config: Config): Upstream {
   const { upstream } = config;
-  const { url = "https://api.openai.com/v1", apiKey, apiKeyHeader } = upstream;
+  const { url = OPENAI_URL, apiKey, apiKeyHeader } = upstream;
   const key = apiKey && {
     [apiKeyHeader]: apiKeyHeader.toLowerCase() === "authorization" ? `Bearer ${apiKey}` : apiKey,
   };
