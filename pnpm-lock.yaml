@@ -36,6 +36,9 @@ importers:
       cross-spawn:
         specifier: 7.1.2
         version: 7.1.2
+      dotenv:
+        specifier: 17.4.2
+        version: 17.4.2
       fastify:
         specifier: 5.12.10
         version: 5.12.10
@@ -172,6 +175,9 @@ importers:
       cross-spawn:
         specifier: ^7.1.2
         version: 7.1.2
+      dotenv:
+        specifier: ^17.4.2
+        version: 17.4.2
       lossless-json:
         specifier: ^4.3.3
         version: 4.3.3
@@ -1852,6 +1858,10 @@ packages:
   dir-glob@3.0.1:
     resolution: {integrity: sha512-WkrWp9GR4KXfKGYzOLmTuGVi1UWFfws377n9cc55/tb6DuqyF6pcQ5AbiHEshaDpY9v6oaSr2XCDidGmMwdzIA==}
     engines: {node: '>=8'}
+
+  dotenv@17.4.2:
+    resolution: {integrity: sha512-nI4U3TottKAcAD9LLud4Cb7b2QztQMUEfHbvhTH09bqXTxnSie8WnjPALV/WMCrJZ6UV/qHJ6L03OqO3LcdYZw==}
+    engines: {node: '>=12'}
 
   duplexify@4.1.3:
     resolution: {integrity: sha512-M3BmBhwJRZsSx38lZyhE53Csddgzl5R7xGJNk7CVddZD6CcmwMCH8J+7AprIrQKH7TonKxaCjcv27Qmf+sQ+oA==}
@@ -4141,6 +4151,8 @@ snapshots:
   dir-glob@3.0.1:
     dependencies:
       path-type: 4.0.0
+
+  dotenv@17.4.2: {}
 
   duplexify@4.1.3:
     dependencies:

@@ -32,6 +32,9 @@ export function printAsJson(value: unknown, stream: Stream = process.stdout): vo
 export const counted = (count: number, noun: string): string =>
   `${count} ${noun}${count === 1 ? "" : "s"}`;
 
+/** Such as "4,096". */
+export const numeral = (count: number): string => count.toLocaleString("en-US");
+
 const ACTION_COLOURS = { fixed: "green", reported: "yellow", skipped: "red" } as const;
 
 /** A finding on one line. */

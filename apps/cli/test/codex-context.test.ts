@@ -3,7 +3,7 @@ import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import type { BackendName } from "@callward/mock-upstream";
 import { expect, test, vi } from "vitest";
-import { callward, folderWith, startBackend, TIMEOUT_MS } from "./support/callward.js";
+import { callward, folderWith, post, startBackend, TIMEOUT_MS } from "./support/callward.js";
 
 vi.setConfig({ testTimeout: TIMEOUT_MS });
 
@@ -57,3 +57,32 @@ test.each<[string, Setup]>([
 test("a size among Codex's arguments stands", async () => {
   expect(await sizesPassed({ args: ["-c", "model_context_window=5"] })).toEqual([5]);
 });
+
+test.each([
+  { contextSize: 4096, args: [], isTold: true },
+  { contextSize: 4096, args: ["-c", "model_context_window=50000"], isTold: true },
+  { contextSize: 32_768, args: [], isTold: false },
+])(
+  "before Codex starts, an Ollama context of $contextSize is too small: $isTold",
+  async ({ contextSize, args, isTold }) => {
+    const { url, origin } = await startBackend({
+      backend: "ollama",
+      model: { name: "m:1", contextSize },
+    });
+    // Ollama states the size of a model that is loaded.
+    await post(origin, { model: "m:1", input: "Hello." });
+    const cwd = folderWith({ codex: "#!/bin/sh\necho started >&2\n" });
+    chmodSync(join(cwd, "codex"), 0o755);
+    const { stderr } = await callward(
+      ["codex", "--", "--oss", "--local-provider", "ollama", "-m", "m:1", ...args],
+      {
+        env: { PATH: cwd, CODEX_HOME: cwd, CODEX_OSS_BASE_URL: url },
+      },
+    );
+    const [before, after] = stderr.split("started\n");
+    expect(after).toBeDefined();
+    expect(/context of [\d,]+ tokens is too small.*OLLAMA_CONTEXT_LENGTH=32768/.test(before)).toBe(
+      isTold,
+    );
+  },
+);

@@ -91,9 +91,67 @@ test.each([
   expect(usual.requests).toEqual([]);
 });
 
+const SET_UPS = [
+  { name: "a ChatGPT login", setup: { login: "chatgpt" } },
+  { name: "a stored key", setup: { provider: "built-in" } },
+  { name: "a provider's own key", setup: { transport: "websocket" } },
+] as const;
+
+const headersAt = ({ requests, upgrades }: MockUpstream): string =>
+  JSON.stringify([...requests, ...upgrades].map(({ url, headers }) => [url, headers]));
+
+test.each(SET_UPS)("$name does not follow to another upstream", async ({ setup }) => {
+  const [own, other] = await Promise.all([startBackend(), startReplaying()]);
+  const home = await createCodexHome({ baseUrl: own.url, ...setup });
+  await expectGuarded(home, [], { CALLWARD_UPSTREAM: other.url, OPENAI_ORGANIZATION: "org-1" });
+  expect(headersAt(other)).not.toMatch(new RegExp(`authorization|${ACCOUNT_ID}|org-1`));
+  expect(other.turns[0]?.headers["thread-id"]).toBeDefined();
+});
+
+test("a login goes to a known server if Codex's own config sends it there", async () => {
+  const upstream = await startBackend({ backend: "litellm" });
+  const home = await createCodexHome({ baseUrl: upstream.url, login: "chatgpt" });
+  await launch(home, ["--upstream", `${upstream.url}/`, "--", ...EXEC_ARGS, "Go ahead."]);
+  expect(upstream.turns[0]?.headers["chatgpt-account-id"]).toBe(ACCOUNT_ID);
+});
+
+test.each([
+  ...SET_UPS,
+  { name: "the Ollama provider", setup: { config: { model_provider: "ollama" } } },
+])("with $name, Codex spends a held key by a secret that goes no further", async ({ setup }) => {
+  const upstream = await startReplaying();
+  await expectGuarded(await createCodexHome({ baseUrl: upstream.url, ...setup }), [], {
+    CALLWARD_UPSTREAM: upstream.url,
+    CALLWARD_UPSTREAM_API_KEY: "held",
+    CODEX_OSS_BASE_URL: upstream.url,
+  });
+  expect(upstream.turns[0]?.headers.authorization).toBe("Bearer held");
+  expect(headersAt(upstream)).not.toMatch(/callward-(run|token)|openai-project/);
+});
+
+test("under a secret, the user's project id reaches the backend and Codex's commands", async () => {
+  const upstream = await startBackend({ script: [[appendToLedger.byCommand("$OPENAI_PROJECT")]] });
+  const home = await createCodexHome({ baseUrl: upstream.url, provider: "built-in" });
+  await launch(home, ["--", ...EXEC_ARGS, "Go."], {
+    CALLWARD_TOKEN: "t",
+    OPENAI_PROJECT: "proj-1",
+  });
+  expect(await home.readLedger()).toEqual(["proj-1"]);
+  expect(upstream.turns[0]?.headers["openai-project"]).toBe("proj-1");
+});
+
+test("under a secret, a provider with a dot in its id keeps its own headers", async () => {
+  const upstream = await startReplaying();
+  const provider = { ...providerAt(upstream), env_http_headers: { "x-team": "TEAM" } };
+  const config = { model_provider: "a.b", model_providers: { "a.b": provider } };
+  const home = await createCodexHome({ baseUrl: upstream.url, config });
+  await expectGuarded(home, [], { CALLWARD_TOKEN: "t", TEAM: "blue" });
+  expect(upstream.turns[0]?.headers["x-team"]).toBe("blue");
+});
+
 test("CODEX_API_KEY wins over a login, as it does in `codex exec`", async () => {
   const [forKey, other] = await Promise.all([startReplaying(), startBackend()]);
-  await expectGuarded(await createCodexHome({ baseUrl: other.url, login: "chatgpt" }), [], {
+  await expectGuarded(await createCodexHome({ baseUrl: forKey.url, login: "chatgpt" }), [], {
     CALLWARD_UPSTREAM: forKey.url,
     CALLWARD_CHATGPT_UPSTREAM: other.url,
     CODEX_API_KEY: API_KEY,

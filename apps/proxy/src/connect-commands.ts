@@ -1,4 +1,5 @@
 import { TOKEN_HEADER } from "./access.js";
+import { isOpenAi } from "./backend/vendor.js";
 import type { Config } from "./config/schema.js";
 
 type Command = [client: string, command: string];
@@ -6,9 +7,12 @@ type Command = [client: string, command: string];
 /**
  * The shell commands that point a client at a proxy whose URL, with any prefix, is `root`. Those for
  * Codex name their provider, or one that its config selects would take it round the proxy. The token
- * is read from `CALLWARD_TOKEN`, so that it is never shown.
+ * is read from `CALLWARD_TOKEN`, so that it is never shown. None sends OpenAI's key or login to an
+ * upstream that the settings do not give it to.
  */
-export function connectCommands(root: string, { token, upstream }: Config): Command[] {
+export function connectCommands(root: string, config: Config): Command[] {
+  const { token, upstream, chatgptUpstream } = config;
+  const isElsewhere = upstream.url !== undefined && !isOpenAi(upstream.url);
   const hasToken = token !== undefined;
   const sendToken = hasToken ? `, env_http_headers={${TOKEN_HEADER}="CALLWARD_TOKEN"}` : "";
   // As a table, since Codex splits a key at every dot, even one in a provider's id.
@@ -24,11 +28,16 @@ export function connectCommands(root: string, { token, upstream }: Config): Comm
     "Codex with a provider of your own (replace ID, twice, with its id)",
     provider("ID", `base_url="${root}/v1"`),
   ];
+  const withKey: Command = ["Codex with an OpenAI API key", openAi(`${root}/v1`)];
+  const withLogin: Command = ["Codex with a ChatGPT login", openAi(`${root}/backend-api/codex`)];
+  const withNeither: Command = [
+    "Codex with no key or login",
+    provider("callward", `name="callward", base_url="${root}/v1", requires_openai_auth=false`),
+  ];
   return [
-    // With no upstream set, that provider's key would go to OpenAI.
-    ...(upstream.url ? [own] : []),
-    ["Codex with an OpenAI API key", openAi(`${root}/v1`)],
-    ["Codex with a ChatGPT login", openAi(`${root}/backend-api/codex`)],
+    // With OpenAI as the upstream, that provider's key would go there.
+    ...(isElsewhere ? [withNeither, own] : [withKey]),
+    ...(isElsewhere && !chatgptUpstream ? [] : [withLogin]),
     ["The OpenAI SDKs", `export OPENAI_BASE_URL="${root}/v1"${sdkToken}`],
   ];
 }

@@ -1,6 +1,8 @@
 // What callward's commands need of the proxy. It is no part of the public API.
-export { isLoopback, TOKEN_HEADER } from "./access.js";
+export { holdsKey, isLoopback, TOKEN_HEADER } from "./access.js";
 export { identifyUpstream } from "./backend/identify-upstream.js";
+export { isOpenAi } from "./backend/vendor.js";
+export { isSameBackend, OPENAI_URL, publicPart } from "./base-url.js";
 export { fileLayer, readText } from "./config/file.js";
 export { PROJECT_FILE, userConfigFile } from "./config/find-files.js";
 export { heldCredentials } from "./config/held-credentials.js";

@@ -1,3 +1,4 @@
+import type { IncomingMessage } from "node:http";
 import type { CallRule, Finding } from "@callward/core";
 import type { Store, TurnDetails, TurnRecord } from "@callward/exchange";
 import type { FastifyRequest } from "fastify";
@@ -25,4 +26,11 @@ export interface ProxyOptions extends Omit<ProxyConfig, "store"> {
 export interface ServiceOptions extends ProxyOptions {
   /** Told what the log is told about the upstream's identity. */
   readonly onIdentity?: ((sentence: string) => void) | undefined;
+  /**
+   * Whether the client's credentials are meant for the upstream, if that is known. By default they
+   * are, but for a ChatGPT login on its way to another vendor's server.
+   */
+  readonly clientCredentials?: "forward" | "withhold" | undefined;
+  /** Sees each request before it is routed or admitted, and gives its URL. */
+  readonly rewriteUrl?: ((request: IncomingMessage) => string) | undefined;
 }

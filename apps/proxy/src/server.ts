@@ -1,7 +1,7 @@
 import type { AddressInfo } from "node:net";
-import type { ModelFacts } from "@callward/exchange";
 import { fastify } from "fastify";
 import { refuseOpenKey } from "./access.js";
+import type { KnownServer } from "./backend/backend.js";
 import { ConfigError } from "./config/errors.js";
 import { type Resolved, resolveConfig } from "./config/resolve.js";
 import { withRuleModule } from "./config/rule-module.js";
@@ -22,7 +22,7 @@ export interface RunningProxy {
 
 interface ListeningProxy extends RunningProxy {
   /** Identifies the upstream behind a prefix now, and not at its first turn. Never rejects. */
-  identify(prefix: string): Promise<ModelFacts | undefined>;
+  identify(prefix: string): Promise<KnownServer | undefined>;
   /** Takes the settings that `read` gives, or logs why it cannot. Never throws. */
   reload(read: () => Resolved): void;
 }
@@ -50,6 +50,7 @@ export async function listen(resolved: Resolved, options: ServiceOptions): Promi
   const log = options.logger ?? (await createLog(resolved.config));
   const service = await Service.start(resolved, options, log);
   const app = fastify({
+    ...(options.rewriteUrl && { rewriteUrl: options.rewriteUrl }),
     keepAliveTimeout: KEEP_ALIVE_MS,
     return503OnClosing: false,
     forceCloseConnections: true,

@@ -6,7 +6,6 @@ import { notify } from "@callward/core/internal";
 import {
   credentialScope,
   type ExchangeContext,
-  type ModelFacts,
   type Route,
   routeOf,
   type TurnDetails,
@@ -14,10 +13,12 @@ import {
 } from "@callward/exchange";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { createGate, type Gate } from "./access.js";
-import type { Backend } from "./backend/backend.js";
+import type { Backend, KnownServer } from "./backend/backend.js";
 import { Backends } from "./backend/backends.js";
+import { isSameBackend } from "./base-url.js";
 import { Capture } from "./capture.js";
 import type { Tap } from "./capture-tap.js";
+import { hasChatGptLogin, isAnyCredential, isPartOfLogin } from "./client-credentials.js";
 import type { Resolved } from "./config/resolve.js";
 import type { Config } from "./config/schema.js";
 import { asProxyError, ProxyError, sendError } from "./errors.js";
@@ -48,6 +49,7 @@ export class Service {
   isDraining = false;
   #resolved: Resolved;
   #requests: RequestCache;
+  #hasWithheldLogin = false;
   readonly #options: ServiceOptions;
   readonly #log: Log;
   readonly #store: OpenStore;
@@ -108,8 +110,8 @@ export class Service {
     return this.#store.isUp();
   }
 
-  /** Identifies the upstream behind a prefix ahead of its first turn, and gives its models' facts. */
-  async identify(prefix: string): Promise<ModelFacts | undefined> {
+  /** Identifies the upstream behind a prefix ahead of its first turn. */
+  async identify(prefix: string): Promise<KnownServer | undefined> {
     const upstream = this.backends.upstreams.get(prefix);
     return upstream && this.backends.of(upstream).prepare();
   }
@@ -146,10 +148,14 @@ export class Service {
       capture = route && this.#capture?.tap(transport, request.raw, target);
       this.#admit();
       if (!response.socket) await awaitEarlierRequests(request.raw, response);
-      const guard = await this.#guardFor(request, route, backend);
+      // Together, so that a server which is slow to say what it is gets asked only once.
+      const [guard, destination] = await Promise.all([
+        this.#guardFor(request, route, backend),
+        this.#destinationOf(request, upstream, backend),
+      ]);
       if (response.destroyed) throw new ProxyError(400, "callward_client_left", "The client left.");
       const context = {
-        ...this.#contextFor(request, response, upstream, guard),
+        ...this.#contextFor(request, response, destination, guard),
         models: guard.server && backend.facts[guard.server],
         turnId: start.id,
         // Each request on a WebSocket stands for itself.
@@ -159,7 +165,7 @@ export class Service {
       const proxied = {
         request: request.raw,
         response,
-        upstream,
+        upstream: destination,
         target,
         route,
         context,
@@ -248,6 +254,29 @@ export class Service {
     const profile = this.#options.profileFor?.(request);
     if (profile !== undefined) return guard.withProfile(profile);
     return route ? backend.guardFor(request.raw.headers) : guard;
+  }
+
+  /** The upstream, without those of the client's credentials that are not meant for it. */
+  async #destinationOf(
+    request: FastifyRequest,
+    upstream: Upstream,
+    backend: Backend,
+  ): Promise<Upstream> {
+    const { clientCredentials } = this.#options;
+    const hasLogin = hasChatGptLogin(request.raw.headers);
+    const loginUrl = this.config.chatgptUpstream?.url;
+    if (hasLogin && loginUrl && isSameBackend(loginUrl, upstream.base.href)) return upstream;
+    if (clientCredentials === "withhold") return upstream.withholding(isAnyCredential);
+    if (clientCredentials === "forward" || !hasLogin) return upstream;
+    if (!(await backend.isOtherVendor())) return upstream;
+    if (!this.#hasWithheldLogin) {
+      this.#hasWithheldLogin = true;
+      this.#log.warn(
+        {},
+        `A client's ChatGPT login is not sent to ${upstream.base.host}, which is not OpenAI's. If it needs the login, name it as chatgpt_upstream too.`,
+      );
+    }
+    return upstream.withholding(isPartOfLogin);
   }
 
   #contextFor(

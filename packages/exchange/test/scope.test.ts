@@ -36,8 +36,20 @@ test.each<[string, boolean, (value: string) => string]>([
 });
 
 test.each([
-  ...["code", "sig", "X-Amz-Signature", "x-password", "x-passwd", "db_pwd", "x-pass", "x-jwt"],
-  ...["apiKey", "x-authentication", "Cookie", "client_secret", "x-credentials", "access_code"],
+  "code",
+  "sig",
+  "X-Amz-Signature",
+  "x-password",
+  "x-passwd",
+  "db_pwd",
+  "x-pass",
+  "x-jwt",
+  "apiKey",
+  "x-authentication",
+  "Cookie",
+  "client_secret",
+  "x-credentials",
+  "access_code",
 ])("%s is a credential", (name) => expect(isCredential(name, "value")).toBe(true));
 
 test.each(["api-version", "x-ms-useragent", "x-design", "x-bypass", "country-code", "x-signal"])(

@@ -26,5 +26,3 @@ export const refused = ({ status, refusal = "" }: Answer): Cell => ({
   ...fail(status < 300 ? "the response failed" : `refused (${status})`),
   said: refusal,
 });
-
-export const numeral = (count: number): string => count.toLocaleString("en-US");

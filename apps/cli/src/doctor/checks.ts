@@ -1,18 +1,12 @@
 // How each row is judged. A check cannot tell whether the guard is in its way.
 import { parseJson } from "@callward/core";
 import { asObject, asText, objectsIn } from "@callward/core/internal";
+import { CODEX_PROMPT_TOKENS } from "../context-advice.js";
+import { numeral } from "../terminal.js";
 import type { Answer, Ask } from "./answer.js";
-import { type Cell, fail, numeral, ok, refused, unknown, warn } from "./cell.js";
+import { type Cell, fail, ok, refused, unknown, warn } from "./cell.js";
 import { PARTS, type Part } from "./parts.js";
-import {
-  ASK_FOR_CALL,
-  CODEX_PROMPT_TOKENS,
-  HELLO,
-  LONG,
-  LONGER,
-  OUTPUT_CAP,
-  PADDING_GROWTH,
-} from "./requests.js";
+import { ASK_FOR_CALL, HELLO, LONG, LONGER, OUTPUT_CAP, PADDING_GROWTH } from "./requests.js";
 
 /** What a check knows besides its answers. */
 export interface Known {

@@ -1,9 +1,9 @@
 // The doctor's words on a terminal of 80 columns.
 import { printable } from "@callward/proxy";
 import { userConfigFile } from "@callward/proxy/internal";
-import { counted, paint, print, table } from "../terminal.js";
+import { counted, numeral, paint, print, table } from "../terminal.js";
 import type { Backend } from "./backend.js";
-import { type Cell, numeral } from "./cell.js";
+import type { Cell } from "./cell.js";
 import type { Report } from "./report.js";
 import { OUTPUT_CAP } from "./requests.js";
 

@@ -1,12 +1,11 @@
 // What a run comes to: the verdict, the reasons for it, and what to do next.
-import type { Profile } from "@callward/core";
+import { contextAdvice } from "../context-advice.js";
 import { profileBlock } from "../profile-block.js";
 import type { Backend } from "./backend.js";
-import { type Cell, numeral, type Row } from "./cell.js";
+import type { Cell, Row } from "./cell.js";
 import type { Examination } from "./examine.js";
 import type { DoctorFlags } from "./flags.js";
 import { CHAT, profileFor, STRICTEST } from "./profiles.js";
-import { CODEX_PROMPT_TOKENS } from "./requests.js";
 import type { Target } from "./target.js";
 
 /** Also the output of `--json`. */
@@ -28,13 +27,6 @@ export interface Report {
 }
 
 const MAX_SAID = 200;
-const ROOMY_CONTEXT = 32_768;
-
-const HOW_TO_ENLARGE: Partial<Record<NonNullable<Profile["server"]>, string>> = {
-  ollama: `Start Ollama with OLLAMA_CONTEXT_LENGTH=${ROOMY_CONTEXT} or more.`,
-  "llama.cpp": `Start llama-server with --ctx-size ${ROOMY_CONTEXT} or more.`,
-  vllm: `Start vLLM with --max-model-len ${ROOMY_CONTEXT} or more.`,
-};
 
 export function reportOf(
   found: Examination,
@@ -78,8 +70,6 @@ function adviceOn(
   profile: string | undefined,
 ): string[] {
   const statusOf = (id: string): string => rows.find((row) => row.id === id)?.with.status ?? "";
-  const enlarge =
-    (server && HOW_TO_ENLARGE[server]) ?? `Give the model ${numeral(ROOMY_CONTEXT)} or more.`;
   return [
     needs?.added === CHAT &&
       `This backend has only Chat Completions, which Codex does not speak, so the last column was measured with the ${CHAT} profile. That translates, and leaves out hosted tools, such as web search.`,
@@ -90,8 +80,7 @@ function adviceOn(
       !needs.added &&
       needs.lessons.length > 0 &&
       `callward learned from this backend's refusals, and does so by itself in every run. To save those attempts, paste the profile below and add --profile ${profile}.`,
-    ["fail", "warn"].includes(statusOf("context")) &&
-      `Codex's first request alone takes up to ${numeral(CODEX_PROMPT_TOKENS)} tokens. ${enlarge}`,
+    ["fail", "warn"].includes(statusOf("context")) && contextAdvice(server),
     statusOf("call") === "fail" &&
       "Codex does all its work by calls. Check that the model and its chat template support tools, and that the server parses calls.",
     statusOf("function-tools") === "unknown" &&
@@ -110,7 +99,7 @@ function commandFor(found: Examination, target: Target, flags: DoctorFlags): str
     value === undefined ? [] : [name, quoted(value)];
   const { keyVariable, isCodexProvider } = target;
   const holdsKey = keyVariable !== undefined && !isCodexProvider;
-  // Codex's default provider would ask for a login, and send it along.
+  // Codex's default provider would ask for a login, which Ollama has no use for.
   const forCodex =
     found.server === "ollama" && !isCodexProvider
       ? ["--oss --local-provider ollama", ...option("-m", found.model && withTag(found.model))]

@@ -1,5 +1,6 @@
 // The parts that the doctor's requests are made of. None is a hosted tool.
 import type { JsonObject } from "@callward/core/internal";
+import { CODEX_PROMPT_TOKENS } from "../context-advice.js";
 
 /** A request's body, but for the model's name. */
 export interface Request extends JsonObject {
@@ -9,9 +10,6 @@ export interface Request extends JsonObject {
 
 /** Most answers are read only for their token count. A call may follow a long thought. */
 export const OUTPUT_CAP = { usual: 64, call: 2048 } as const;
-
-/** Codex 0.177.3 opens with 6,800 to 9,700 tokens of o200k_base, depending on the model. */
-export const CODEX_PROMPT_TOKENS = 10_000;
 
 /** Words so short and common that a tokenizer has one token for each. */
 const TEN_TOKENS = " it is to be as we do or go on";

@@ -1,19 +1,28 @@
-import type { ProxyConfig } from "@callward/proxy";
+import type { ProxyConfig, UpstreamConfig } from "@callward/proxy";
+import { isOpenAi, isSameBackend, publicPart } from "@callward/proxy/internal";
 import spawn from "cross-spawn";
 import { UsageError } from "../exit.js";
 import { trimmed } from "../lenient.js";
 import { tell } from "../terminal.js";
-import type { Invocation } from "./child.js";
 import type { CodexArgs } from "./codex-args.js";
 import type { CodexConfig } from "./codex-config.js";
-import { adoptUpstream, upstreamOf } from "./settings.js";
+import {
+  type Redirect,
+  redirectBuiltIn,
+  redirectDeclared,
+  redirectLocal,
+} from "./codex-redirect.js";
+import type { Access } from "./launch.js";
+import { adoptUpstream, loginUrlOf, upstreamOf } from "./settings.js";
 
 /** Where the proxy sends Codex's requests, and how Codex is made to send them to the proxy. */
 export interface CodexRoute {
   readonly settings: ProxyConfig;
   /** The prefix of the proxy that Codex is sent to. */
   readonly prefix: string;
-  readonly redirect: (origin: string) => { override: string; env?: Invocation["env"] };
+  /** Codex's credentials go only to the backend that its own config sends them to. */
+  readonly clientCredentials: "forward" | "withhold";
+  readonly redirect: (access: Access) => Redirect;
 }
 
 const API_PREFIX = "/v1";
@@ -23,8 +32,6 @@ const LOCAL_PORTS = new Map([
   ["lmstudio", "1234"],
 ]);
 const LOGIN_TIMEOUT_MS = 30_000;
-
-const quoted = (text: string): string => JSON.stringify(text);
 
 /**
  * Finds the provider that Codex will use, and changes only its URL, so that its login, its headers
@@ -66,16 +73,24 @@ export function routeCodex(args: CodexArgs, config: CodexConfig, own: ProxyConfi
   const prefixMatters =
     upstreamOf(settings).url === undefined || settings.chatgptUpstream !== undefined;
   const prefix = canLogIn && prefixMatters && usesChatGptLogin(args) ? LOGIN_PREFIX : API_PREFIX;
+  const loginUrl = prefix === LOGIN_PREFIX ? loginUrlOf(settings) : undefined;
+  const url = loginUrl ?? upstreamOf(settings).url;
+  const isOwnBackend = url === undefined || (baseUrl ? isSameBackend(baseUrl, url) : isOpenAi(url));
+  if (!isOwnBackend && !loginUrl) tellOfDetour(id, url, upstreamOf(settings));
+  return {
+    settings,
+    prefix,
+    clientCredentials: isOwnBackend ? "forward" : "withhold",
+    redirect: (access) =>
+      isBuiltIn ? redirectBuiltIn(access, prefix, config) : redirectDeclared(access, prefix, id),
+  };
+}
 
-  function redirect(origin: string): { override: string } {
-    const url = quoted(origin + prefix);
-    // Codex splits a key at every dot, even within quotes.
-    if (!isBuiltIn && id?.includes(".")) {
-      return { override: `model_providers={${quoted(id)}={base_url=${url}}}` };
-    }
-    return { override: `${keys.join(".")}=${url}` };
-  }
-  return { settings, prefix, redirect };
+function tellOfDetour(id: string, url: string, { apiKey, apiKeyFile }: UpstreamConfig): void {
+  const cure = (apiKey ?? apiKeyFile) ? "" : " If it needs a key, set CALLWARD_UPSTREAM_API_KEY.";
+  tell(
+    `requests go to ${publicPart(url)}, without the key or login of Codex's provider "${id}".${cure}`,
+  );
 }
 
 /** The base URL of Codex's provider for Ollama or LM Studio. `undefined` for any other. */
@@ -86,25 +101,23 @@ export function localProviderUrl(id: string): string | undefined {
 }
 
 /**
- * Routes Ollama and LM Studio. Codex reads their URL only from a variable, and calls their `/api/…`
- * paths as well as `/v1`, so the upstream is the server's root.
+ * Routes Ollama and LM Studio. Codex calls their `/api/…` paths as well as `/v1`, so the upstream
+ * is the server's root.
  */
 function routeLocal(id: string, usual: string, own: ProxyConfig): CodexRoute {
   const settings = adoptUpstream(own, usual, "CODEX_OSS_BASE_URL");
   const [, url = "", version = ""] =
     /^(.*?)(\/v1)?\/*$/s.exec(upstreamOf(settings).url ?? "") ?? [];
   const upstream = { ...upstreamOf(settings), url };
+  const isOwnBackend = isSameBackend(usual, url);
+  if (!isOwnBackend) tellOfDetour(id, url, upstream);
   return {
     settings: { ...settings, upstream, chatgptUpstream: undefined },
     prefix: LOGIN_PREFIX,
-    redirect: (origin) => ({
-      // With any `-c`, Codex does not hand the session to its background server, which would not
-      // have the variable below.
-      override: `oss_provider=${quoted(id)}`,
-      // Codex strips every trailing `/v1` to reach `/api/…`, which would take it outside the
-      // proxy's `/v1` prefix. It leaves the login prefix alone.
-      env: { CODEX_OSS_BASE_URL: origin + LOGIN_PREFIX + version },
-    }),
+    clientCredentials: isOwnBackend ? "forward" : "withhold",
+    // Codex strips every trailing `/v1` to reach `/api/…`, which would take it outside the
+    // proxy's `/v1` prefix. It leaves the login prefix alone.
+    redirect: (access) => redirectLocal(access, LOGIN_PREFIX + version, id),
   };
 }
 

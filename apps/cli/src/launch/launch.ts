@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Profile } from "@callward/core";
 import type { ProxyConfig } from "@callward/proxy";
-import { listen, resolveCommandConfig, withRuleModule } from "@callward/proxy/internal";
+import { holdsKey, listen, resolveCommandConfig, withRuleModule } from "@callward/proxy/internal";
 import { exemptFromHttpProxy } from "../loopback.js";
 import { tell } from "../terminal.js";
 import { type Invocation, runChild } from "./child.js";
+import { newRunSecret, takeRunSecret } from "./run-secret.js";
 import { Summary } from "./summary.js";
 
 /** The longest that the program waits for the upstream to describe itself. */
@@ -14,39 +16,66 @@ interface Traffic {
   readonly prefix?: string;
   /** Why none may come through the proxy. */
   readonly causes: readonly string[];
-  /** The model whose context size the program should be told, if the server gives it. */
+  /** The model whose context size the server is asked for. */
   readonly model?: string | undefined;
+  /** Whether the program's credentials are meant for the upstream, if the launcher can tell. */
+  readonly clientCredentials?: "forward" | "withhold";
+}
+
+/** What a program must be told to use the proxy. */
+export interface Access {
+  readonly origin: string;
+  /** Set if the proxy holds a key or has a token. Any local user can read a program's arguments. */
+  readonly secret: string | undefined;
+}
+
+/** The context of the program's model, as its server states it. */
+export interface ModelContext {
+  readonly size: number;
+  readonly server: Profile["server"];
 }
 
 /** Runs a program behind a proxy that lives as long as it does. Gives the program's exit code. */
 export async function launch(
   settings: ProxyConfig,
-  invocationFor: (origin: string, contextSize: number | undefined) => Invocation,
-  { prefix = "/v1", model, causes }: Traffic,
+  invocationFor: (access: Access, context: ModelContext | undefined) => Invocation,
+  { prefix = "/v1", model, causes, clientCredentials }: Traffic,
 ): Promise<number> {
   const summary = new Summary();
   let say = tell;
   exemptFromHttpProxy();
-  const proxy = await listen(resolveCommandConfig(await withRuleModule(settings)), {
-    logger: summary.log,
-    onTurn: (record, details) => summary.addTurn(record, details),
-    onIdentity: (sentence) => say(sentence),
-  });
+  const { config, ...resolved } = resolveCommandConfig(await withRuleModule(settings));
+  const secret = holdsKey(config) || config.tokens.length > 0 ? newRunSecret() : undefined;
+  const tokens = secret ? [secret, ...config.tokens] : [];
+  const proxy = await listen(
+    { ...resolved, config: { ...config, token: secret, tokens } },
+    {
+      logger: summary.log,
+      onTurn: (record, details) => summary.addTurn(record, details),
+      onIdentity: (sentence) => say(sentence),
+      clientCredentials,
+      rewriteUrl: secret ? takeRunSecret : undefined,
+    },
+  );
   exemptFromHttpProxy([new URL(proxy.origin).hostname]);
-  const contextSize = await Promise.race([
-    proxy
-      .identify(prefix)
-      .then((models) => (model === undefined ? undefined : models?.contextSizeOf(model))),
-    sleep(WAIT_MS, undefined, { ref: false }),
-  ]);
+
+  async function askForContext(): Promise<ModelContext | undefined> {
+    const server = await proxy.identify(prefix);
+    const size = model === undefined ? undefined : await server?.models.contextSizeOf(model);
+    return size === undefined ? undefined : { size, server: server?.kind };
+  }
+  const context = await Promise.race([askForContext(), sleep(WAIT_MS, undefined, { ref: false })]);
 
   // From here on the program owns the terminal.
   const late = new Set<string>();
   say = (sentence) => void late.add(sentence);
   summary.holdBack();
-  const code = await runChild(invocationFor(proxy.origin, contextSize)).finally(() =>
-    proxy.close(),
-  );
+  let code: number;
+  try {
+    code = await runChild(invocationFor({ origin: proxy.origin, secret }, context));
+  } finally {
+    await proxy.close();
+  }
   for (const sentence of late) tell(sentence);
   summary.show(causes);
   return code;

@@ -3,17 +3,10 @@ import { UsageError } from "../exit.js";
 import type { ProxyFlags } from "../flags.js";
 import { loadSettings } from "../settings.js";
 
-/**
- * The settings of a private proxy for one program. A configured host, port and token are ignored.
- */
+/** The settings of a private proxy for one program. A configured host and port are ignored. */
 export function launchSettings(flags: ProxyFlags): ProxyConfig {
   const { port = 0, host = "127.0.0.1" } = flags;
-  const { token, tokenFile, ...settings } = loadSettings(flags);
-  if ((token ?? tokenFile) !== undefined && !/^(127(\.\d+){3}|localhost|::1)$/i.test(host)) {
-    throw new UsageError(
-      "the program cannot present the client token that --host calls for; leave --host out, or use `callward serve`",
-    );
-  }
+  const settings = loadSettings(flags);
   // The proxy closes after its only client has exited, so a long drain would only delay the exit.
   return { ...settings, port, host, limits: { ...settings.limits, drain: "1s" } };
 }
@@ -39,3 +32,7 @@ export function adoptUpstream(
   }
   return { ...settings, upstream: { url }, chatgptUpstream: undefined };
 }
+
+/** The URL of `chatgpt_upstream` in callward's own settings. */
+export const loginUrlOf = ({ chatgptUpstream }: ProxyConfig): string | undefined =>
+  typeof chatgptUpstream === "string" ? chatgptUpstream : chatgptUpstream?.url;

@@ -5,10 +5,18 @@ import type { Resolved } from "../config/resolve.js";
 import type { Upstream } from "../transport/upstream.js";
 import { describeIdentity, type Identity, identify } from "./identity.js";
 import { type FactsByServer, modelFactsOf } from "./model-facts.js";
+import type { ServerKind } from "./recognize.js";
+import { isOtherVendor } from "./vendor.js";
 
 /** A server that serves this many turns and answers no question is left alone for `PAUSE_MS`. */
 const PATIENCE = 2;
 const PAUSE_MS = 300_000;
+
+/** The kind of a server, and the way to ask it about its models. */
+export interface KnownServer {
+  readonly kind: ServerKind;
+  readonly models: ModelFacts;
+}
 
 /** What the proxy knows of the server behind one upstream, for as long as it runs. */
 export class Backend {
@@ -35,11 +43,16 @@ export class Backend {
     this.#say = say;
   }
 
-  /** Finds out what it can before there is a turn, and gives the way to ask about the models. */
-  async prepare(): Promise<ModelFacts | undefined> {
+  /** Finds out what it can before there is a turn. */
+  async prepare(): Promise<KnownServer | undefined> {
     const identity = await this.#identity();
     if (!isNotForCodex(identity)) this.#announce(identity);
-    return identity.server && this.facts[identity.server];
+    return identity.server && { kind: identity.server, models: this.facts[identity.server] };
+  }
+
+  /** Whether the server is known not to be OpenAI's. */
+  async isOtherVendor(): Promise<boolean> {
+    return isOtherVendor(this.#upstream.base, await this.#identity());
   }
 
   /** The guard for a turn with these headers. */

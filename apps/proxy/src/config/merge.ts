@@ -1,3 +1,4 @@
+import { asList } from "@callward/core/internal";
 import { isTable, type Path, type Table } from "./shape.js";
 
 /**
@@ -27,9 +28,9 @@ export function merge(lower: Table, upper: Table, onClash?: (path: Path) => neve
 export function joinLists(user: Table, project: Table): Table {
   const nameOf = (entry: unknown): unknown =>
     isTable(entry) && typeof entry.name === "string" ? entry.name.toLowerCase() : entry;
-  const joined = Object.entries(project).map(([key, list]): [string, unknown] => {
-    const below = user[key];
-    if (!Array.isArray(below) || !Array.isArray(list)) return [key, list];
+  const joined = Object.entries(project).map(([key, value]): [string, unknown] => {
+    if (!Array.isArray(value)) return [key, value];
+    const [below, list] = [asList(user[key]), asList(value)];
     // A profile's name is unique, so the project's takes the place of the user's.
     const names = new Set(list.map(nameOf));
     return [key, [...below.filter((entry) => !names.has(nameOf(entry))), ...list]];

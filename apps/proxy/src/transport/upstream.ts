@@ -9,6 +9,7 @@ import { Readable } from "node:stream";
 import { urlToHttpOptions } from "node:url";
 import { TOKEN_HEADER } from "../access.js";
 import { OPENAI_URL } from "../base-url.js";
+import type { Withheld } from "../client-credentials.js";
 import type { Config, ProxyLimits } from "../config/schema.js";
 import { codeOf, connectTimeout, idleTimeout, type ProxyError, unreachable } from "../errors.js";
 import { readPastFailedWrites } from "./early-answer.js";
@@ -56,11 +57,11 @@ export class Upstream {
   readonly #headers: Readonly<Record<string, string>>;
   readonly #query: URLSearchParams;
   readonly #limits: ProxyLimits;
-  readonly #tokens: readonly string[];
-  readonly #holdsKey: boolean;
+  readonly #endpoint: Endpoint;
+  readonly #config: Config;
+  #isWithheld: Withheld | undefined;
 
   constructor(endpoint: Endpoint, config: Config, agent?: http.Agent) {
-    const { limits, tokens } = config;
     this.base = new URL(endpoint.url);
     this.#headers = Object.fromEntries(
       Object.entries(endpoint.headers).map(([name, value]) => [name.toLowerCase(), value]),
@@ -69,9 +70,9 @@ export class Upstream {
       ...Object.fromEntries(this.base.searchParams),
       ...endpoint.query,
     });
-    this.#limits = limits;
-    this.#tokens = tokens;
-    this.#holdsKey = endpoint.apiKey !== undefined;
+    this.#limits = config.limits;
+    this.#endpoint = endpoint;
+    this.#config = config;
     this.agent = agent ?? agentFor(this.base, { keepAlive: true, timeout: FREE_SOCKET_MS });
     if (this.#basePath === "") this.root = this;
     else if (this.#basePath === "/v1") {
@@ -88,20 +89,34 @@ export class Upstream {
     return this.base.protocol === "https:" ? https : http;
   }
 
+  /** The same backend, on the same connections, to which these parts of a request never go. */
+  withholding(isWithheld: Withheld): Upstream {
+    const upstream = new Upstream(this.#endpoint, this.#config, this.agent);
+    upstream.#isWithheld = isWithheld;
+    return upstream;
+  }
+
   pathFor(target: string): string {
     const path = this.#basePath + target;
-    if (this.#query.size === 0) return path;
-    const [, pathname, query = ""] = /^([^?]*)\??(.*)$/s.exec(path) ?? [];
-    const isClients = (pair: string): boolean =>
-      pair !== "" && ![...new URLSearchParams(pair).keys()].some((name) => this.#query.has(name));
-    return `${pathname}?${[...query.split("&").filter(isClients), this.#query.toString()].join("&")}`;
+    if (this.#query.size === 0 && !this.#isWithheld) return path;
+    const [, pathname = "", query = ""] = /^([^?]*)\??(.*)$/s.exec(path) ?? [];
+    const isPassedOn = (pair: string): boolean =>
+      [...new URLSearchParams(pair)].every(
+        ([name, value]) => !this.#query.has(name) && !this.#isWithheld?.(name, value),
+      );
+    const pairs = [...query.split("&").filter(isPassedOn), this.#query.toString()].filter(Boolean);
+    return pairs.length > 0 ? `${pathname}?${pairs.join("&")}` : pathname;
   }
 
   headersFor(received: IncomingHttpHeaders): OutgoingHttpHeaders {
     const headers = endToEnd(received);
     for (const name of ["host", "expect", TOKEN_HEADER]) delete headers[name];
-    const isOwnToken = this.#tokens.some((token) => received.authorization?.endsWith(` ${token}`));
-    if (isOwnToken || this.#holdsKey) delete headers.authorization;
+    for (const name of Object.keys(headers)) {
+      if (this.#isWithheld?.(name, String(headers[name]))) delete headers[name];
+    }
+    const { tokens } = this.#config;
+    const isOwnToken = tokens.some((token) => received.authorization?.endsWith(` ${token}`));
+    if (isOwnToken || this.#endpoint.apiKey !== undefined) delete headers.authorization;
     return Object.assign(headers, this.#headers);
   }
 

@@ -1,0 +1,20 @@
+import type { Profile } from "@callward/core";
+import { numeral } from "./terminal.js";
+
+/** Codex 0.177.3 opens with 6,800 to 9,700 tokens of o200k_base, depending on the model. */
+export const CODEX_PROMPT_TOKENS = 10_000;
+
+const ROOMY_CONTEXT = 32_768;
+
+const HOW_TO_ENLARGE: Partial<Record<NonNullable<Profile["server"]>, string>> = {
+  ollama: `Start Ollama with OLLAMA_CONTEXT_LENGTH=${ROOMY_CONTEXT} or more. If the model sets num_ctx, raise that.`,
+  "llama.cpp": `Start llama-server with --ctx-size ${ROOMY_CONTEXT} or more.`,
+  vllm: `Start vLLM with --max-model-len ${ROOMY_CONTEXT} or more.`,
+};
+
+/** How much context Codex needs, and how this kind of server is made to give it. */
+export function contextAdvice(server: Profile["server"]): string {
+  const cure =
+    (server && HOW_TO_ENLARGE[server]) ?? `Give the model ${numeral(ROOMY_CONTEXT)} or more.`;
+  return `Codex's first request alone takes up to ${numeral(CODEX_PROMPT_TOKENS)} tokens. ${cure}`;
+}
