@@ -118,7 +118,7 @@ describe("the table", () => {
   });
 
   test.each([
-    ["ollama", 4096, "fail: cut to 4,096 with a warning", 1],
+    ["ollama", 4096, "fail: 4,096 tokens: too few", 1],
     ["llama.cpp", 4096, "fail: 4,096 tokens: too few", 1],
     ["litellm", 4096, "fail: refused (400)", 1],
     ["llama.cpp", 16_384, "warn: 16,384 tokens: tight", 0],

@@ -106,8 +106,7 @@ async function judgeContext(ask: Ask, { contextSize, maySendLong }: Known): Prom
   if (hasGrown !== false) {
     return stated ?? (hasGrown ? ok("holds Codex's prompt") : NO_COUNT);
   }
-  const how = fired(longer, "cut-prompt") ? "with a warning" : "silently";
-  return fail(`cut to ${numeral(longer.inputTokens ?? 0)} ${how}`);
+  return fail(`cut to ${numeral(longer.inputTokens ?? 0)} silently`);
 }
 
 function judgeSize(size: number): Cell {
