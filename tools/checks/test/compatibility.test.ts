@@ -78,27 +78,33 @@ test("stored lessons, deliveries and prompt sizes of version 1 still count", asy
   const clock = vi.spyOn(Date, "now").mockReturnValue(Date.parse("2026-12-29T05:00Z"));
   onTestFinished(() => clock.mockRestore());
   const push = execCommand("git push");
-  const retry = { ...request, stream: false, input: [...request.input, push, outputFor(push)] };
-  const rules: string[] = [];
-  const { filter } = await guardHttp(
-    {
-      route: { kind: "create" },
-      body: Buffer.from(JSON.stringify(retry)),
-      send: async () => ({ status: 200 }),
-      readRefusal: async () => "",
-    },
-    {
-      guard: createGuard({ rules: { learn: "fix", "cut-prompt": "fix" } }),
-      store: { get: async (key) => JSON.stringify(records[key]), set: async () => {} },
-      scope: "s",
-      header: () => undefined,
-      readStored: async () => undefined,
-      models: { contextSizeOf: async () => 1000, switchesFor: async () => undefined },
-      onFinding: ({ rule }) => rules.push(rule),
-    },
-  );
-  const answer = response([push, execCommand("ls")], { usage: { input_tokens: 900 } });
-  await filter?.push(Buffer.from(JSON.stringify(answer)));
-  await filter?.end();
-  expect(rules).toEqual(["drop-fields", "dedupe", "cut-prompt"]);
+  const input = [...request.input, push, outputFor(push, "pushed ".repeat(120))];
+  const retry = { ...request, stream: false, input };
+  const rulesAt = async (input_tokens: number) => {
+    const rules: string[] = [];
+    const { filter } = await guardHttp(
+      {
+        route: { kind: "create" },
+        body: Buffer.from(JSON.stringify(retry)),
+        send: async () => ({ status: 200 }),
+        readRefusal: async () => "",
+      },
+      {
+        guard: createGuard({ rules: { learn: "fix", "cut-prompt": "fix" } }),
+        store: { get: async (key) => JSON.stringify(records[key]), set: async () => {} },
+        scope: "s",
+        header: () => undefined,
+        readStored: async () => undefined,
+        models: { contextSizeOf: async () => 1000, switchesFor: async () => undefined },
+        onFinding: ({ rule }) => rules.push(rule),
+      },
+    );
+    const answer = response([push, execCommand("ls")], { usage: { input_tokens } });
+    await filter?.push(Buffer.from(JSON.stringify(answer)));
+    await filter?.end();
+    return new Set(rules);
+  };
+  expect(await rulesAt(990)).toEqual(new Set(["drop-fields", "dedupe"]));
+  // Fewer tokens than the stored 950, for a longer prompt.
+  expect(await rulesAt(900)).toEqual(new Set(["drop-fields", "cut-prompt"]));
 });

@@ -70,10 +70,7 @@ test("doctor finds that Ollama's default context cuts Codex's prompt", async () 
   const server = await startOllama({ script, context: "default" });
   const run = await doctor(["--upstream", server.url]);
 
-  expect(run.table.context).toEqual([
-    "fail: cut to 4,096 silently",
-    "fail: cut to 4,096 with a warning",
-  ]);
+  expect(run.table.context).toEqual(["fail: cut to 4,096 silently", "fail: 4,096 tokens: too few"]);
   expect(run).toMatchObject({
     code: 1,
     advice: [expect.stringContaining("OLLAMA_CONTEXT_LENGTH")],

@@ -35,12 +35,14 @@ const RECORDS = {
     repairs,
     repairsByModel: z.array(z.tuple([z.string(), repairs])).optional(),
   }),
-  /** By thread and model: the size of the last prompt. Older records count `characters`. */
-  prompt: z.object({
-    words: z.number().optional(),
-    characters: z.number().optional(),
-    tokens: z.number(),
-  }),
+  /** By thread and model: the size of the last prompt. */
+  prompt: z.union([
+    z.object({ words: z.number(), tokens: z.number() }),
+    // Older releases counted characters, of which a word takes two at least.
+    z
+      .object({ characters: z.number(), tokens: z.number() })
+      .transform(({ characters, tokens }) => ({ words: characters / 2, tokens })),
+  ]),
   /** By thread: hashes of side effects. */
   delivered: z.array(z.string()),
   /** By upstream and model. */

@@ -21,11 +21,10 @@ export class PromptSizes {
   /** Call once the answer has begun: Ollama knows a model's context only when it has loaded it. */
   async load(words: number): Promise<void> {
     this.#words = words;
-    const [contextSize, stored] = await Promise.all([
+    const [contextSize, last] = await Promise.all([
       this.#models.contextSizeOf(this.#model),
       this.#id ? this.#records.load("prompt", this.#id) : undefined,
     ]);
-    const last = stored?.words === undefined ? undefined : { ...stored, words: stored.words };
     this.limits = contextSize ? { contextSize, last } : undefined;
   }
 
