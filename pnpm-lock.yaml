@@ -313,9 +313,6 @@ importers:
 
   packages/exchange:
     dependencies:
-      '@callward/chat':
-        specifier: workspace:^
-        version: link:../chat
       '@callward/core':
         specifier: workspace:^
         version: link:../core

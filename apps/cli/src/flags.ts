@@ -33,11 +33,11 @@ export function parsePort(text: string): number {
 }
 
 /** Adds {@link GuardFlags}. None has a default here, since it would override the config file. */
-export const withGuardFlags = (command: Command, defaultProfile = "openai"): Command =>
+export const withGuardFlags = (command: Command): Command =>
   command
     .option(
       "--profile <name>",
-      `the profile that describes the backend (default: ${defaultProfile})`,
+      "the profile that describes the backend (default: the one that suits it)",
     )
     .option(
       "--side-effect <glob>",
@@ -54,7 +54,6 @@ export const withProxyFlags = (command: Command, defaultPort: string): Command =
       .option("--port <n>", `the port to listen on (default: ${defaultPort})`, parsePort)
       .option("--host <address>", "the address to listen on (default: 127.0.0.1)")
       .option("--upstream <url>", "the backend's base URL, such as http://127.0.0.1:9000/v1"),
-    "the one that suits it",
   )
     .option("--store <url>", "a Valkey or Redis server for shared state (default: memory)")
     .option("--capture <dir>", "save every exchange, prompts included, for check and cache-diff");

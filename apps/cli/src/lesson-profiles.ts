@@ -1,6 +1,5 @@
 import { mergeSwitches } from "@callward/core/internal";
-import { printable } from "@callward/proxy";
-import type { UsedLesson } from "@callward/proxy/internal";
+import { printable, type UsedLesson } from "@callward/proxy/internal";
 import { profileBlock } from "./profile-block.js";
 
 /** A `[[profiles]]` block for each model's lessons, as lines. Its `models` puts it in force. */

@@ -1,6 +1,5 @@
 // Each command's modules load only when it runs, so that `serve` and `--help` start quickly.
 import { Command, Option } from "commander";
-import manifest from "../package.json" with { type: "json" };
 import type { CacheDiffFlags } from "./commands/cache-diff.js";
 import type { CheckFlags } from "./commands/check.js";
 import type { RulesFlags } from "./commands/rules.js";
@@ -15,6 +14,7 @@ import {
   withGuardFlags,
   withProxyFlags,
 } from "./flags.js";
+import manifest from "../package.json" with { type: "json" };
 
 const JSON_HELP = "print the result as JSON";
 

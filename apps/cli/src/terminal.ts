@@ -1,6 +1,6 @@
 import { styleText } from "node:util";
 import type { Finding } from "@callward/core";
-import { printable } from "@callward/proxy";
+import { printable } from "@callward/proxy/internal";
 
 type Style = Parameters<typeof styleText>[0];
 type Stream = NodeJS.WriteStream;

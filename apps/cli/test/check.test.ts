@@ -1,3 +1,4 @@
+import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
 import {
   assistantMessage,
@@ -180,4 +181,17 @@ test("a routine finding is shown, and leaves the exit code at 0", async () => {
   const files = { "reply.json": response([call, replayOf(call)]) };
   const { code, stdout } = await callward(["check", "reply.json"], { files });
   expect([code, stdout]).toEqual([0, expect.stringContaining('side_effects = ["send_mail"]')]);
+});
+
+test("a file gets the same findings whatever is named beside it", async () => {
+  const failed = {
+    type: "response.failed",
+    response: { status: "failed", error: { message: "prompt is too long" } },
+  };
+  const files = { "full.sse": `data: ${JSON.stringify(failed)}\n\n` };
+  const capture = fileURLToPath(new URL("samples/capture-v1", import.meta.url));
+  for (const others of [[], [capture]]) {
+    const { stdout } = await callward(["check", "full.sse", ...others], { files });
+    expect(stdout).toMatch(/full\.sse: fixed context-overflow/);
+  }
 });

@@ -75,9 +75,9 @@ describe("rules and profiles", () => {
     expect(stdout).toMatch(/^flatten-namespaces +off /m);
   });
 
-  test("rules shows what the proxy turns on, unless the openai profile is named", async () => {
+  test("rules shows what the proxy turns on, whatever profile is named", async () => {
     expect((await callward(["rules"])).stdout).toMatch(/^learn +fix /m);
-    expect((await callward(["rules", "--profile", "openai"])).stdout).toMatch(/^learn +off /m);
+    expect((await callward(["rules", "--profile", "openai"])).stdout).toMatch(/^learn +fix /m);
   });
 
   test("rules --model adds the model's profile", async () => {

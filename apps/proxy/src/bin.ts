@@ -1,5 +1,7 @@
 #!/usr/bin/env node
-import { ConfigError, loadConfig, serve } from "./index.js";
+import { ConfigError } from "./config/errors.js";
+import { loadConfig } from "./config/load.js";
+import { serve } from "./serve.js";
 
 try {
   if (process.argv.length > 2) {

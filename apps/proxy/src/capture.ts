@@ -1,7 +1,7 @@
 import { appendFileSync, mkdirSync, readdirSync, statSync } from "node:fs";
 import type { IncomingMessage } from "node:http";
 import { join } from "node:path";
-import { type Saver, Tap } from "./capture-tap.js";
+import type { TurnStart, TurnTap } from "@callward/exchange";
 import { ConfigError } from "./config/errors.js";
 import { codeOf } from "./errors.js";
 import type { Log } from "./monitor/log.js";
@@ -17,6 +17,19 @@ const KEPT_HEADERS = [
 ];
 
 type Transport = "http" | "websocket";
+
+/** Writes the files of one request. */
+export interface Saver extends Required<TurnTap> {
+  readonly response: (bytes: Uint8Array) => void;
+  readonly refusal: (status: number, body: string) => void;
+}
+
+/** Gives the savers for one HTTP request, or for the requests on one WebSocket. */
+export interface Tap {
+  /** The saver of an HTTP request, or of an upgrade that failed. */
+  exchange(body?: Uint8Array): Saver;
+  readonly onStart: (start: TurnStart, body: Uint8Array | undefined) => Saver | undefined;
+}
 
 const lineOf = (value: object): Buffer => Buffer.from(`${JSON.stringify(value)}\n`);
 
@@ -50,7 +63,14 @@ export class Capture {
 
   /** Gives the way to save what passes in one HTTP request, or on one WebSocket. */
   tap(transport: Transport, request: IncomingMessage, target: string): Tap {
-    return new Tap((body) => this.#open(transport, request, target, body));
+    let only: Saver | undefined;
+    const exchange = (body?: Uint8Array): Saver =>
+      (only ??= this.#open(transport, request, target, body));
+    return {
+      exchange,
+      onStart: (_, body) =>
+        transport === "http" ? exchange() : body && this.#open(transport, request, target, body),
+    };
   }
 
   #open(transport: Transport, request: IncomingMessage, target: string, body?: Uint8Array): Saver {
@@ -69,11 +89,22 @@ export class Capture {
     if (body?.length) this.#append(`${name}.request.json`, body);
     this.#append(`${name}.meta.json`, lineOf(meta));
     const extension = transport === "http" ? "txt" : "jsonl";
+    const response = (bytes: Uint8Array): void =>
+      this.#append(`${name}.response.${extension}`, bytes);
     return {
-      response: (bytes) => this.#append(`${name}.response.${extension}`, bytes),
+      response,
       refusal: (status, text) =>
         this.#append(`${name}.refusals.jsonl`, lineOf({ status, body: text })),
-      turn: (record) => this.#append(`${name}.turn.jsonl`, lineOf(record)),
+      // In JSON a line break can only be white space.
+      onMessage: (message) =>
+        response(
+          Buffer.from(
+            `${Buffer.from(message)
+              .toString()
+              .replace(/[\r\n]/g, " ")}\n`,
+          ),
+        ),
+      onTurn: (record) => this.#append(`${name}.turn.jsonl`, lineOf(record)),
     };
   }
 

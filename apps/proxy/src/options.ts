@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import type { CallRule, Finding } from "@callward/core";
-import type { Store, TurnDetails, TurnRecord } from "@callward/exchange";
+import type { Store, TurnDetails, TurnRecord, TurnStart } from "@callward/exchange";
 import type { FastifyRequest } from "fastify";
 import type { ProxyConfig } from "./config/types.js";
 import type { Log } from "./monitor/log.js";
@@ -15,6 +15,8 @@ export interface ProxyOptions extends Omit<ProxyConfig, "store"> {
   readonly profileFor?: ((request: FastifyRequest) => string | undefined) | undefined;
   /** Says whose state a request may touch. Where it gives `undefined`, its credential does. */
   readonly scopeFor?: ((request: FastifyRequest) => string | undefined) | undefined;
+  /** Called when a turn starts. */
+  readonly onStart?: ((start: TurnStart) => void) | undefined;
   /** Called once for each turn, however it ended. */
   readonly onTurn?: ((record: TurnRecord, details: TurnDetails) => void) | undefined;
   readonly onFinding?: ((finding: Finding) => void) | undefined;

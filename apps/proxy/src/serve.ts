@@ -1,9 +1,9 @@
 import { constants } from "node:os";
+import { limitHeapGrowth } from "./heap-growth.js";
 import { destinationsOf } from "./config/destinations.js";
-import { type Resolved, resolveCommandConfig } from "./config/resolve.js";
+import { resolveConfig, type Resolved } from "./config/resolve.js";
 import { withRuleModule } from "./config/rule-module.js";
 import { connectCommands, connectNotes } from "./connect-commands.js";
-import { limitHeapGrowth } from "./heap-growth.js";
 import { printable } from "./monitor/log.js";
 import type { ProxyOptions } from "./options.js";
 import { listen } from "./server.js";
@@ -13,7 +13,6 @@ const SIGNALS = ["SIGINT", "SIGTERM"] as const;
 /**
  * Runs a proxy as the process's one job: it says on standard output how to reach it, drains on
  * SIGTERM or SIGINT, and resolves once it has stopped. A second signal ends the process at once.
- * With no `profile`, it picks the one that suits each upstream.
  *
  * @param reread Gives the options anew on SIGHUP. By default only the secrets' files are read again.
  * @throws {@link ConfigError} if a setting is wrong or the port cannot be had.
@@ -29,13 +28,13 @@ export async function serve(
   // A rule module runs once. Its name stays in the settings, so that a change to it is noticed.
   function resolve(given: ProxyOptions): Resolved {
     const { ruleModule, callRules } = loaded;
-    const { config, ...rest } = resolveCommandConfig({ ...given, ruleModule, callRules });
+    const { config, ...rest } = resolveConfig({ ...given, ruleModule, callRules });
     return { ...rest, config: { ...config, ruleModule: given.ruleModule } };
   }
   const resolved = resolve(options);
   const { config } = resolved;
   const proxy = await listen(resolved, options);
-  const stopLimitingHeap = limitHeapGrowth();
+  limitHeapGrowth();
   let onSignal: (signal: NodeJS.Signals) => void;
   const listener = (signal: NodeJS.Signals): void => onSignal(signal);
   const signalled = new Promise((done) => {
@@ -70,6 +69,5 @@ export async function serve(
   } finally {
     for (const signal of SIGNALS) process.off(signal, listener);
     process.off("SIGHUP", reload);
-    stopLimitingHeap();
   }
 }

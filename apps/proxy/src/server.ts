@@ -1,9 +1,9 @@
 import type { AddressInfo } from "node:net";
 import { fastify } from "fastify";
 import { refuseOpenKey } from "./access.js";
-import type { KnownServer } from "./backend/backend.js";
+import type { KnownServer } from "./backend/upstream-server.js";
 import { ConfigError } from "./config/errors.js";
-import { type Resolved, resolveConfig } from "./config/resolve.js";
+import { resolveConfig, type Resolved } from "./config/resolve.js";
 import { withRuleModule } from "./config/rule-module.js";
 import { codeOf, ProxyError } from "./errors.js";
 import { createLog } from "./monitor/log.js";
@@ -31,7 +31,7 @@ interface ListeningProxy extends RunningProxy {
 const KEEP_ALIVE_MS = 75_000;
 
 /**
- * Starts a proxy with a server of its own. Unlike {@link serve}, it does not identify its upstream.
+ * Starts a proxy with a server of its own.
  *
  * @throws {@link ConfigError} if a setting is wrong or the port cannot be had.
  *

@@ -10,14 +10,14 @@ import {
   routeOf,
   type TurnDetails,
   type TurnRecord,
+  type TurnStart,
 } from "@callward/exchange";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { createGate, type Gate } from "./access.js";
-import type { Backend, KnownServer } from "./backend/backend.js";
-import { Backends } from "./backend/backends.js";
+import type { KnownServer, UpstreamServer } from "./backend/upstream-server.js";
+import { UpstreamServers } from "./backend/upstream-servers.js";
 import { isSameBackend } from "./base-url.js";
-import { Capture } from "./capture.js";
-import type { Tap } from "./capture-tap.js";
+import { Capture, type Tap } from "./capture.js";
 import { hasChatGptLogin, isAnyCredential, isPartOfLogin } from "./client-credentials.js";
 import type { Resolved } from "./config/resolve.js";
 import type { Config } from "./config/schema.js";
@@ -28,7 +28,7 @@ import type { Log } from "./monitor/log.js";
 import { Monitor } from "./monitor/monitor.js";
 import type { ServiceOptions } from "./options.js";
 import { RequestCache } from "./request-cache/request-cache.js";
-import { adoptStore, type OpenStore, openStore } from "./store.js";
+import { adoptStore, openStore, type OpenStore } from "./store.js";
 import { queryOf, targetOf, withoutQuery } from "./target.js";
 import type { Bridge } from "./transport/bridge.js";
 import { proxyHttp } from "./transport/http.js";
@@ -44,7 +44,7 @@ const REQUEST_ID_HEADER = "x-callward-request-id";
 /** The running proxy apart from its server: what requests share, and the way of each through it. */
 export class Service {
   readonly monitor: Monitor;
-  backends: Backends;
+  backends: UpstreamServers;
   gate: Gate;
   isDraining = false;
   #resolved: Resolved;
@@ -135,7 +135,6 @@ export class Service {
     const start = { id: randomUUID(), time: Date.now() };
     const onTurn = (record: TurnRecord, details: TurnDetails): void => {
       hasRecord = true;
-      capture?.turn(record);
       backend.noteTurn(record);
       monitor.turn(record, details);
       notify((done: TurnRecord) => this.#options.onTurn?.(done, details), record);
@@ -160,6 +159,10 @@ export class Service {
         turnId: start.id,
         // Each request on a WebSocket stands for itself.
         reserve: (bytes: number) => (request.ws ? this.#memory.share() : memory).reserve(bytes),
+        onStart: (started: TurnStart, body: Uint8Array | undefined) => {
+          notify(this.#options.onStart, started);
+          return capture?.onStart(started, body);
+        },
         onTurn,
       };
       const proxied = {
@@ -189,7 +192,10 @@ export class Service {
           response.statusCode,
           failure,
         );
-        if (ended) onTurn(ended, { reason: failure?.message });
+        if (ended) {
+          capture?.exchange().onTurn(ended);
+          onTurn(ended, { reason: failure?.message });
+        }
       }
     }
   }
@@ -235,8 +241,8 @@ export class Service {
     throw new ProxyError(503, "callward_concurrency_limit", message, retry);
   }
 
-  #backendsOf(resolved: Resolved): Backends {
-    return new Backends(resolved, (sentence, { guard, server, version }) => {
+  #backendsOf(resolved: Resolved): UpstreamServers {
+    return new UpstreamServers(resolved, (sentence, { guard, server, version }) => {
       // Shutting down cuts off a question, which says nothing of the server.
       if (this.isDraining) return;
       this.#log.info({ profile: guard.profile.name, server, version }, sentence);
@@ -248,7 +254,7 @@ export class Service {
   async #guardFor(
     request: FastifyRequest,
     route: Route | undefined,
-    backend: Backend,
+    backend: UpstreamServer,
   ): Promise<Guard> {
     const { guard } = this.#resolved;
     const profile = this.#options.profileFor?.(request);
@@ -260,7 +266,7 @@ export class Service {
   async #destinationOf(
     request: FastifyRequest,
     upstream: Upstream,
-    backend: Backend,
+    backend: UpstreamServer,
   ): Promise<Upstream> {
     const { clientCredentials } = this.#options;
     const hasLogin = hasChatGptLogin(request.raw.headers);

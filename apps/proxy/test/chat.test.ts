@@ -18,7 +18,7 @@ test.each([404, 405, 501])("a %i to an upgrade becomes 426 while learn is on", a
   const mock = { backend, upgradeStatus: status } as const;
   const learning = await startRig(mock, LEARNING);
   expect((await learning.connect()).head.statusCode).toBe(426);
-  const plain = await startRig(mock);
+  const plain = await startRig(mock, { rules: { learn: "off" } });
   expect((await plain.connect()).head.statusCode).toBe(status);
 });
 

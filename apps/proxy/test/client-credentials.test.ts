@@ -5,7 +5,7 @@ import type { BackendName } from "@callward/mock-upstream";
 import { expect, onTestFinished, test } from "vitest";
 import { isOpenAi, isOtherVendor } from "../src/backend/vendor.js";
 import { connectCommands } from "../src/connect-commands.js";
-import { listen, resolveCommandConfig } from "../src/internal.js";
+import { listen, resolveConfig } from "../src/internal.js";
 import type { ServiceOptions } from "../src/options.js";
 import { clientsOf, startUpstream } from "./support/rig.js";
 
@@ -24,7 +24,7 @@ async function serveOn(
   const warnings: string[] = [];
   const logger = { debug() {}, info() {}, error() {}, warn: (_, line) => void warnings.push(line) };
   const limits = { drain: "1ms" };
-  const resolved = resolveCommandConfig({ port: 0, upstream: upstream.url, limits, ...settings });
+  const resolved = resolveConfig({ port: 0, upstream: upstream.url, limits, ...settings });
   const proxy = await listen(resolved, { logger, clientCredentials });
   onTestFinished(() => proxy.close());
   const received = (): string =>
@@ -118,7 +118,7 @@ test.each([
   [{ upstream: LOCAL, token: "t" }, []],
   [{ upstream: LOCAL, chatgptUpstream: LOCAL }, ["a ChatGPT login"]],
 ])("with %j, the printed commands send %j", (settings, sent) => {
-  const labels = connectCommands("http://proxy.test", resolveCommandConfig(settings).config)
+  const labels = connectCommands("http://proxy.test", resolveConfig(settings).config)
     .filter(([, command]) => /model_provider=openai|requires_openai_auth=true/.test(command))
     .map(([label]) => label.replace("Codex with ", ""));
   expect(labels).toEqual(sent);

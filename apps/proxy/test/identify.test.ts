@@ -6,16 +6,15 @@ import { createGuard } from "@callward/core";
 import { classicRequest, customTool, functionTool, liteRequest, request } from "@callward/fixtures";
 import type { MockUpstream } from "@callward/mock-upstream";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { profileForHost } from "../src/backend/identity.js";
 import type { ProxyOptions } from "../src/index.js";
-import { identifyUpstream, listen, resolveCommandConfig } from "../src/internal.js";
+import { identifyUpstream, listen, resolveConfig } from "../src/internal.js";
 import { clientsOf, startRig, startUpstream } from "./support/rig.js";
 
 /** A proxy with the defaults of `callward serve`. */
 async function startCommand(upstream: string, options: ProxyOptions = {}) {
   const said: string[] = [];
   const settings = { port: 0, upstream, logLevel: "silent", limits: { drain: "1ms" } } as const;
-  const proxy = await listen(resolveCommandConfig({ ...settings, ...options }), {
+  const proxy = await listen(resolveConfig({ ...settings, ...options }), {
     onIdentity: (sentence) => said.push(sentence.replace(/127\.0\.0\.1:\d+/, "HOST")),
   });
   onTestFinished(() => proxy.close());
@@ -50,8 +49,10 @@ const questionsTo = ({ requests }: MockUpstream) =>
 const ownedBy = (...owners: string[]) => ({ data: owners.map((owned_by) => ({ owned_by })) });
 
 describe("by host", () => {
-  const pick = (url: string, profiles = []) =>
-    profileForHost(new URL(url), createGuard({ profiles }).profiles)?.name;
+  function pick(url: string, profiles = []) {
+    const guard = createGuard({ profiles });
+    return guard.forUpstream(url) === guard ? undefined : guard.forUpstream(url).profile.name;
+  }
 
   test.each([
     ["https://api.openai.com/v1", "openai"],
@@ -275,16 +276,16 @@ describe("a running proxy", () => {
     expect(upstream.turns[0].offeredTools).toHaveLength(10);
   });
 
-  test("startProxy keeps the openai profile", async () => {
-    const { upstream, send } = await startRig({ backend: "ollama" });
-    expect((await send(liteRequest())).status).toBe(400);
-    expect(upstream.requests).toHaveLength(1);
+  test("startProxy identifies its upstream too", async () => {
+    const { upstream, send } = await startRig({ backend: "ollama" }, { profile: undefined });
+    expect((await send(liteRequest())).status).toBe(200);
+    expect(upstream.refusals).toEqual([]);
   });
 
   test.each<[ProxyOptions, number]>([
     [{}, 200],
     [{ profile: "azure" }, 200],
-    [{ profile: "openai" }, 400],
+    [{ profile: "openai" }, 200],
     [{ rules: { learn: "off" } }, 400],
     [{ dryRun: true }, 400],
   ])("under %j a refused kind of tool ends in %i", async (options, status) => {
@@ -296,7 +297,7 @@ describe("a running proxy", () => {
   test.each<[ProxyOptions, string | undefined]>([
     [{}, "context_length_exceeded"],
     [{ profile: "mine", profiles: [{ name: "mine" }] }, "context_length_exceeded"],
-    [{ profile: "openai" }, undefined],
+    [{ profile: "openai" }, "context_length_exceeded"],
     [{ rules: { "context-overflow": "off" } }, undefined],
     [{ dryRun: true }, undefined],
   ])("under %j an overflow has the code %s", async (options, code) => {

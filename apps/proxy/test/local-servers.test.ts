@@ -28,7 +28,7 @@ const PROFILES = {
 const SERVERS = ["llama.cpp", "ollama", "litellm"] as const;
 
 async function start(mock: MockOptions, profile: string) {
-  const rig = await startRig(mock, { profile });
+  const rig = await startRig(mock, { profile, dryRun: profile === "openai" });
   const client = new OpenAI({ baseURL: `${rig.proxy.origin}/v1`, apiKey: "key", maxRetries: 0 });
   return {
     ...rig,

@@ -138,6 +138,9 @@ test("a server that does not say that it is Ollama gets no POST", async () => {
 
 test("under a profile that names no server, nothing is asked", async () => {
   const { url, asked } = await startServer({});
-  await (await startGuard(url, { profile: "functions-only" })).send({ model: "m", input: "Hi." });
+  await (await startGuard(url, { profile: "functions-only", rules: { learn: "off" } })).send({
+    model: "m",
+    input: "Hi.",
+  });
   expect(asked.map((each) => each.url)).toEqual(["/v1/responses"]);
 });

@@ -25,7 +25,7 @@ test("metrics count requests, findings, tokens and latency", async () => {
   await (await connect()).turn(classicRequest());
   const expected = {
     'requests_total{transport="http",route="create",status="2xx"}': 1,
-    'requests_total{transport="websocket"': 1,
+    'turns_total{transport="websocket"': 1,
     'findings_total{rule="dedupe",action="fixed"}': 2,
     input_tokens_total: 200,
     cached_tokens_total: 120,

@@ -3,7 +3,7 @@ import { classicRequest, execCommand, replayOf, request } from "@callward/fixtur
 import { fastify } from "fastify";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { callwardPlugin } from "../src/index.js";
-import { listen, resolveCommandConfig } from "../src/internal.js";
+import { listen, resolveConfig } from "../src/internal.js";
 import { clientsOf, eventually, startRig, startUpstream } from "./support/rig.js";
 
 vi.setConfig({ testTimeout: 60_000 });
@@ -139,7 +139,7 @@ test("shows the backend as identified, and a lesson", async () => {
   const error = { message: "Unsupported parameter: 'temperature'.", param: "temperature" };
   const script = [{ status: 400, chunks: [JSON.stringify({ error })] }];
   const { url: upstream } = await startUpstream({ backend: "ollama", script });
-  const proxy = await listen(resolveCommandConfig({ port: 0, upstream, logLevel: "silent" }), {});
+  const proxy = await listen(resolveConfig({ port: 0, upstream, logLevel: "silent" }), {});
   onTestFinished(() => proxy.close());
   const { send, get } = clientsOf(proxy.origin);
   await send(request({ temperature: 1 }));

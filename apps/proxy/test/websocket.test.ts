@@ -171,7 +171,7 @@ test("handshake headers pass both ways", async () => {
   });
 });
 
-test.each([401, 404, 426])("a %i to the upgrade comes back as it came", async (upgradeStatus) => {
+test.each([401, 403, 426])("a %i to the upgrade comes back as it came", async (upgradeStatus) => {
   const { connect, upstream, metric } = await startRig({
     upgradeStatus,
     headers: { "x-why": "because" },

@@ -3,14 +3,13 @@ import { createGuard } from "./guard.js";
 import type { GuardOptions } from "./options.js";
 import { dedupe } from "./rules/calls/dedupe.js";
 import {
+  BUILT_IN_RULES,
   DEFAULT_RULES,
   HISTORY_RULES,
+  itemRulesWith,
   MANDATORY_RULES,
-  PROFILE_RULES,
   STREAM_RULES,
-  TEXT_RULES,
 } from "./rules/registry.js";
-import { emptyReply } from "./rules/text/empty-reply.js";
 import type { Finding, Rule, RuleMode } from "./rules/rule.js";
 
 const turnOff = (rules: readonly Rule[]): Record<string, RuleMode> =>
@@ -30,7 +29,7 @@ export function dedupeCalls<Response>(
   options: Pick<GuardOptions, "sideEffects" | "repeatable"> = {},
 ): { response: Response; findings: Finding[] } {
   const findings: Finding[] = [];
-  const rules = turnOff([...DEFAULT_RULES, ...PROFILE_RULES].filter((rule) => rule !== dedupe));
+  const rules = turnOff(BUILT_IN_RULES.filter((rule) => rule !== dedupe));
   const reply = createGuard({ ...options, rules }).reopen({
     onFinding: (each) => findings.push(each),
   });
@@ -56,13 +55,7 @@ export function rewriteTools<Request extends object>(
   const findings: Finding[] = [];
   const guard = createGuard({
     ...options,
-    rules: turnOff([
-      ...DEFAULT_RULES,
-      ...HISTORY_RULES,
-      ...STREAM_RULES,
-      ...TEXT_RULES,
-      emptyReply,
-    ]),
+    rules: turnOff([...DEFAULT_RULES, ...HISTORY_RULES, ...STREAM_RULES, ...itemRulesWith([])]),
   });
   return {
     request: guard.open(request, { onFinding: (each) => findings.push(each) }).request,

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { asObject, asText, type JsonObject } from "./json/values.js";
-import type { Switches } from "./profiles/profile.js";
-import { switchesSchema } from "./profiles/switches-schema.js";
+import type { Switches } from "./needs/needs.js";
+import { switchesSchema } from "./needs/schema.js";
 
 const tools = z.array(z.unknown()).readonly();
 const counts = z.array(z.tuple([z.string(), z.number()]));
@@ -46,7 +46,10 @@ const carryState = z.object({
   rereading: z
     .object({
       request: z.record(z.string(), z.unknown()),
-      lessons: z.array<z.ZodType<Switches>>(switchesSchema).readonly().optional(),
+      lessons: z
+        .array(switchesSchema as z.ZodType<Switches>)
+        .readonly()
+        .optional(),
       /** Set if calls were made from text: what their ids were made from. */
       textTurn: z.number().optional(),
       /** The position in the output at which each call's id was first seen. */

@@ -1,26 +1,37 @@
 import { z } from "zod";
-import { BUILT_IN_PROFILES, DEFAULT_PROFILE } from "./profiles/built-in.js";
-import { absorbBase, type Profile } from "./profiles/profile.js";
-import { switchesSchema, word, words } from "./profiles/switches-schema.js";
+import type { ProfileName, RuleId } from "./names.js";
+import type { Profile } from "./needs/profile.js";
+import { switchesSchema, word, words } from "./needs/schema.js";
+import type { SideEffect } from "./operations/side-effects.js";
 import type { CallRule } from "./rules/custom.js";
-import { DEFAULT_RULES, MANDATORY_RULES, PROFILE_RULES, RESERVED_RULES } from "./rules/registry.js";
+import { BUILT_IN_RULES, MANDATORY_RULES } from "./rules/registry.js";
 import type { RuleMode } from "./rules/rule.js";
-import type { SideEffect } from "./tools/side-effects.js";
 
-/** How a guard behaves. Every member is optional. */
-export interface GuardOptions {
-  /** The name of the profile that describes the upstream. Default: `openai`. */
-  readonly profile?: string | undefined;
+/** One of these names. Text that is not known until run time is checked then. */
+export type OneOf<Known extends string, Given extends string> = string extends Given
+  ? Given
+  : Given extends Known
+    ? Given
+    : Known;
+
+/** How a guard behaves. Every member is optional. The type parameters let a mistyped name fail to compile. */
+export interface GuardOptions<
+  Chosen extends string = string,
+  OwnProfile extends string = string,
+  OwnRule extends string = string,
+> {
+  /** The profile that describes the upstream. Default: the one whose `hosts` match, or else `openai`. */
+  readonly profile?: OneOf<ProfileName | NoInfer<OwnProfile>, Chosen> | undefined;
   /** Your own profiles. One with a built-in profile's name takes its place, and may extend it. */
-  readonly profiles?: readonly Profile[] | undefined;
+  readonly profiles?: readonly Profile<OwnProfile>[] | undefined;
   /** More tools whose repeats are hidden: globs, or entries that also say how to compare calls. */
   readonly sideEffects?: readonly (string | SideEffect)[] | undefined;
   /** Globs of tools to take off the side-effect list. */
   readonly repeatable?: readonly string[] | undefined;
   /** Modes by rule id. A rule named here runs in that mode whatever the profile says. */
-  readonly rules?: Readonly<Record<string, RuleMode>> | undefined;
+  readonly rules?: Readonly<Partial<Record<RuleId | NoInfer<OwnRule>, RuleMode>>> | undefined;
   /** Your own call rules. */
-  readonly callRules?: readonly CallRule[] | undefined;
+  readonly callRules?: readonly CallRule<OwnRule>[] | undefined;
   /** Report what would be changed, and change nothing. */
   readonly dryRun?: boolean | undefined;
 }
@@ -58,11 +69,12 @@ const profileSchema = z.strictObject({
     .optional()
     .describe("The kind of server, if the proxy may ask it about its models."),
   ...switchesSchema.shape,
-  keepItems: words.describe("Item types that `plain-items` leaves alone."),
 } satisfies SameKeys<Profile>);
 
 const sideEffectSchema = z.strictObject({
-  tool: word.describe("A glob, tried against `name`, `namespace.name` and `namespace__name`."),
+  tool: word
+    .regex(/^([^,{]|\{[^}]*\})*$/, "expected one glob; write {a,b} for two names")
+    .describe("A glob, tried against `name`, `namespace.name` and `namespace__name`."),
   volatile: words.describe("Arguments that may differ between two sends of one call."),
   unordered: words.describe("List arguments whose order does not matter."),
   pollIfEmpty: word.optional().describe("An argument that makes the call a poll when it is empty."),
@@ -70,11 +82,16 @@ const sideEffectSchema = z.strictObject({
 
 const schema = z.strictObject({
   profile: word
-    .default(DEFAULT_PROFILE)
-    .describe(
-      "The profile that describes the upstream. Without it, the commands that run a proxy pick one.",
-    ),
-  profiles: z.array(profileSchema).default([]).describe("Your own profiles."),
+    .optional()
+    .describe("The profile that describes the upstream. Without it, callward picks one."),
+  profiles: z
+    .array(profileSchema)
+    .refine(
+      (all) => new Set(all.map(({ name }) => name.toLowerCase())).size === all.length,
+      "expected a different name for each profile",
+    )
+    .default([])
+    .describe("Your own profiles."),
   sideEffects: z
     .array(
       z
@@ -123,60 +140,28 @@ const ruleShape = z.object({
   inspect: z.custom((value) => typeof value === "function"),
 });
 
-export interface Settings extends Omit<z.output<typeof schema>, "profile" | "profiles"> {
-  readonly profile: Profile;
-  readonly profiles: readonly Profile[];
-}
+/** The options, checked, with their defaults filled in. */
+export type CheckedOptions = Omit<z.output<typeof schema>, "profiles"> & {
+  profiles: readonly Profile[];
+};
 
-export function readOptions(options: GuardOptions): Settings {
+export function checkOptions(options: object): CheckedOptions {
   const { data, error } = schema.safeParse(options);
   if (!data) throw new OptionsError(error.issues[0]?.path ?? [], error.issues[0]?.message ?? "");
-  const profiles = profilesWith(data.profiles);
   checkRuleIds(data);
-  const profile = profileNamed(data.profile, profiles, ["profile"]);
-  return { ...data, profile, profiles };
+  return data as CheckedOptions;
 }
-
-/** The built-in profiles and the user's, which name their bases as those spell themselves. */
-function profilesWith(own: readonly Profile[]): Profile[] {
-  const known = lastOfEachName([...BUILT_IN_PROFILES, ...own]);
-  const linked = own.map((profile, at) => {
-    if (!profile.extends) return profile;
-    const path = ["profiles", at, "extends"];
-    const bases = profile.extends.map((name) => profileNamed(name, known, path).name);
-    const others = bases.filter((name) => !isNamed(profile, name));
-    if (others.length === bases.length) return { ...profile, extends: bases };
-    const replaced = BUILT_IN_PROFILES.find((each) => isNamed(each, profile.name));
-    if (!replaced) throw new OptionsError(path, "a profile cannot extend itself");
-    return absorbBase({ ...profile, extends: others }, replaced);
-  });
-  return lastOfEachName([...BUILT_IN_PROFILES, ...linked]);
-}
-
-const isNamed = (profile: Profile, name: string): boolean =>
-  profile.name.toLowerCase() === name.toLowerCase();
-
-const lastOfEachName = (profiles: readonly Profile[]): Profile[] => [
-  ...new Map(profiles.map((each) => [each.name.toLowerCase(), each])).values(),
-];
 
 function checkRuleIds({ profiles, callRules, rules }: z.output<typeof schema>): void {
-  const profileRules = PROFILE_RULES.map(({ id }) => id);
+  const ids = BUILT_IN_RULES.map(({ id }) => id);
   for (const [at, profile] of profiles.entries()) {
-    const stranger = profile.rules?.find((id) => !profileRules.includes(id));
-    if (stranger) {
-      throw unknownName(["profiles", at, "rules"], "profile rule", stranger, profileRules);
-    }
+    const unknown = profile.rules?.find((id) => !ids.includes(id));
+    if (unknown) throw unknownName(["profiles", at, "rules"], "profile rule", unknown, ids);
   }
-
-  const ids = RESERVED_RULES.map(({ id }) => id);
   for (const [at, { id }] of callRules.entries()) {
     if (ids.includes(id)) throw new OptionsError(["callRules", at, "id"], `"${id}" is taken`);
     ids.push(id);
   }
-  ids.push(
-    ...[...DEFAULT_RULES, ...PROFILE_RULES].flatMap(({ id }) => (ids.includes(id) ? [] : id)),
-  );
   for (const [id, mode] of Object.entries(rules)) {
     if (!ids.includes(id)) throw unknownName(["rules", id], "rule", id, ids);
     if (mode !== "fix" && MANDATORY_RULES.some((rule) => rule.id === id)) {
@@ -185,18 +170,7 @@ function checkRuleIds({ profiles, callRules, rules }: z.output<typeof schema>): 
   }
 }
 
-export function profileNamed(
-  name: string,
-  known: readonly Profile[],
-  path: readonly PropertyKey[],
-): Profile {
-  const profile = known.find((each) => isNamed(each, name));
-  if (profile) return profile;
-  const names = known.map((each) => each.name);
-  throw unknownName(path, "profile", name, names);
-}
-
-const unknownName = (
+export const unknownName = (
   path: readonly PropertyKey[],
   what: string,
   name: string,

@@ -3,8 +3,8 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { createGuard } from "../src/index.js";
-import { BUILT_IN_PROFILES } from "../src/profiles/built-in.js";
-import type { Profile } from "../src/profiles/profile.js";
+import { BUILT_IN_PROFILES } from "../src/needs/built-in-profiles.js";
+import type { Profile } from "../src/needs/profile.js";
 import * as registry from "../src/rules/registry.js";
 import type { Rule } from "../src/rules/rule.js";
 
@@ -31,12 +31,12 @@ function expectTables(name: string, tables: Readonly<Record<string, Rows>>): voi
 const RULES = createGuard().rules();
 
 const GROUPS: Readonly<Record<string, readonly Rule[]>> = {
-  calls: [...registry.TEXT_RULES, ...registry.itemRulesWith([])],
+  calls: registry.itemRulesWith([]),
   streams: registry.STREAM_RULES,
   declarations: registry.TOOL_RULES,
   requests: registry.REQUEST_RULES,
   messages: registry.MESSAGE_RULES,
-  chat: registry.CHAT_RULES,
+  chat: registry.DIALECT_RULES,
   history: registry.HISTORY_RULES,
 };
 
@@ -80,4 +80,18 @@ test("each note in docs/rules.md is about a rule that exists", () => {
 test("the table in docs/backends.md is current", () => {
   const head = ["Profile", "For", "Picked by", "WebSocket"];
   expectTables("backends.md", { profiles: [head, ...BUILT_IN_PROFILES.map(profileRow)] });
+});
+
+test("the names in src/names.ts are current", () => {
+  const file = new URL("../src/names.ts", import.meta.url);
+  const union = (names: string[]) =>
+    names
+      .toSorted()
+      .map((name) => `\n  | "${name}"`)
+      .join("");
+  const text = readFileSync(file, "utf8")
+    .replace(/(?<=type RuleId =)[^;]*/, union(RULES.map(({ id }) => id)))
+    .replace(/(?<=type ProfileName =)[^;]*/, union(BUILT_IN_PROFILES.map(({ name }) => name)));
+  if (process.env.MODE === "generate") writeFileSync(file, text);
+  expect(readFileSync(file, "utf8"), "Stale: run `npm run generate`").toBe(text);
 });

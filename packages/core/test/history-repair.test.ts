@@ -9,6 +9,9 @@ import {
 } from "@callward/fixtures";
 import { expect, test } from "vitest";
 import { createGuard } from "../src/index.js";
+import { checkOptions } from "../src/options.js";
+import { curesFor } from "../src/refusals/cures-for.js";
+import { planFor, settingsFrom } from "../src/settings.js";
 import { said, send } from "./support/request.js";
 
 const guard = createGuard();
@@ -42,7 +45,9 @@ test.each([
   ["reasoning-encrypted", "Encrypted content is not supported."],
 ])("%s is brought in by: %s", (rule, refusal) => {
   const body = request({ input: [functionCall("shell")] });
-  expect(send(guard, body, { refusal }).repairs).toContain(rule);
+  const plan = planFor(settingsFrom(checkOptions({})), undefined);
+  const cures = curesFor({ status: 400, body: refusal }, { request: body, body }, plan);
+  expect(cures.flatMap(({ rules }) => rules)).toContain(rule);
 });
 
 test.each([undefined, "The model does not exist."])(
@@ -50,12 +55,12 @@ test.each([undefined, "The model does not exist."])(
   (refusal) => {
     const sent = send(guard, broken, { refusal });
     expect(sent.request).toBe(broken);
-    expect(sent.repairs).toEqual([]);
+    expect(sent.learned).toEqual([]);
   },
 );
 
 test("one refusal repairs every general fault, and the thread keeps the repairs", () => {
-  const { request: repaired, repairs } = send(guard, broken, {
+  const { request: repaired, learned: needs } = send(guard, broken, {
     refusal: "No tool output found for function call c1.",
   });
   expect(repaired.input).toMatchObject([
@@ -65,7 +70,7 @@ test("one refusal repairs every general fault, and the thread keeps the repairs"
     { type: "function_call_output" },
     said("Go."),
   ]);
-  expect(send(guard, broken, { repairs }).request).toEqual(repaired);
+  expect(send(guard, broken, { needs }).request).toEqual(repaired);
 });
 
 test("a refusal does not bring in a rule that is turned off", () => {
@@ -113,34 +118,20 @@ test.each([
   ],
 ])("the next turn is repaired without the text of: %s", (refusal, fields) => {
   const body = request(fields);
-  const { request: repaired, repairs } = send(guard, body, { refusal });
+  const { request: repaired, learned: needs } = send(guard, body, { refusal });
   expect(repaired).not.toEqual(body);
-  expect(send(guard, body, { repairs })).toMatchObject({ repairs });
-  expect(send(guard, body, { repairs }).request).toEqual(repaired);
-  expect(repairs.join()).not.toContain("secret");
+  expect(send(guard, body, { needs }).request).toEqual(repaired);
+  expect(JSON.stringify(needs)).not.toContain("secret");
 
-  const ruleIds = repairs.filter((entry) => !entry.includes(":"));
-  expect(send(guard, body, { repairs: ruleIds }).request).toBe(body);
+  const untargeted = needs.map((each) => ({ ...each, targets: [] }));
+  expect(send(guard, body, { needs: untargeted }).request).toBe(body);
 });
 
 test("an item that a chain already held is sent once the request leaves the chain", () => {
   const chained = request({ previous_response_id: "resp_1", input: [answer] });
-  const { repairs } = send(guard, chained, { refusal: "Duplicate item found with id msg_secret." });
+  const { learned: needs } = send(guard, chained, {
+    refusal: "Duplicate item found with id msg_secret.",
+  });
   const whole = request({ input: [{ type: "item_reference", id: "msg_0" }, answer] });
-  expect(send(guard, whole, { repairs }).request).toBe(whole);
-});
-
-test("a rule remembers its latest 512 targets, and crowds out no other rule's", () => {
-  const refusal = "Duplicate function_call for call_id 'c'.";
-  const start = send(guard, request(), { refusal }).repairs;
-  let repairs = start;
-  for (let n = 0; n < 520; n++) {
-    const body = request({ input: [reasoning("", { id: `rs_${n}` }), answer] });
-    ({ repairs } = send(guard, body, { repairs, refusal: dangling(`rs_${n}`) }));
-  }
-  expect(repairs).toHaveLength(start.length + 512);
-  expect(repairs).toEqual(expect.arrayContaining([...start]));
-  const [old, recent] = [reasoning("", { id: "rs_0" }), reasoning("", { id: "rs_519" })];
-  const body = request({ input: [old, recent, answer] });
-  expect(send(guard, body, { repairs }).request.input).toEqual([old, answer]);
+  expect(send(guard, whole, { needs }).request).toBe(whole);
 });

@@ -1,7 +1,7 @@
 import { Ajv2020 } from "ajv/dist/2020.js";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { repairNumbers } from "../src/tools/number-repair.js";
+import { repairNumbers } from "../src/repairs/numbers.js";
 
 const name = fc.constantFrom("a", "b", "timeout_ms");
 const type = fc.constantFrom("integer", "number", "string", "object", "array", "null");

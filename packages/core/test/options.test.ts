@@ -72,11 +72,20 @@ test.each<[GuardOptions, string, string]>([
   ).toBe(mode);
 });
 
-test("a user's rule may have the id of a profile rule, and a mode is then for the user's", () => {
-  const guard = createGuard({
-    callRules: [{ ...rule, id: "max-tools" }],
-    rules: { "max-tools": "report" },
-  });
-  const modes = guard.rules().flatMap(({ id, mode }) => (id === "max-tools" ? mode : []));
-  expect(modes).toEqual(["report", "off"]);
+test("a user's rule may not have the id of a built-in one", () => {
+  expect(() => createGuard({ callRules: [{ ...rule, id: "max-tools" }] })).toThrow(/is taken/);
+});
+
+test("a guard picks its profile by host, unless one is named or the client needs none", () => {
+  const picked = (url: string, options = {}, headers: Record<string, string> = {}) =>
+    createGuard(options).forUpstream(url, (name) => headers[name]).profile.name;
+  expect(picked("https://api.x.ai/v1")).toBe("xai");
+  expect(picked("https://api.x.ai/v1", { profile: "openai" })).toBe("openai");
+  expect(picked("https://chatgpt.com/backend-api/codex")).toBe("chatgpt");
+  expect(picked("https://chatgpt.com/backend-api/codex", {}, { originator: "codex_exec" })).toBe(
+    "openai",
+  );
+  expect(
+    picked("http://127.0.0.1:9000", { profiles: [{ name: "p", hosts: ["127.0.0.1:9000"] }] }),
+  ).toBe("p");
 });

@@ -73,7 +73,7 @@ describe.each(profiles.map(({ name }) => name))("the profile %s", (profile) => {
     expect(JSON.stringify(sent.findings)).not.toContain("secret");
     const rehearsed = send(createGuard({ profile, dryRun: true }), body);
     // A named dialect is translated to all the same.
-    expect(rehearsed.request === body).toBe(guard.dialect === undefined);
+    expect(rehearsed.request === body).toBe(guard.profile.dialect === undefined);
   });
 
   test("names only rules that exist", () => {

@@ -1,11 +1,11 @@
 import { functionTool, request, userMessage } from "@callward/fixtures";
 import { expect, test } from "vitest";
 import { createGuard } from "../src/index.js";
-import { send } from "./support/request.js";
+import { asLessons, send } from "./support/request.js";
 
 const profiles = [{ name: "stripped", dropFields: ["service_tier", "text"] }];
 const sent = (profile: string, fields: object, options = {}) =>
-  send(createGuard({ profile, profiles, rules: { learn: "fix" } }), request(fields), options);
+  send(createGuard({ profile, profiles }), request(fields), options);
 const compacted = {
   input: [{ type: "compaction", encrypted_content: "opaque" }, userMessage("More.")],
 };
@@ -48,8 +48,7 @@ test("neither a refusal nor an earlier lesson takes a price tier away", () => {
     status: 400,
     body: { error: { message: "Unsupported parameter.", param: "service_tier" } },
   };
-  const lessons = [{ dropFields: ["service_tier"] }];
-  for (const options of [{ refusal }, { lessons }]) {
+  for (const options of [{ refusal }, asLessons({ dropFields: ["service_tier"] })]) {
     expect(sent("openai", { service_tier: "flex" }, options).request.service_tier).toBe("flex");
     expect(sent("openai", { service_tier: "auto" }, options).request.service_tier).toBeUndefined();
   }
@@ -57,7 +56,8 @@ test("neither a refusal nor an earlier lesson takes a price tier away", () => {
 
 test("a gateway's own fields go to a chat backend, and Codex's do not", () => {
   const own = { provider: { zdr: true }, "no-log": true };
-  const { chatRequest } = sent("chat-completions", { ...own, client_metadata: { a: "b" } });
+  const { outgoing } = sent("chat-completions", { ...own, client_metadata: { a: "b" } });
+  const chatRequest = JSON.parse(outgoing.body ?? "");
   expect(chatRequest).toMatchObject(own);
   expect(chatRequest).not.toHaveProperty("client_metadata");
 });

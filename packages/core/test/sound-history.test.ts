@@ -1,11 +1,11 @@
 import { assistantMessage, execCommand, outputFor, reasoning, request } from "@callward/fixtures";
 import { expect, test } from "vitest";
 import { createGuard } from "../src/index.js";
+import { inThread } from "../src/refusals/cure.js";
+import { lostReasoning } from "../src/rules/history/lost-reasoning.js";
 import { said, send } from "./support/request.js";
 
 const guard = createGuard();
-const refusal =
-  "Item 'msg_0' of type 'message' was provided without its required 'reasoning' item: 'rs_0'.";
 
 const thought = reasoning("Hm.", { id: "rs_1" });
 const answer = assistantMessage("Done.", { id: "msg_1" });
@@ -54,8 +54,7 @@ test.each<[string, object[]]>([
   ["interleaved agents", [call, by("/a", thought), by("/b", output), by("/a", answer)]],
 ])("history repair leaves %s alone", (_, input) => {
   const body = { ...request(), input };
-  const sent = send(guard, body, { refusal });
-  expect(sent.repairs).toEqual(expect.arrayContaining(["orphan-output", "lost-reasoning"]));
+  const sent = send(guard, body, { needs: [inThread(lostReasoning)] });
   expect(sent.findings).toEqual([]);
   expect(sent.request).toBe(body);
 });

@@ -1,7 +1,7 @@
 import type { Finding, Guard, Switches } from "@callward/core";
 import type { Limits } from "./limits.js";
 import type { Store } from "./state/store.js";
-import type { TokenUsage, TurnDetails, TurnRecord } from "./turn-record.js";
+import type { TurnDetails, TurnRecord, TurnStart } from "./turn-record.js";
 
 /** What the backend says of its models. Each answer comes soon, and is `undefined` if unknown. */
 export interface ModelFacts {
@@ -9,6 +9,13 @@ export interface ModelFacts {
   switchesFor(model: string): Promise<Switches | undefined>;
   /** The size of the model's context now, in tokens. Asked once the model has answered. */
   contextSizeOf(model: string): Promise<number | undefined>;
+}
+
+/** Follows one client request, as a capture does. */
+export interface TurnTap {
+  /** On a WebSocket: each of the backend's messages for this request, before any rule has seen it. */
+  readonly onMessage?: (message: Uint8Array) => void;
+  readonly onTurn?: (record: TurnRecord) => void;
 }
 
 /** What guarding needs, whatever the transport. */
@@ -42,16 +49,23 @@ export interface ExchangeContext {
   readonly hash?: ((text: string) => string | Promise<string>) | undefined;
   /** The upstream's host, for the turn record. */
   readonly upstream?: string | undefined;
-  /** The upstream's base URL. Lessons hold only for it. Only its hash is stored. */
+  /** The upstream's base URL. A lesson holds only for it, and only its hash is stored. */
   readonly baseUrl?: string | undefined;
   /** The id for the record of an HTTP request, if the client is to be told it. Default: a new UUID. */
   readonly turnId?: string | undefined;
   /** Aborted once the client has left. The turn record then says `cancelled`, and not `cut`. */
   readonly signal?: { readonly aborted: boolean } | undefined;
+  /**
+   * Called when a turn starts. It may give a tap for that request.
+   *
+   * @param body The client's request, unless the backend began this turn unasked.
+   */
+  readonly onStart?:
+    | ((start: TurnStart, body: Uint8Array | undefined) => TurnTap | void)
+    | undefined;
   /** Called once for each turn, however it ended. */
   readonly onTurn?: ((record: TurnRecord, details: TurnDetails) => void) | undefined;
   readonly onFinding?: ((finding: Finding) => void) | undefined;
-  readonly onUsage?: ((usage: TokenUsage) => void) | undefined;
   /** Called when the store failed or was too slow, and the turn went on without it. */
   readonly onStoreError?: ((error: unknown) => void) | undefined;
 }

@@ -1,16 +1,16 @@
-export type { ExchangeContext, ModelFacts } from "./context.js";
+export type { ExchangeContext, ModelFacts, TurnTap } from "./context.js";
 export { DEFAULT_LIMITS, LimitError, type Limits } from "./limits.js";
 export { RequestError } from "./request-error.js";
 export { credentialScope, isCredential } from "./state/scope.js";
 export { createMemoryStore, type MemoryStoreOptions, type Store } from "./state/store.js";
 export type { BodyFilter } from "./transport/body-filter.js";
 export {
-  chatTarget,
   guardHttp,
   type HttpRequest,
   type HttpResult,
   routeOf,
   type SendOptions,
+  targetFor,
 } from "./transport/http.js";
 export { guardSocket, type SocketEnds, type SocketGuard } from "./transport/socket.js";
 export type {
@@ -20,4 +20,5 @@ export type {
   TokenUsage,
   TurnDetails,
   TurnRecord,
+  TurnStart,
 } from "./turn-record.js";

@@ -1,16 +1,13 @@
 import { parseJson } from "@callward/core";
 import { asObject, countValues, type JsonObject, textHoldsMoreThan } from "@callward/core/internal";
 import type { ExchangeContext } from "./context.js";
-import { DEFAULT_LIMITS, LimitError, type Limits } from "./limits.js";
+import { LimitError, type Limits } from "./limits.js";
 
 export const decoder: TextDecoder = new TextDecoder();
 export const encoder: TextEncoder = new TextEncoder();
 
 /** Gives `undefined` for text that is not a JSON object, which is passed on as it is. */
-export function parseObject(
-  text: string,
-  { depth, values = DEFAULT_LIMITS.values }: Limits,
-): JsonObject | undefined {
+export function parseObject(text: string, { depth, values }: Limits): JsonObject | undefined {
   // A stream may hold any number of blank frames, and a parse that fails is slow.
   if (text === "") return undefined;
   if (textHoldsMoreThan(values, text)) throw tooMany(values);
@@ -31,7 +28,7 @@ export function parseRequest(
   limits: Limits,
 ): JsonObject | undefined {
   const known = asObject(body && context.parseRequest?.(body));
-  const isWithinLimit = known && countValues(known) <= (limits.values ?? DEFAULT_LIMITS.values);
+  const isWithinLimit = known && countValues(known) <= limits.values;
   return isWithinLimit ? known : parseObject(decoder.decode(body), limits);
 }
 

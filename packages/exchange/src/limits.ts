@@ -1,6 +1,6 @@
 import { RequestError } from "./request-error.js";
 
-/** Bounds on what one exchange may make the guard hold. */
+/** Bounds on what one turn may make the guard hold. */
 export interface Limits {
   /** One event of a stream, in bytes. Default: 64 MiB. */
   readonly event: number;
@@ -9,13 +9,13 @@ export interface Limits {
   /** Levels of nesting in a request or an event. Default: 256. */
   readonly depth: number;
   /** JSON values in a request or an event. Default: 1,000,000. */
-  readonly values?: number;
+  readonly values: number;
   /** The number of events held behind an unfinished call. Default: 250,000. */
-  readonly frames?: number;
+  readonly frames: number;
 }
 
 /** The limits that apply where none is given. */
-export const DEFAULT_LIMITS: Required<Limits> = {
+export const DEFAULT_LIMITS: Limits = {
   event: 64 * 1024 * 1024,
   held: 128 * 1024 * 1024,
   depth: 256,

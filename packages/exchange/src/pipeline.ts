@@ -1,76 +1,71 @@
-import type { Finding, Reply } from "@callward/core";
-import { asObject, asText, countValues, type JsonObject, notify } from "@callward/core/internal";
-import type { ExchangeContext } from "./context.js";
-import { codeIn, type Ending, endingOfError, reasonIn } from "./ending.js";
-import { type AnswerHead, RewrittenRequest, sendAttempts, type Transport } from "./retry.js";
-import type { ChainStore } from "./state/chains.js";
-import { ReadState } from "./read-state.js";
+import type { Decoder, Finding, Outgoing, Reply } from "@callward/core";
+import { asText, countValues, type JsonObject, notify } from "@callward/core/internal";
+import type { ExchangeContext, TurnTap } from "./context.js";
+import { codeIn, endOfError, reasonIn, type TurnEnd } from "./outcome.js";
 import { RequestError } from "./request-error.js";
-import { RequestState, type TurnState } from "./request-state.js";
-import type { Attempt, Route, TurnRecord } from "./turn-record.js";
+import type { ChainStore } from "./state/chains.js";
+import { ReadState } from "./state/read-state.js";
+import { RequestState, type TurnState } from "./state/request-state.js";
+import type { Attempt, Route, TurnRecord, TurnStart } from "./turn-record.js";
 
 /** A request is in memory as text, parsed, and perhaps rewritten. */
 const COPIES = 3;
 const BYTES_PER_VALUE = 100;
 
-/** Each save writes all calls so far, so past this many they come ever more seldom. */
+/** Each save writes all calls so far, so past this many, saves come ever more seldom. */
 const PROMPT_SAVES = 128;
 
 /** Longer than any real model's name. */
 const MAX_MODEL_LENGTH = 128;
 
-/** These write a 0 for a count that the backend left out. */
-const FILLS_USAGE = new Set(["usage-counters", "required-members"]);
+/** What the start of the backend's answer says. */
+export interface AnswerHead {
+  /** `undefined` if the connection closed with no answer. */
+  readonly status: number | undefined;
+  /** The body of an error, parsed if it is JSON. */
+  readonly error?: unknown;
+  /** True if the transport could not send the request again now. */
+  readonly isFinal?: boolean;
+}
 
-const NO_CHAT_READ = {
-  code: "callward_chat_only",
-  message:
-    "The backend speaks only Chat Completions, which stores no responses. Keep the response that you get from the POST.",
-};
-const NO_CHAT_INPUT = {
-  code: "callward_chat_only",
-  message:
-    "The backend speaks only Chat Completions, which neither compacts nor counts tokens. Ask the model for a summary, or read `usage` from a response.",
-};
+/** How a request reaches the backend. `Answer` is the transport's own kind of answer. */
+export interface Transport<Answer> {
+  /** Resolves once the answer has begun. With no `outgoing`, it sends the client's request as it came. */
+  send(outgoing: Outgoing | undefined): Promise<Answer>;
+  headOf(answer: Answer): AnswerHead | Promise<AnswerHead>;
+}
 
 /** The backend's last answer. If it is a response, the transport relays it through `reply`. */
 export interface Answered<Answer> {
   readonly answer: Answer;
   readonly reply: Reply;
+  readonly decoder: Decoder | undefined;
   readonly isResponse: boolean;
   /** The body of a refusal, if a rule changed it. */
-  readonly error: JsonObject | undefined;
+  readonly error: unknown;
 }
 
 /** The parts of a turn record that are gathered on the way. */
 interface Draft {
-  readonly time: number;
+  readonly start: TurnStart;
   readonly startedAt: number;
   readonly attempts: Attempt[];
   readonly findings: Finding[];
   addedMs?: number;
-  isPrewarm?: true;
 }
 
-const newDraft = (): Draft => ({
-  time: Date.now(),
-  startedAt: performance.now(),
-  attempts: [],
-  findings: [],
-});
-
-/**
- * One client request and its response, on any transport:
- * load state → rewrite → send, and resend after a refusal → relay → save state → report.
- */
-export class Turn {
+/** Takes one client request through its steps, on any transport: load, send, relay, save and report. */
+export class Pipeline {
+  /** What `onStart` gave for this request. */
+  tap: TurnTap | undefined;
   readonly #route: Route;
   readonly #transport: TurnRecord["transport"];
   readonly #context: ExchangeContext;
   readonly #chains: ChainStore;
-  /** Unset once the record has been emitted. */
-  #draft: Draft | undefined = newDraft();
-  #model: string | undefined;
+  readonly #createdAt = performance.now();
+  /** Set from the start of a turn until its record is emitted. */
+  #draft: Draft | undefined;
+  #start: TurnStart | undefined;
   #state: TurnState | undefined;
   #reply: Reply | undefined;
   #savedResponse: object | undefined;
@@ -92,51 +87,53 @@ export class Turn {
   /**
    * Takes the turn as far as the backend's last answer. Unless that is a response, the turn is over.
    *
-   * @param parse Gives the request's body, or `undefined` if that is not a JSON object.
-   * @param size The body's length in bytes.
+   * @param parse Gives `body` parsed, or `undefined` if it is not a JSON object.
    */
   async send<Answer>(
+    body: Uint8Array | undefined,
     parse: () => JsonObject | undefined,
-    size: number,
     transport: Transport<Answer>,
   ): Promise<Answered<Answer>> {
-    const draft = (this.#draft ??= newDraft());
+    const route = this.#route;
     let free: (() => void) | undefined;
-    const parseAndReserve = (): JsonObject | undefined => {
-      const body = parse();
-      free = this.#context.reserve?.(COPIES * size + BYTES_PER_VALUE * countValues(body));
-      return body;
-    };
     try {
-      const route = this.#route;
-      const { answer, head, reply, accept } = await (route.kind === "read"
-        ? this.#sendRead(route.responseId, transport, draft)
-        : this.#sendRequest(parseAndReserve(), transport, draft));
+      const request = route.kind === "read" ? undefined : parse();
+      this.#begin(request, body);
+      free = this.#context.reserve?.(
+        COPIES * (body?.length ?? 0) + BYTES_PER_VALUE * countValues(request),
+      );
+      const { answer, head, reply, decoder } = await (route.kind === "read"
+        ? this.#sendRead(route.responseId, transport)
+        : this.#sendRequest(request, transport));
       this.#reply = reply;
-      const { status } = head;
-      const isAccepted = status !== undefined && status >= 200 && status < 300;
-      const error = reply.refuse(asObject(head.error));
-      if (!isAccepted) {
-        const body = error ?? head.error ?? head.denial;
+      const error = reply.refuse(head.error, head.status);
+      if (!isSuccess(head)) {
         await this.finish({
-          outcome: status ? "refused" : "cut",
-          code: codeIn(asObject(body)),
-          reason: reasonIn(body),
+          outcome: head.status ? "refused" : "cut",
+          code: codeIn(error),
+          reason: reasonIn(error),
         });
       } else if (route.kind === "input") await this.finish({ outcome: "completed" });
-      else await accept?.();
+      const isResponse = isSuccess(head) && route.kind !== "input";
       return {
         answer,
         reply,
-        isResponse: isAccepted && route.kind !== "input",
+        decoder,
+        isResponse,
         error: error === head.error ? undefined : error,
       };
     } catch (error) {
-      await this.finish(endingOfError(error));
+      await this.fail(error, body);
       throw error;
     } finally {
       free?.();
     }
+  }
+
+  /** Ends the turn with callward's own error, or with what sending threw. */
+  fail(error: unknown, body: Uint8Array | undefined): Promise<void> {
+    if (!this.#start) this.#begin(undefined, body);
+    return this.finish(endOfError(error));
   }
 
   /** Whether the client may resume this stream elsewhere while this connection seems alive. */
@@ -156,94 +153,130 @@ export class Turn {
     return this.#reply && this.#state?.delivered?.add(this.#reply.delivered);
   }
 
-  /** After steering, the backend starts another response unasked. It gets a record of its own. */
-  beginResponse(): void {
-    this.#draft ??= newDraft();
+  /** After steering, the backend starts another response unasked. It is a turn of its own. */
+  beginResponse(): Draft {
+    return this.#draft ?? this.#begin(this.#start, undefined);
   }
 
   /** The one exit: saves state, and emits the record. A later call only saves a newer response. */
-  async finish({ outcome, code, reason }: Ending): Promise<void> {
-    const { signal, upstream, turnId, onUsage, onTurn } = this.#context;
-    const hasClientLeft = signal?.aborted && (outcome === "cut" || outcome === "unreachable");
+  async finish({ outcome, code, reason }: TurnEnd): Promise<void> {
+    const { signal, onTurn } = this.#context;
     const reply = this.#reply;
-    const response = asObject(reply?.response);
     let usage: TurnRecord["usage"];
-    if (reply && response && response !== this.#savedResponse) {
-      this.#savedResponse = response;
+    if (reply?.response && reply.response !== this.#savedResponse) {
+      this.#savedResponse = reply.response;
       const isSeenComplete = outcome === "completed" && !signal?.aborted;
       [usage] = await Promise.all([
-        this.#state?.save(reply, this.report, this.#draft?.findings ?? []),
+        this.#state?.save(reply, this.#draft?.findings ?? []),
         isSeenComplete ? this.#state?.delivered?.clear() : this.saveDelivered(),
       ]);
-    }
-    if (usage) {
-      const { inputTokens, cachedTokens, isCacheBreak } = usage;
-      notify(onUsage, { inputTokens, cachedTokens, isCacheBreak });
     }
 
     const draft = this.#draft;
     this.#draft = undefined;
-    if (!draft || !onTurn) return;
-    const { startedAt, ...gathered } = draft;
-    const isFilledIn =
-      draft.findings.some(({ rule }) => FILLS_USAGE.has(rule)) && usage?.cachedTokens === 0;
+    if (!draft) return;
+    const { start, startedAt, ...gathered } = draft;
+    const hasClientLeft = signal?.aborted && (outcome === "cut" || outcome === "unreachable");
     const record: TurnRecord = {
+      ...start,
       ...gathered,
-      id: (this.#transport === "http" && turnId) || crypto.randomUUID(),
-      transport: this.#transport,
-      route: this.#route.kind,
-      upstream,
-      model: this.#model,
       thread: this.#state?.threadHash,
       ...(hasClientLeft ? { outcome: "cancelled" } : { outcome, code }),
       status: draft.attempts.at(-1)?.status,
       durationMs: performance.now() - startedAt,
-      usage: usage && isFilledIn ? { ...usage, isCacheUnknown: true } : usage,
+      usage,
       lessons: this.#state?.lessons ?? [],
     };
-    notify((done: TurnRecord) => onTurn(done, { reason }), record);
+    notify(this.tap?.onTurn, record);
+    notify((done: TurnRecord) => onTurn?.(done, { reason }), record);
+  }
+
+  /** Announces a turn, and starts its record. */
+  #begin(
+    request: { model?: unknown; generate?: unknown } | undefined,
+    body: Uint8Array | undefined,
+  ): Draft {
+    const { upstream, turnId, onStart } = this.#context;
+    const isFirst = !this.#start;
+    const start: TurnStart = {
+      id: (isFirst && this.#transport === "http" && turnId) || crypto.randomUUID(),
+      time: Date.now(),
+      transport: this.#transport,
+      route: this.#route.kind,
+      upstream,
+      model: asText(request?.model)?.slice(0, MAX_MODEL_LENGTH),
+      ...(request?.generate === false && { isPrewarm: true }),
+    };
+    this.#start = start;
+    notify((started: TurnStart) => {
+      const tap = onStart?.(started, body);
+      this.tap ??= tap || undefined;
+    }, start);
+    const startedAt = isFirst ? this.#createdAt : performance.now();
+    return (this.#draft = { start, startedAt, attempts: [], findings: [] });
   }
 
   async #sendRequest<Answer>(
-    body: JsonObject | undefined,
+    request: JsonObject | undefined,
     transport: Transport<Answer>,
-    draft: Draft,
   ): Promise<Sent<Answer>> {
-    const sent = body ?? {};
-    this.#model = asText(sent.model)?.slice(0, MAX_MODEL_LENGTH);
-    if (sent.generate === false) draft.isPrewarm = true;
-    const state = await RequestState.load(sent, this.#route, this.#context, this.#chains);
+    const route = this.#route.kind === "input" ? "input" : "create";
+    const state = await RequestState.load(request ?? {}, route, this.#context, this.#chains);
     this.#state = state;
-    const request = new RewrittenRequest(sent, this.#context.guard, state, this.report);
-    if (request.exchange.problem) throw new RequestError(request.exchange.problem);
-    if (request.outgoing.dialect && !state.mayBeChat) throw new RequestError(NO_CHAT_INPUT);
-    draft.addedMs = performance.now() - draft.startedAt;
-    const last = await sendAttempts(body && request, transport, draft.attempts);
-    const { exchange } = request;
-    return { ...last, reply: exchange.reply, accept: () => state.accept(exchange) };
+    const turn = this.#context.guard.open(request ?? {}, {
+      ...state.options,
+      onFinding: this.#onFinding,
+    });
+    while (!turn.problem) {
+      // A body that is no JSON object goes as it came, and once.
+      const sent = await this.#attempt(transport, request && turn.outgoing);
+      const { status, error: body, isFinal } = sent.head;
+      if (request && status && body !== undefined && !isFinal) {
+        const refusal = { status, body };
+        if (turn.refused(refusal, await state.recoverCarry(refusal)) || turn.problem) continue;
+      }
+      if (isSuccess(sent.head) && route === "create") await state.accept(turn);
+      return { ...sent, reply: turn.reply, decoder: turn.decoder };
+    }
+    throw new RequestError(turn.problem);
   }
 
   /** A read has nothing to rewrite, so it is sent while its state loads. */
-  async #sendRead<Answer>(
-    id: string,
-    transport: Transport<Answer>,
-    draft: Draft,
-  ): Promise<Sent<Answer>> {
-    if (this.#context.guard.dialect) throw new RequestError(NO_CHAT_READ);
-    draft.addedMs = performance.now() - draft.startedAt;
-    const [state, last] = await Promise.all([
+  async #sendRead<Answer>(id: string, transport: Transport<Answer>): Promise<Sent<Answer>> {
+    const { guard } = this.#context;
+    if (guard.readProblem) throw new RequestError(guard.readProblem);
+    const [state, sent] = await Promise.all([
       ReadState.load(id, this.#chains.records),
-      sendAttempts(undefined, transport, draft.attempts),
+      this.#attempt(transport, undefined),
     ]);
     this.#state = state;
-    const reply = this.#context.guard.reopen({ carry: state.carry, onFinding: this.report });
-    return { ...last, reply };
+    return { ...sent, reply: guard.reopen({ carry: state.carry, onFinding: this.#onFinding }) };
   }
 
-  /** Adds a finding to the turn's record. */
-  readonly report = (finding: Finding): void => {
+  async #attempt<Answer>(
+    transport: Transport<Answer>,
+    outgoing: Outgoing | undefined,
+  ): Promise<Pick<Sent<Answer>, "answer" | "head">> {
+    const draft = this.beginResponse();
+    const sentAt = performance.now();
+    draft.addedMs ??= sentAt - draft.startedAt;
+    let head: AnswerHead | undefined;
+    try {
+      const answer = await transport.send(outgoing);
+      head = await transport.headOf(answer);
+      return { answer, head };
+    } finally {
+      draft.attempts.push({
+        status: head?.status,
+        code: codeIn(head?.error),
+        durationMs: performance.now() - sentAt,
+      });
+    }
+  }
+
+  readonly #onFinding = (finding: Finding): void => {
     // A finding about an event that came after the end must still reach a record.
-    if (!this.#state?.wasReported?.(finding)) (this.#draft ??= newDraft()).findings.push(finding);
+    if (!this.#state?.wasReported?.(finding)) this.beginResponse().findings.push(finding);
     notify(this.#context.onFinding, finding);
   };
 }
@@ -252,6 +285,8 @@ interface Sent<Answer> {
   readonly answer: Answer;
   readonly head: AnswerHead;
   readonly reply: Reply;
-  /** To be called if the backend took the request. */
-  readonly accept?: () => Promise<void>;
+  readonly decoder?: Decoder | undefined;
 }
+
+const isSuccess = ({ status }: AnswerHead): boolean =>
+  status !== undefined && status >= 200 && status < 300;

@@ -1,9 +1,9 @@
 import { printJson, type Reply } from "@callward/core";
 import { isError, isTerminal, type JsonObject } from "@callward/core/internal";
-import { type Ending, endingOfError, endingOfEvent } from "./ending.js";
 import { parseObject } from "./json.js";
-import { DEFAULT_LIMITS, LimitError, type Limits } from "./limits.js";
-import type { Turn } from "./pipeline.js";
+import { LimitError, type Limits } from "./limits.js";
+import { endOfError, endOfEvent, type TurnEnd } from "./outcome.js";
+import type { Pipeline } from "./pipeline.js";
 
 /** How a transport carries events. */
 export interface Framing<Frame> {
@@ -24,21 +24,21 @@ export class Relay<Frame> {
   readonly reply: Reply;
   /** A limit ended the reply; nothing more gets through. */
   isStopped = false;
-  readonly #turn: Turn;
+  readonly #pipeline: Pipeline;
   readonly #framing: Framing<Frame>;
   readonly #limits: Limits;
   #due: Uint8Array[] = [];
   /** Set if the due frames end the response. */
-  #ending: Ending | undefined;
+  #ending: TurnEnd | undefined;
   /** What an `error` event said. The terminal event that may follow it has the usage. */
-  #failure: Ending | undefined;
+  #failure: TurnEnd | undefined;
   #hasProgress = false;
   /** How many frames have come since nothing was held. */
   #heldFrames = 0;
 
-  constructor(reply: Reply, turn: Turn, framing: Framing<Frame>, limits: Limits) {
+  constructor(reply: Reply, pipeline: Pipeline, framing: Framing<Frame>, limits: Limits) {
     this.reply = reply;
-    this.#turn = turn;
+    this.#pipeline = pipeline;
     this.#framing = framing;
     this.#limits = limits;
   }
@@ -72,9 +72,9 @@ export class Relay<Frame> {
     if (this.isStopped) return;
     const event: Event<Frame> = parsed ?? {};
     event[SOURCE] = { frame, event };
-    if (event.type === "response.created") this.#turn.beginResponse();
+    if (event.type === "response.created") this.#pipeline.beginResponse();
     this.#emit(this.reply.push(event, this.#framing.bytesOf(frame).length));
-    const { held, frames = DEFAULT_LIMITS.frames } = this.#limits;
+    const { held, frames } = this.#limits;
     const { heldSize } = this.reply;
     this.#heldFrames = heldSize > 0 ? this.#heldFrames + 1 : 0;
     if (heldSize > held) {
@@ -95,7 +95,7 @@ export class Relay<Frame> {
   stop(error: LimitError): void {
     if (this.isStopped) return;
     this.isStopped = true;
-    this.#ending ??= endingOfError(error);
+    this.#ending ??= endOfError(error);
     this.#emit([this.reply.fail(error.message) as JsonObject]);
   }
 
@@ -109,7 +109,7 @@ export class Relay<Frame> {
   take(): Uint8Array[] | Promise<Uint8Array[]> {
     const due = this.#due;
     const saved = this.#ending
-      ? this.#turn.finish(this.#ending)
+      ? this.#pipeline.finish(this.#ending)
       : this.#hasProgress && this.#saveProgress();
     this.#due = [];
     this.#ending = undefined;
@@ -118,16 +118,16 @@ export class Relay<Frame> {
   }
 
   #saveProgress(): Promise<unknown> | undefined {
-    const calls = this.#turn.saveDelivered();
-    return this.#turn.isResumable ? Promise.all([calls, this.#turn.saveProgress()]) : calls;
+    const calls = this.#pipeline.saveDelivered();
+    return this.#pipeline.isResumable ? Promise.all([calls, this.#pipeline.saveProgress()]) : calls;
   }
 
   #emit(events: readonly Event<Frame>[]): void {
     for (const event of events) {
       if (isError(event) && !this.#framing.endsAtError) {
-        this.#failure ??= endingOfEvent(event);
+        this.#failure ??= endOfEvent(event);
       } else if (isTerminal(event) || isError(event)) {
-        this.#ending ??= { ...endingOfEvent(event), ...this.#failure };
+        this.#ending ??= { ...endOfEvent(event), ...this.#failure };
       } else if (event.item ?? event.response) {
         this.#hasProgress = true;
       }

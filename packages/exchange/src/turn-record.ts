@@ -30,8 +30,11 @@ export type Outcome =
 export interface TokenUsage {
   readonly inputTokens: number;
   readonly cachedTokens: number;
+  readonly outputTokens: number;
   /** Whether its request was found to have left the cached prefix. */
   readonly isCacheBreak: boolean;
+  /** Set if the backend gave no cached count, so that `cachedTokens` says nothing. */
+  readonly isCacheUnknown?: true;
 }
 
 /** One request to the backend. */
@@ -44,11 +47,8 @@ export interface Attempt {
   readonly durationMs: number;
 }
 
-/**
- * What became of one client request. It holds no bodies, arguments, credentials or ids of the
- * client's. The client chose `model`, so escape it for display.
- */
-export interface TurnRecord {
+/** What is known of a turn when it starts. The client chose `model`, so escape it for display. */
+export interface TurnStart {
   /** callward's own id for the turn. */
   readonly id: string;
   /** When the request came, in milliseconds since the epoch. */
@@ -58,6 +58,12 @@ export interface TurnRecord {
   /** The upstream's host. */
   readonly upstream?: string | undefined;
   readonly model?: string | undefined;
+  /** Set for a request that only warms a WebSocket up, and asks for no output. */
+  readonly isPrewarm?: true;
+}
+
+/** What became of one client request. It holds no bodies, arguments, credentials or ids of the client's. */
+export interface TurnRecord extends TurnStart {
   /** A short hash of the thread's id, keyed by the caller's scope. */
   readonly thread?: string | undefined;
   readonly attempts: readonly Attempt[];
@@ -69,12 +75,7 @@ export interface TurnRecord {
   /** From having the whole request to sending it on. Missing if it was never sent. */
   readonly addedMs?: number | undefined;
   readonly durationMs: number;
-  /** `isCacheUnknown` is set if the backend gave no count, so that `cachedTokens` says nothing. */
-  readonly usage?:
-    | (TokenUsage & { readonly outputTokens: number; readonly isCacheUnknown?: true })
-    | undefined;
-  /** Set for a request that only warms a WebSocket up, and asks for no output. */
-  readonly isPrewarm?: true;
+  readonly usage?: TokenUsage | undefined;
   /** What refusals have taught about this model, in this turn or an earlier one. */
   readonly lessons: readonly Switches[];
   /** On a `read`, only those that no earlier sight of the response had. */

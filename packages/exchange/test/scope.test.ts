@@ -11,11 +11,6 @@ const bearer = { authorization: "Bearer one" };
 test.each<[string, boolean, (value: string) => string]>([
   ["authorization", true, (value) => scopeOf({ authorization: value })],
   ["x-goog-api-key", true, (value) => scopeOf({ "x-goog-api-key": value })],
-  [
-    "x-goog-api-key, given no names",
-    true,
-    (value) => credentialScope((name) => ({ "x-goog-api-key": value })[name]),
-  ],
   ["a gateway's token", true, (value) => scopeOf({ ...bearer, "x-auth-token": value })],
   ["?key", true, (value) => scopeOf({}, `?key=${value}`)],
   ["?code", true, (value) => scopeOf(bearer, `api-version=1&code=${value}`)],

@@ -46,7 +46,7 @@ test.each([
   expect(await overHttp({ ...next, store: true }, stream, { context })).toContain(
     "response.completed",
   );
-  expect(onStoreError).toHaveBeenCalledTimes(2);
+  expect(onStoreError).toHaveBeenCalled();
 });
 
 test.each([

@@ -61,8 +61,8 @@ describe.each(TRANSPORTS)("on %s", (transport) => {
   test("the record has tokens, findings and times, and nothing of the traffic", async () => {
     let clock = 1000;
     const now = vi.spyOn(performance, "now").mockImplementation(() => ++clock);
-    const onUsage = vi.fn();
-    const { records, context } = recording({ upstream: "backend.test", onUsage });
+    const onStart = vi.fn();
+    const { records, context } = recording({ upstream: "backend.test", onStart });
     const counted = { ...replayed, usage: usage({ input: 90, cached: 60, output: 7 }) };
     await runTurn(transport, request, [{ response: counted }], context).finally(() =>
       now.mockRestore(),
@@ -89,7 +89,8 @@ describe.each(TRANSPORTS)("on %s", (transport) => {
         findings: [expect.objectContaining({ rule: "dedupe", action: "fixed" })],
       },
     ]);
-    expect(onUsage.mock.calls).toEqual([[tokens]]);
+    expect(onStart).toHaveBeenCalledOnce();
+    expect(records[0]).toMatchObject(onStart.mock.calls[0][0]);
     expect(JSON.stringify(records)).not.toMatch(/git push|call_|resp_|thread-key|tester/);
   });
 
@@ -104,7 +105,7 @@ describe.each(TRANSPORTS)("on %s", (transport) => {
   ])("callbacks that %s do not break the turn", async (_, fail) => {
     // Not `vi.fn`, which handles a rejection itself. An unhandled one fails the run.
     const called = new Set();
-    const names = ["onStoreError", "onFinding", "onTurn", "onUsage"];
+    const names = ["onStoreError", "onFinding", "onTurn", "onStart"];
     const callbacks = names.map((name) => [name, () => called.add(name) && fail()]);
     const down = () => Promise.reject(new Error("down"));
     const context = contextWith({

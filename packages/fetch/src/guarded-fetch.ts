@@ -1,12 +1,12 @@
 import {
   createMemoryStore,
-  chatTarget,
   credentialScope,
   type ExchangeContext,
   guardHttp,
   RequestError,
   routeOf,
   type SendOptions,
+  targetFor,
 } from "@callward/exchange";
 import { filterResponse } from "./filter-response.js";
 import { type GuardedFetchOptions, guardOf } from "./options.js";
@@ -20,11 +20,15 @@ import { type GuardedFetchOptions, guardOf } from "./options.js";
  * @example
  * const client = new OpenAI({ fetch: guardedFetch({ onFinding: console.warn }) });
  */
-export function guardedFetch(options: GuardedFetchOptions = {}): typeof fetch {
+export function guardedFetch<
+  Chosen extends string = never,
+  OwnProfile extends string = never,
+  OwnRule extends string = never,
+>(options: GuardedFetchOptions<Chosen, OwnProfile, OwnRule> = {}): typeof fetch {
   const guard = guardOf(options);
   // The global is read now, so that the result may take its place.
   const { fetch: inner = fetch, store = createMemoryStore(), profileFor, scopeFor } = options;
-  const { onFinding, onTurn, onStoreError, limits } = options;
+  const { onFinding, onStart, onTurn, onStoreError, limits } = options;
 
   return async (input, init) => {
     const isRequest = typeof input !== "string" && "url" in input;
@@ -40,15 +44,18 @@ export function guardedFetch(options: GuardedFetchOptions = {}): typeof fetch {
     const url = new URL(request.url);
     const names = { headerNames: request.headers.keys(), query: url.search };
     const context: ExchangeContext = {
-      guard: profile === undefined ? guard : guard.withProfile(profile),
+      guard: profile === undefined ? guard.forUpstream(url, header) : guard.withProfile(profile),
       store,
       scope: `${base}\n${scopeFor?.(request) ?? credentialScope(header, names)}`,
       header,
       readStored: (path) => readBack(inner, base + path, request, init),
       limits,
       upstream: url.host,
+      // The scope has the whole base URL, and stored lessons have the host in their key.
+      baseUrl: url.host,
       signal: request.signal,
       onFinding,
+      onStart: onStart && ((start) => onStart(start)),
       onTurn,
       onStoreError,
     };
@@ -56,12 +63,13 @@ export function guardedFetch(options: GuardedFetchOptions = {}): typeof fetch {
     const raw = request.body ? new Uint8Array(await request.arrayBuffer()) : undefined;
     // A string can be sent again, and an inner `fetch` that logs or signs bodies expects one.
     const original = typeof init?.body === "string" ? init.body : (raw ?? null);
-    const send = (edited: string | undefined, { dialect }: SendOptions): Promise<Response> => {
+    const send = (edited: string | undefined, { path }: SendOptions): Promise<Response> => {
       const headers = edited === undefined ? request.headers : plainHeaders(request);
       const sent = { ...init, headers, body: edited ?? original };
-      if (!dialect) return inner(input, sent);
+      const target = targetFor(request.url, path);
+      if (target === request.url) return inner(input, sent);
       const { method: verb, signal, redirect } = request;
-      return inner(chatTarget(request.url), { method: verb, signal, redirect, ...sent });
+      return inner(target, { method: verb, signal, redirect, ...sent });
     };
 
     try {

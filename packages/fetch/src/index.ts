@@ -5,6 +5,7 @@ export {
   type MemoryStoreOptions,
   type Store,
   type TurnRecord,
+  type TurnStart,
 } from "@callward/exchange";
 export { guardedFetch } from "./guarded-fetch.js";
 export type { GuardedFetchOptions } from "./options.js";

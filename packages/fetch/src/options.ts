@@ -11,14 +11,21 @@ import {
   type Store,
   type TurnDetails,
   type TurnRecord,
+  type TurnStart,
 } from "@callward/exchange";
 
 /** The guard's options, and those of the wrapper around it. */
-export interface GuardedFetchOptions extends GuardOptions {
+export interface GuardedFetchOptions<
+  Chosen extends string = string,
+  OwnProfile extends string = string,
+  OwnRule extends string = string,
+> extends GuardOptions<Chosen, OwnProfile, OwnRule> {
   /** The `fetch` that does the sending. Default: the global one. */
   readonly fetch?: typeof fetch | undefined;
   /** Called at once for each finding. */
   readonly onFinding?: ((finding: Finding) => void) | undefined;
+  /** Called when a turn starts. */
+  readonly onStart?: ((start: TurnStart) => void) | undefined;
   /** Called once for each turn, when its response has ended or its body is cancelled. */
   readonly onTurn?: ((record: TurnRecord, details: TurnDetails) => void) | undefined;
   /** Where state is kept between the requests of a chain. Default: this wrapper's own memory. */
@@ -29,16 +36,17 @@ export interface GuardedFetchOptions extends GuardOptions {
   readonly profileFor?: ((request: Request) => string | undefined) | undefined;
   /** Says whose state a request may touch. Where it gives `undefined`, its credential does. */
   readonly scopeFor?: ((request: Request) => string | undefined) | undefined;
-  /** Bounds on what one exchange may make the guard hold. */
+  /** Bounds on what one turn may make the guard hold. */
   readonly limits?: Partial<Limits> | undefined;
 }
 
 /** Checks every option, and makes the guard. */
 export function guardOf(options: GuardedFetchOptions): Guard {
   requireObject(options, []);
-  const { fetch, onFinding, onTurn, onStoreError, profileFor, scopeFor, ...rest } = options;
+  const { fetch, onFinding, onStart, onTurn, onStoreError, profileFor, scopeFor, ...rest } =
+    options;
   const { store, limits = {}, ...guardOptions } = rest;
-  const callbacks = { fetch, onFinding, onTurn, onStoreError, profileFor, scopeFor };
+  const callbacks = { fetch, onFinding, onStart, onTurn, onStoreError, profileFor, scopeFor };
   for (const [name, value] of Object.entries(callbacks)) {
     if (value !== undefined && typeof value !== "function") {
       throw new OptionsError([name], "expected a function");

@@ -300,7 +300,7 @@ test.each<[string, object, unknown, object?]>([
     { tools: [{ type: "web_search" }], tool_choice: { type: "web_search" } },
   ],
   ["a dry run", { ...LEARNING, dryRun: true }, "Not Found"],
-  ["no learning", {}, "Not Found"],
+  ["no learning", { rules: { learn: "off" } }, "Not Found"],
 ])("a 404 with %s goes to the client", async (_, options, body, fields) => {
   const { ask, seen } = rig(options, () => error(404, body));
   expect([(await ask(fields)).status, seen.length]).toEqual([404, 1]);

@@ -184,20 +184,17 @@ const refusals: Target = {
     }
     const reading = readRefusal(refusal);
     const findings: Finding[] = [];
-    const exchange = guard.open(seeds.REQUEST, {
-      refusal,
-      onFinding: (each) => findings.push(each),
-    });
+    const exchange = guard.open(seeds.REQUEST, { onFinding: (each) => findings.push(each) });
+    exchange.refused(refusal);
     exchange.reply.refuse(refusal.body);
     noneSkipped(findings);
     for (const { name } of callsIn(exchange.request.input)) {
       assert(name === undefined || name === "run");
     }
-    if (!error) assert.equal(exchange.request, seeds.REQUEST);
+    if (!error && refusal.status !== 404) assert.equal(exchange.request, seeds.REQUEST);
 
     // The transport prints an error again if a rule has edited it.
     const send = guardedFetch({
-      rules: { "context-overflow": "fix" },
       fetch: () => Promise.resolve(new Response(text, { status: refusal.status })),
     });
     const answer = await send("http://localhost/v1/responses", { method: "POST", body: "{}" });

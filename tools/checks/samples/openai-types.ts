@@ -44,3 +44,18 @@ export const inspect = (parent: Params, child: Params) => [
   cachePrefix(parent),
   compareCachePrefix(parent, child),
 ];
+
+// A mistyped name does not compile, and one of the program's own does.
+// @ts-expect-error
+createGuard({ profile: "olama" });
+// @ts-expect-error
+guardedFetch({ rules: { dedup: "off" } });
+// @ts-expect-error
+createGuard({ profiles: [{ name: "mine", rules: ["flatten-namespace"] }] });
+createGuard({ profile: String(Math.random()), rules: { dedupe: "off" } });
+guardedFetch({
+  profile: "mine",
+  profiles: [{ name: "mine" }],
+  callRules: [{ id: "own", summary: "", inspect: (call) => void call.arguments?.trim() }],
+  rules: { own: "report" },
+});

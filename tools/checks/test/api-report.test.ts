@@ -44,7 +44,11 @@ function extract(folder: string): { report: string; leaks: string[] } {
   return { report: readFileSync(join(output, "report.api.md"), "utf8"), leaks };
 }
 
-test.each(publicPackages.filter(({ manifest }) => manifest.exports).map(({ folder }) => folder))(
+const libraries = publicPackages.filter(
+  ({ folder, manifest }) => manifest.exports && !/fixtures|mock/.test(folder),
+);
+
+test.each(libraries.map(({ folder }) => folder))(
   "the API of %s is documented, self-contained and as reported (npm run update-api)",
   async (folder) => {
     const { report, leaks } = extract(folder);

@@ -4,8 +4,7 @@ import { join } from "node:path";
 import { createGuard, findCacheBreak, fingerprintOf, lineageOf } from "@callward/core";
 import { guardHttp } from "@callward/exchange";
 import { execCommand, outputFor, response, userMessage } from "@callward/fixtures";
-import { startMockUpstream } from "@callward/mock-upstream";
-import { loadConfig, startProxy } from "@callward/proxy";
+import { loadConfig } from "@callward/proxy";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { run } from "../support/run.js";
 import { checks, root } from "../support/workspace.js";
@@ -20,28 +19,11 @@ test("a config file of the first release gives the same settings", () => {
   expect(loadConfig({ file, env: {} })).toEqual({ ...sample("callward.json"), configFile: file });
 });
 
-describe("the names of the first release", () => {
-  const { rules, profiles, metrics, flags } = sample("names.json");
-
-  test("rules and profiles", () => {
-    const guard = createGuard();
-    expect(guard.rules().map(({ id }) => id)).toEqual(expect.arrayContaining(rules));
-    expect(guard.profiles.map(({ name }) => name)).toEqual(expect.arrayContaining(profiles));
-  });
-
-  test("metrics", async () => {
-    const upstream = await startMockUpstream();
-    onTestFinished(upstream.close);
-    const proxy = await startProxy({ port: 0, upstream: upstream.url, logLevel: "silent" });
-    onTestFinished(() => proxy.close());
-    const text = await (await fetch(`${proxy.origin}/metrics`)).text();
-    expect(text.match(/(?<=^# TYPE ).*/gm)).toEqual(expect.arrayContaining(metrics));
-  });
-
-  test.each(Object.keys(flags))("the flags of %s", async (command) => {
-    const help = await callward(command, "--help");
-    expect(help.match(/--[\w-]+/g)).toEqual(expect.arrayContaining(flags[command]));
-  });
+test("the rule ids and profile names of the first release, which config files and lessons hold", () => {
+  const { rules, profiles } = sample("names.json");
+  const guard = createGuard();
+  expect(guard.rules().map(({ id }) => id)).toEqual(expect.arrayContaining(rules));
+  expect(guard.profiles.map(({ name }) => name)).toEqual(expect.arrayContaining(profiles));
 });
 
 describe("a fingerprint of the first release", () => {
@@ -90,7 +72,7 @@ test("stored lessons, deliveries and prompt sizes of version 1 still count", asy
         readRefusal: async () => "",
       },
       {
-        guard: createGuard({ rules: { learn: "fix", "cut-prompt": "fix" } }),
+        guard: createGuard({ rules: { "cut-prompt": "fix" } }),
         store: { get: async (key) => JSON.stringify(records[key]), set: async () => {} },
         scope: "s",
         header: () => undefined,

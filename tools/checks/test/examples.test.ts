@@ -8,21 +8,16 @@ import { publicPackages, root, scratch } from "../support/workspace.js";
 
 const readmeOf = ({ folder }: { folder: string }) => `${folder}/README.md`;
 
-const RELEASED = "tools/checks/samples/stored/programs.md";
-
-const examples = [
-  "README.md",
-  "docs/library.md",
-  RELEASED,
-  ...publicPackages.map(readmeOf),
-].flatMap((page) => {
-  const text = readFileSync(join(root, page), "utf8").replaceAll("\r\n", "\n");
-  return [...text.matchAll(/^ *```(?:ts|typescript)\n(.*?)^ *```/gms)].map((match) => ({
-    page,
-    line: text.slice(0, match.index).split("\n").length,
-    code: match[1]!,
-  }));
-});
+const examples = ["README.md", "docs/library.md", ...publicPackages.map(readmeOf)].flatMap(
+  (page) => {
+    const text = readFileSync(join(root, page), "utf8").replaceAll("\r\n", "\n");
+    return [...text.matchAll(/^ *```(?:ts|typescript)\n(.*?)^ *```/gms)].map((match) => ({
+      page,
+      line: text.slice(0, match.index).split("\n").length,
+      code: match[1]!,
+    }));
+  },
+);
 
 /** Unindented comments right below a line of code show what the example prints. */
 const shownOutput = (code: string): string =>

@@ -5,7 +5,7 @@ import { InputError } from "../input/error.js";
 import { readSource, type Source } from "../input/source.js";
 import { objectIn, textsIn } from "../lenient.js";
 import type { Captured } from "./inputs.js";
-import type { HttpRecording, Repaired, RecordedHeaders, Recording, Replay } from "./replay.js";
+import type { HttpRecording, RecordedHeaders, Recording, Repaired, Replay } from "./replay.js";
 import type { Report } from "./report.js";
 
 const VERSIONS: readonly unknown[] = [1, 2];

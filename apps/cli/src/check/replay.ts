@@ -42,7 +42,7 @@ export type RecordedHeaders = Readonly<Record<string, string>>;
 const NO_ANSWER: HttpRecording["answers"][number] = { status: 504, bytes: new Uint8Array() };
 
 /** Nobody waits on a replay, and a slow machine must not change its findings. */
-const PATIENCE_MS = 60_000;
+const STORE_TIMEOUT_MS = 60_000;
 
 /** Plays recorded traffic through the code that the proxy runs, with one state for all of it. */
 export class Replay {
@@ -58,7 +58,7 @@ export class Replay {
     this.#context = {
       guard,
       store: createMemoryStore(),
-      storeTimeoutMs: PATIENCE_MS,
+      storeTimeoutMs: STORE_TIMEOUT_MS,
       scope: "replay",
       header: (name) => this.#headers[name],
       readStored: () => Promise.resolve(undefined),
@@ -77,16 +77,14 @@ export class Replay {
   async http(recording: HttpRecording): Promise<Repaired & { sends: number }> {
     const { route, request, answers, headers = {} } = recording;
     let sends = 0;
-    let isChat = false;
     let sent = request.bytes;
     this.#headers = headers;
     this.#current = request;
-    const { answer, filter } = await guardHttp(
+    const { answer, filter, contentType } = await guardHttp(
       {
         route,
         body: request.bytes,
-        send(edited, { dialect }) {
-          isChat = dialect === "chat";
+        send(edited) {
           if (edited !== undefined) sent = Buffer.from(edited);
           return Promise.resolve(answers[sends++] ?? answers.at(-1) ?? NO_ANSWER);
         },
@@ -97,7 +95,7 @@ export class Replay {
     this.#current = answer;
     if (request.onFinding && request.bytes.length > 0) this.#tally.requests++;
     if (answer.onFinding && filter && answer.status < 300) {
-      this.#tally.addBody(answer.bytes, isChat);
+      this.#tally.addBody(answer.bytes, contentType !== undefined);
     }
     if (!filter) return { request: sent, answer: answer.bytes, sends };
     const parts = [await filter.push(answer.bytes), await filter.end()];

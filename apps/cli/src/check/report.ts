@@ -1,6 +1,6 @@
 import type { Finding } from "@callward/core";
 import { RequestError } from "@callward/exchange";
-import { printable } from "@callward/proxy";
+import { printable } from "@callward/proxy/internal";
 import { EXIT } from "../exit.js";
 import { InputError } from "../input/error.js";
 import { counted, describeFinding, print, printAsJson, tell } from "../terminal.js";
@@ -102,7 +102,6 @@ export class Report {
       );
     }
     if (this.hasErrors) return EXIT.misuse;
-    // Scripts rely on a rewrite counting, routine or not. A repeat that may well be wanted does not.
-    return this.#findings.some(({ rule }) => rule !== "repeated-call") ? EXIT.findings : EXIT.clean;
+    return this.#findings.some(({ isRoutine }) => !isRoutine) ? EXIT.findings : EXIT.clean;
   }
 }

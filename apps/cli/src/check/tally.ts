@@ -25,11 +25,11 @@ export class Tally {
     return this.requests + this.responses;
   }
 
-  /** @param isChat Whether the guard read the body as Chat Completions. */
-  addBody(bytes: Uint8Array, isChat: boolean): void {
+  /** @param isDecoded Whether the guard read the body in another dialect. */
+  addBody(bytes: Uint8Array, isDecoded: boolean): void {
     const whole = objectIn(bytes);
     const parts = whole ? [whole] : eventsIn(bytes);
-    if (isChat) this.#addChat(parts);
+    if (isDecoded) this.#addChat(parts);
     else if (!whole) for (const event of parts) this.#addEvent(event);
     else if (whole.object === "response" || Array.isArray(whole.output)) {
       this.addResponse(asList(whole.output).filter(isCall).length);

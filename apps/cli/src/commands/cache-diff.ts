@@ -1,5 +1,5 @@
 import { chainOf, compareCachePrefix, type PrefixComparison } from "@callward/core";
-import { printable } from "@callward/proxy";
+import { printable } from "@callward/proxy/internal";
 import { EXIT, UsageError } from "../exit.js";
 import type { JsonFlag } from "../flags.js";
 import { readRequest } from "../input/documents.js";

@@ -1,8 +1,7 @@
-import { existsSync } from "node:fs";
 import type { Guard } from "@callward/core";
 import { checkCaptured } from "../check/captured.js";
-import { filesAt, pairCaptures } from "../check/inputs.js";
 import { checkFile } from "../check/file.js";
+import { filesAt, pairCaptures } from "../check/inputs.js";
 import { LooseFiles } from "../check/loose-files.js";
 import { Replay } from "../check/replay.js";
 import { Report } from "../check/report.js";
@@ -11,7 +10,7 @@ import type { GuardFlags, JsonFlag } from "../flags.js";
 import { readRequest } from "../input/documents.js";
 import { InputError } from "../input/error.js";
 import { readSource, requireStdinOnce, STDIN } from "../input/source.js";
-import { loadGuard, loadProxyGuard } from "../settings.js";
+import { loadGuard } from "../settings.js";
 
 /** The flags of `callward check`. */
 export interface CheckFlags extends GuardFlags, JsonFlag {
@@ -35,9 +34,7 @@ export async function check(given: readonly string[], flags: CheckFlags): Promis
     await report.attempt(path, async () => void files.push(await filesAt(path)));
   }
   const { captured, loose } = pairCaptures(files.flat());
-  // Refusals with their true statuses can teach what they taught live. Version 1 has none.
-  const learns = captured.some(({ stem }) => existsSync(`${stem}.turn.jsonl`));
-  const replay = new Replay(learns ? await loadProxyGuard(flags) : guard, report.tally);
+  const replay = new Replay(guard, report.tally);
 
   for (const exchange of captured) {
     await report.attempt(exchange.stem, () => checkCaptured(exchange, replay, report));

@@ -1,7 +1,8 @@
 import type { Finding } from "@callward/core";
 import { startMockUpstream } from "@callward/mock-upstream";
-import { printable, type RunningProxy, startProxy } from "@callward/proxy";
-import { ACTS, type Act, type Outcome } from "../demo/acts.js";
+import { type RunningProxy, startProxy } from "@callward/proxy";
+import { printable } from "@callward/proxy/internal";
+import { type Act, ACTS, type Outcome } from "../demo/acts.js";
 import type { JsonFlag } from "../flags.js";
 import { exemptFromHttpProxy } from "../loopback.js";
 import { paint, print, printAsJson } from "../terminal.js";

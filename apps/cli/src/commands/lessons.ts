@@ -1,7 +1,6 @@
 import { isIPv6 } from "node:net";
 import { readError } from "@callward/core/internal";
-import { printable } from "@callward/proxy";
-import { resolveCommandConfig, TOKEN_HEADER, type UsedLesson } from "@callward/proxy/internal";
+import { printable, resolveConfig, TOKEN_HEADER, type UsedLesson } from "@callward/proxy/internal";
 import { UsageError } from "../exit.js";
 import type { JsonFlag, ProxyFlags } from "../flags.js";
 import { lessonProfiles } from "../lesson-profiles.js";
@@ -22,7 +21,7 @@ export async function lessons(flags: ProxyFlags & JsonFlag): Promise<void> {
 }
 
 async function askProxy(flags: ProxyFlags): Promise<UsedLesson[]> {
-  const { host, port, token } = resolveCommandConfig(loadSettings(flags)).config;
+  const { host, port, token } = resolveConfig(loadSettings(flags)).config;
   const origin = `http://${isIPv6(host) ? `[${host}]` : host}:${port}`;
   const answer = await fetch(`${origin}/lessons`, {
     headers: token === undefined ? {} : { [TOKEN_HEADER]: token },

@@ -1,12 +1,12 @@
 import type { Profile } from "@callward/core";
-import { resolveCommandConfig } from "@callward/proxy/internal";
+import { resolveConfig } from "@callward/proxy/internal";
 import type { GuardFlags, JsonFlag } from "../flags.js";
 import { loadSettings } from "../settings.js";
 import { print, printAsJson, table } from "../terminal.js";
 
 /** `callward profiles`. */
 export function profiles(flags: GuardFlags & JsonFlag): void {
-  const { guard, picksProfile } = resolveCommandConfig(loadSettings(flags));
+  const { guard, picksProfile } = resolveConfig(loadSettings(flags));
   const all = guard.profiles.map((each) => ({ ...each, chosen: each === guard.profile }));
   if (flags.json) return printAsJson(all);
 

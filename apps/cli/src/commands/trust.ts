@@ -1,10 +1,10 @@
 import { statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { printable } from "@callward/proxy";
 import {
   checkLayer,
   fileLayer,
   grantTrust,
+  printable,
   PROJECT_FILE,
   readText,
   revokeTrust,

@@ -1,7 +1,7 @@
 import { once } from "node:events";
-import { request as httpRequest, type IncomingMessage } from "node:http";
+import { type IncomingMessage, request as httpRequest } from "node:http";
 import { text } from "node:stream/consumers";
-import { fromSse, type Item, outputFor, type RequestBody, readStory } from "@callward/fixtures";
+import { fromSse, type Item, outputFor, readStory, type RequestBody } from "@callward/fixtures";
 
 /** What a client did with the replies that it got. */
 export interface Session {

@@ -3,8 +3,8 @@ import {
   asObject,
   isTerminal,
   type JsonObject,
-  readError,
   objectsIn,
+  readError,
 } from "@callward/core/internal";
 import { decode, eventsIn, objectIn } from "../lenient.js";
 import type { Request } from "./requests.js";
@@ -18,7 +18,7 @@ export interface RawAnswer {
 }
 
 /** What a client makes of an answer. */
-export interface Answer {
+export interface ProbeResult {
   readonly status: number;
   /** None if the body was no event stream. */
   readonly events: readonly JsonObject[];
@@ -37,13 +37,13 @@ export interface Answer {
 }
 
 /** Sends a request one way: straight to the backend, or through the guard. */
-export type Ask = (request: Request) => Promise<Answer>;
+export type Ask = (request: Request) => Promise<ProbeResult>;
 
 /** A server that does not count says 0. */
 const asCount = (value: unknown): number | undefined =>
   typeof value === "number" && value > 0 ? value : undefined;
 
-export function readAnswer(raw: RawAnswer, findings: readonly Finding[] = []): Answer {
+export function readAnswer(raw: RawAnswer, findings: readonly Finding[] = []): ProbeResult {
   const { status, body } = raw;
   const json = objectIn(body);
   const events = json ? [] : eventsIn(body);

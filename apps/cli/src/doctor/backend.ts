@@ -1,17 +1,17 @@
 // A target made ready to be tested: what may be sent to it, and what may be shown of it.
+import type { ProxyConfig } from "@callward/proxy";
 import {
   heldCredentials,
   isLoopback,
   mainUpstreamOf,
-  resolveCommandConfig,
+  resolveConfig,
 } from "@callward/proxy/internal";
-import type { ProxyConfig } from "@callward/proxy";
 import type { Contact } from "./contact.js";
 import { LONGER } from "./requests.js";
 import type { Target } from "./target.js";
 import { type Budget, Wire } from "./wire.js";
 
-export interface Backend extends Contact {
+export interface TestedBackend extends Contact {
   readonly settings: ProxyConfig;
   readonly host: string;
   readonly maySendLong: boolean;
@@ -29,11 +29,11 @@ const LONG_TOKENS = Math.ceil((2 * JSON.stringify(LONGER).length) / 10_000) * 10
 /** The proxy's own code identifies the server and asks about the model, in fewer requests than this. */
 const LOOK_UPS = 15;
 
-export function openBackend(target: Target, isFull: boolean): Backend {
+export function openBackend(target: Target, isFull: boolean): TestedBackend {
   const { keyVariable } = target;
   const limits = { idle: "10m", ...target.settings.limits };
   const settings = { ...target.settings, dryRun: false, limits };
-  const { config } = resolveCommandConfig({ ...settings, upstream: target.upstream });
+  const { config } = resolveConfig({ ...settings, upstream: target.upstream });
   const upstream = mainUpstreamOf(config);
   const { host, hostname, origin, pathname } = upstream.base;
   const { apiKey } = config.upstream;

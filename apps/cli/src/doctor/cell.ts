@@ -1,4 +1,4 @@
-import type { Answer } from "./answer.js";
+import type { ProbeResult } from "./answer.js";
 
 /** What one check found, with the guard or without it. */
 export interface Cell {
@@ -22,7 +22,7 @@ export const warn = (text: string): Cell => ({ status: "warn", text });
 export const fail = (text: string): Cell => ({ status: "fail", text });
 export const unknown = (text: string): Cell => ({ status: "unknown", text });
 
-export const refused = ({ status, refusal = "" }: Answer): Cell => ({
+export const refused = ({ status, refusal = "" }: ProbeResult): Cell => ({
   ...fail(status < 300 ? "the response failed" : `refused (${status})`),
   said: refusal,
 });

@@ -3,9 +3,9 @@ import { parseJson } from "@callward/core";
 import { asObject, asText, objectsIn } from "@callward/core/internal";
 import { CODEX_PROMPT_TOKENS } from "../context-advice.js";
 import { numeral } from "../terminal.js";
-import type { Answer, Ask } from "./answer.js";
+import type { Ask, ProbeResult } from "./answer.js";
 import { type Cell, fail, ok, refused, unknown, warn } from "./cell.js";
-import { PARTS, type Part } from "./parts.js";
+import { type Part, PARTS } from "./parts.js";
 import { ASK_FOR_CALL, HELLO, LONG, LONGER, OUTPUT_CAP, PADDING_GROWTH } from "./requests.js";
 
 /** What a check knows besides its answers. */
@@ -24,10 +24,10 @@ interface Check {
 const NO_COUNT = unknown("taken; no token count");
 const NOT_SENT = unknown("needs --full");
 
-const fired = ({ findings }: Answer, id: string): boolean =>
+const fired = ({ findings }: ProbeResult, id: string): boolean =>
   findings.some(({ rule }) => rule === id);
 
-function grew(before: Answer, after: Answer, least: number): boolean | undefined {
+function grew(before: ProbeResult, after: ProbeResult, least: number): boolean | undefined {
   if (before.inputTokens === undefined || after.inputTokens === undefined) return undefined;
   return after.inputTokens - before.inputTokens >= least;
 }

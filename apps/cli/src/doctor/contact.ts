@@ -2,7 +2,7 @@
 import { asText, objectsIn } from "@callward/core/internal";
 import { UsageError } from "../exit.js";
 import { objectIn } from "../lenient.js";
-import { type Answer, type RawAnswer, readAnswer } from "./answer.js";
+import { type ProbeResult, type RawAnswer, readAnswer } from "./answer.js";
 import { OUTPUT_CAP, QUESTION } from "./requests.js";
 import { Halt, type Wire } from "./wire.js";
 
@@ -95,7 +95,7 @@ async function checkModel({ wire }: Contact, model: string, raw: RawAnswer): Pro
   throw new ContactFault("reach", "unknown model", message, answer.refusal);
 }
 
-function refusesModel({ status, refusal = "" }: Answer, model: string): boolean {
+function refusesModel({ status, refusal = "" }: ProbeResult, model: string): boolean {
   const namesIt = refusal.includes(model) || /\bmodel\b|deployment/i.test(refusal);
   return (
     [400, 404, 422].includes(status) &&

@@ -3,13 +3,13 @@ import type { Profile } from "@callward/core";
 import type { ModelFacts } from "@callward/exchange";
 import { identifyUpstream } from "@callward/proxy/internal";
 import type { Ask } from "./answer.js";
-import type { Backend } from "./backend.js";
-import { type Cell, fail, ok, type Row, refused, unknown } from "./cell.js";
+import type { TestedBackend } from "./backend.js";
+import { type Cell, fail, ok, refused, type Row, unknown } from "./cell.js";
 import { CHECKS, type Known } from "./checks.js";
 import { ContactFault, findApi, findModel } from "./contact.js";
-import { CHAT, guardUnder, type Needs, profileFor, STRICTEST } from "./profiles.js";
+import { CHAT, guardUnder, profileFor, type Proposal, STRICTEST } from "./profiles.js";
 import { HELLO } from "./requests.js";
-import { bodyOf, direct, type GuardedRoute, guarded } from "./routes.js";
+import { bodyOf, direct, guarded, type GuardedRoute } from "./routes.js";
 import { Halt } from "./wire.js";
 
 export interface Examination {
@@ -19,7 +19,7 @@ export interface Examination {
   identity?: string;
   server?: Profile["server"];
   /** What it took to get each row's `with`. */
-  needs?: Needs;
+  needs?: Proposal;
   /** Why the run ended early. */
   halt?: Halt;
 }
@@ -29,7 +29,7 @@ type Progress = (step: string) => void;
 const TITLES = { reach: "Reach and login", api: "API" } as const;
 
 export async function examine(
-  backend: Backend,
+  backend: TestedBackend,
   model: string | undefined,
   progress: Progress,
 ): Promise<Examination> {
@@ -58,7 +58,7 @@ const same = (id: keyof typeof TITLES, cell: Cell): Row => ({
 
 async function fillIn(
   found: Examination,
-  backend: Backend,
+  backend: TestedBackend,
   model: string,
   progress: Progress,
 ): Promise<void> {
@@ -79,11 +79,11 @@ async function fillIn(
   };
   const plain = direct(wire, model);
   const base = guard.profile.name;
-  const under = (added: Needs["added"]): GuardedRoute => {
+  const under = (added: Proposal["added"]): GuardedRoute => {
     const chosen = added ? guardUnder(backend, profileFor({ base, added, lessons: [] })) : guard;
     return guarded(wire, model, chosen, facts);
   };
-  const added = isChat && !guard.dialect ? CHAT : undefined;
+  const added = isChat && !guard.readProblem ? CHAT : undefined;
   const route = under(added);
   found.needs = { base, added, lessons: route.lessons };
 

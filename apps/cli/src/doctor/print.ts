@@ -1,8 +1,7 @@
 // The doctor's words on a terminal of 80 columns.
-import { printable } from "@callward/proxy";
-import { userConfigFile } from "@callward/proxy/internal";
+import { printable, userConfigFile } from "@callward/proxy/internal";
 import { counted, numeral, paint, print, table } from "../terminal.js";
-import type { Backend } from "./backend.js";
+import type { TestedBackend } from "./backend.js";
 import type { Cell } from "./cell.js";
 import type { Report } from "./report.js";
 import { OUTPUT_CAP } from "./requests.js";
@@ -30,7 +29,7 @@ function wrapToml(line: string): string[] {
 }
 
 /** Said before anything is sent. */
-export function announce({ host, key, limit, maySendLong }: Backend): void {
+export function announce({ host, key, limit, maySendLong }: TestedBackend): void {
   const sentences = [
     `Testing ${host}, with ${key ?? "no key"}.`,
     `This sends at most ${limit.requests} requests and ${numeral(limit.tokens)} tokens.`,

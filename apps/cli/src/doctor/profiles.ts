@@ -1,8 +1,8 @@
 // The profiles that the doctor tries and proposes.
 import type { Guard, Profile, Switches } from "@callward/core";
 import { mergeSwitches } from "@callward/core/internal";
-import { resolveCommandConfig } from "@callward/proxy/internal";
-import type { Backend } from "./backend.js";
+import { resolveConfig } from "@callward/proxy/internal";
+import type { TestedBackend } from "./backend.js";
 
 /** The built-in profile that asks least of a backend. */
 export const STRICTEST = "functions-only";
@@ -10,7 +10,7 @@ export const CHAT = "chat-completions";
 const PLAIN = "openai";
 
 /** What a backend needs beyond the profile that it has. */
-export interface Needs {
+export interface Proposal {
   readonly base: string;
   /** A built-in profile on top of that. */
   readonly added?: typeof STRICTEST | typeof CHAT | undefined;
@@ -18,7 +18,7 @@ export interface Needs {
 }
 
 /** Gives a name if a profile that exists has it all, and otherwise a new profile. */
-export function profileFor({ base, added, lessons }: Needs): string | Profile {
+export function profileFor({ base, added, lessons }: Proposal): string | Profile {
   const bases = [base === PLAIN ? [] : base, added ?? []].flat();
   if (bases.length <= 1 && lessons.length === 0) return bases[0] ?? PLAIN;
   return {
@@ -29,10 +29,10 @@ export function profileFor({ base, added, lessons }: Needs): string | Profile {
 }
 
 /** The guard that the commands would run under that profile. */
-export function guardUnder({ settings }: Backend, profile: string | Profile): Guard {
-  if (typeof profile === "string") return resolveCommandConfig({ ...settings, profile }).guard;
+export function guardUnder({ settings }: TestedBackend, profile: string | Profile): Guard {
+  if (typeof profile === "string") return resolveConfig({ ...settings, profile }).guard;
   const others = (settings.profiles ?? []).filter(({ name }) => name !== profile.name);
-  return resolveCommandConfig({
+  return resolveConfig({
     ...settings,
     profile: profile.name,
     profiles: [...others, profile],

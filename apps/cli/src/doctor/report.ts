@@ -1,7 +1,7 @@
 // What a run comes to: the verdict, the reasons for it, and what to do next.
 import { contextAdvice } from "../context-advice.js";
 import { profileBlock } from "../profile-block.js";
-import type { Backend } from "./backend.js";
+import type { TestedBackend } from "./backend.js";
 import type { Cell, Row } from "./cell.js";
 import type { Examination } from "./examine.js";
 import type { DoctorFlags } from "./flags.js";
@@ -30,7 +30,7 @@ const MAX_SAID = 200;
 
 export function reportOf(
   found: Examination,
-  backend: Backend,
+  backend: TestedBackend,
   target: Target,
   flags: DoctorFlags,
 ): Report {

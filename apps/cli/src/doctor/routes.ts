@@ -46,9 +46,9 @@ export function guarded(
       {
         route: { kind: "create" },
         body: Buffer.from(body),
-        send(edited, { dialect }) {
-          isTranslated = dialect === "chat";
-          return wire.send(isTranslated ? "/chat/completions" : "/responses", edited ?? body);
+        send(edited, { path = "/responses" }) {
+          isTranslated = path !== "/responses";
+          return wire.send(path, edited ?? body);
         },
         readRefusal: (refusal) => Promise.resolve(decode(refusal.body)),
       },

@@ -1,4 +1,4 @@
-import type { JsonObject } from "@callward/core/internal";
+import { type JsonObject, scan } from "@callward/core/internal";
 import { CHAT_COMPLETIONS, InputError, placeOf } from "./error.js";
 import { parseObject } from "./json.js";
 import { type Source, textOf } from "./source.js";
@@ -45,7 +45,7 @@ export function readDocuments(source: Source): Documents {
     if (text[start] !== "{") {
       throw blame(start, "expected a JSON object: a request, a response or an event");
     }
-    const end = endOfObject(text, start);
+    const end = scan(text, (_, depth) => depth === 0, start) + 1 || text.length;
     const own = text.slice(start, end);
     const value = parseObject(own, (index, reason) => blame(start + index, reason));
     separator.lastIndex = end;
@@ -67,20 +67,6 @@ export function readDocuments(source: Source): Documents {
 }
 
 const lineBreaksIn = (text: string): number => text.match(/\r\n?|\n/g)?.length ?? 0;
-
-/** The index after the object's closing brace, or the text's length. It does not check syntax. */
-function endOfObject(text: string, start: number): number {
-  let depth = 0;
-  let isInString = false;
-  for (let at = start; at < text.length; at++) {
-    const char = text[at];
-    if (char === '"') isInString = !isInString;
-    else if (isInString) at += char === "\\" ? 1 : 0;
-    else if (char === "{") depth++;
-    else if (char === "}" && --depth === 0) return at + 1;
-  }
-  return text.length;
-}
 
 /** Rebuilds the file's text with `parts` as its objects, keeping the original separators. */
 export function joinDocuments(

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { createReadStream } from "node:fs";
 import { LimitError } from "@callward/exchange";
-import { decompress } from "@callward/proxy";
+import { decompress } from "@callward/proxy/internal";
 import { UsageError } from "../exit.js";
 import { InputError, placeOf, unreadable } from "./error.js";
 

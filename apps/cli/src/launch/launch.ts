@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Profile } from "@callward/core";
 import type { ProxyConfig } from "@callward/proxy";
-import { holdsKey, listen, resolveCommandConfig, withRuleModule } from "@callward/proxy/internal";
+import { holdsKey, listen, resolveConfig, withRuleModule } from "@callward/proxy/internal";
 import { exemptFromHttpProxy } from "../loopback.js";
 import { tell } from "../terminal.js";
 import { type Invocation, runChild } from "./child.js";
@@ -44,7 +44,7 @@ export async function launch(
   const summary = new Summary();
   let say = tell;
   exemptFromHttpProxy();
-  const { config, ...resolved } = resolveCommandConfig(await withRuleModule(settings));
+  const { config, ...resolved } = resolveConfig(await withRuleModule(settings));
   const secret = holdsKey(config) || config.tokens.length > 0 ? newRunSecret() : undefined;
   const tokens = secret ? [secret, ...config.tokens] : [];
   const proxy = await listen(

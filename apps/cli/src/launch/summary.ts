@@ -1,5 +1,5 @@
-import { type Log, printable, type TurnDetails, type TurnRecord } from "@callward/proxy";
-import { failureOf, LessonList, userConfigFile } from "@callward/proxy/internal";
+import type { Log, TurnDetails, TurnRecord } from "@callward/proxy";
+import { failureOf, LessonList, printable, userConfigFile } from "@callward/proxy/internal";
 import { lessonProfiles } from "../lesson-profiles.js";
 import { counted, describeFinding, paint, print, tell } from "../terminal.js";
 

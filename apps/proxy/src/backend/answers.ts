@@ -1,3 +1,5 @@
+import { LRUCache } from "lru-cache";
+
 /** Short, since a user may restart the server with another model at any time. */
 const FRESH_MS = 10_000;
 /** A failure that took this long is not risked again for `PAUSE_MS`. A quick one costs little. */
@@ -18,10 +20,10 @@ interface Entry<T> {
  *
  * @param load Must not reject.
  */
-export function remembering<T>(
+export function cached<T>(
   load: (key: string) => Promise<T | undefined>,
 ): (key: string) => Promise<T | undefined> {
-  const entries = new Map<string, Entry<T>>();
+  const entries = new LRUCache<string, Entry<T>>({ max: MAX_KEYS });
 
   function refresh(key: string, earlier: Entry<T>["answer"] | undefined): Entry<T> {
     const start = Date.now();
@@ -41,11 +43,7 @@ export function remembering<T>(
     if (key.length > MAX_KEY_LENGTH) return undefined;
     const known = entries.get(key);
     const entry = known && Date.now() < known.expiresAt ? known : refresh(key, known?.answer);
-    // Set anew, so that the first key is the one longest out of use.
-    entries.delete(key);
     entries.set(key, entry);
-    const [oldest = key] = entries.keys();
-    if (entries.size > MAX_KEYS) entries.delete(oldest);
     return entry.answer;
   };
 }

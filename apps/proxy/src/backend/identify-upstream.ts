@@ -1,8 +1,8 @@
 import type { ModelFacts } from "@callward/exchange";
-import { resolveCommandConfig } from "../config/resolve.js";
+import { resolveConfig } from "../config/resolve.js";
 import type { ProxyOptions } from "../options.js";
 import { mainUpstreamOf } from "../transport/upstream.js";
-import { describeIdentity, type Identity, identify } from "./identity.js";
+import { describeIdentity, identify, type Identity } from "./identity.js";
 import { modelFactsOf } from "./model-facts.js";
 
 export interface IdentifiedUpstream extends Identity {
@@ -20,7 +20,7 @@ export interface IdentifiedUpstream extends Identity {
  * @throws `ConfigError` if a setting is wrong.
  */
 export async function identifyUpstream(settings: ProxyOptions): Promise<IdentifiedUpstream> {
-  const resolved = resolveCommandConfig(settings);
+  const resolved = resolveConfig(settings);
   const upstream = mainUpstreamOf(resolved.config);
   const identity = await identify(upstream, resolved);
   return {

@@ -1,5 +1,4 @@
-import { createGuard, type Guard, type Profile } from "@callward/core";
-import { globMatcher } from "@callward/core/internal";
+import type { Guard } from "@callward/core";
 import type { Resolved } from "../config/resolve.js";
 import type { Upstream } from "../transport/upstream.js";
 import { recognize, type ServerKind } from "./recognize.js";
@@ -26,26 +25,12 @@ const SERVER_NAMES: Readonly<Record<ServerKind, string>> = {
   litellm: "LiteLLM",
 };
 
-/** The user's profiles come last, and so win. A glob may name a port. */
-export function profileForHost(url: URL, profiles: readonly Profile[]): Profile | undefined {
-  const names = [url.hostname.replace(/\.$/, ""), url.host];
-  const builtIn = createGuard().profiles;
-  return profiles.findLast(({ name, hosts }) => {
-    // A profile that replaces a built-in one is for the same backend.
-    const globs = hosts ?? builtIn.find((each) => each.name === name.toLowerCase())?.hosts;
-    return globs && names.some(globMatcher(globs));
-  });
-}
-
 /** Asks the server only if neither the settings nor its host say what it is. Never rejects. */
 export async function identify(upstream: Upstream, resolved: Resolved): Promise<Identity> {
   const { guard, picksProfile } = resolved;
   if (!picksProfile) return { source: "named", guard, server: guard.server };
-  const profile = profileForHost(upstream.base, guard.profiles);
-  if (profile) {
-    const picked = guard.withProfile(profile.name);
-    return { source: "host", guard: picked, server: picked.server };
-  }
+  const picked = guard.forUpstream(upstream.base);
+  if (picked !== guard) return { source: "host", guard: picked, server: picked.server };
   const found = await recognize(upstream);
   if (typeof found === "string") return { source: found, guard, server: undefined };
   // Each kind of server has a profile of its name.

@@ -1,7 +1,7 @@
 import { asList, asObject, type JsonObject } from "@callward/core/internal";
 import type { ModelFacts } from "@callward/exchange";
 import type { Upstream } from "../transport/upstream.js";
-import { remembering } from "./answers.js";
+import { cached } from "./answers.js";
 import { ask, type Question } from "./ask.js";
 import { asContextSize } from "./context-size.js";
 
@@ -15,7 +15,7 @@ export function listedFacts(
   question: Question,
   read: (entry: JsonObject) => readonly [name: unknown, size: unknown],
 ): ModelFacts {
-  const entries = remembering(async () => {
+  const entries = cached(async () => {
     const list = await ask(upstream, question);
     return list && asList(list.data).map((each) => read(asObject(each) ?? {}));
   });

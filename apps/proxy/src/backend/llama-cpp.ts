@@ -1,8 +1,8 @@
-import type { Switches } from "@callward/core";
+import type { RuleId, Switches } from "@callward/core";
 import { asObject, asText, type JsonObject } from "@callward/core/internal";
 import type { ModelFacts } from "@callward/exchange";
 import type { Upstream } from "../transport/upstream.js";
-import { remembering } from "./answers.js";
+import { cached } from "./answers.js";
 import { ask } from "./ask.js";
 import { asContextSize } from "./context-size.js";
 
@@ -14,7 +14,7 @@ const RULE_FOR_DEMAND = [
 
 function switchesIn(props: JsonObject): Switches | undefined {
   const template = asText(props.chat_template) ?? "";
-  const rules: string[] = RULE_FOR_DEMAND.flatMap(([demand, rule]) =>
+  const rules: RuleId[] = RULE_FOR_DEMAND.flatMap(([demand, rule]) =>
     demand.test(template) ? rule : [],
   );
   if (asObject(props.modalities)?.vision === false) rules.push("image-notes");
@@ -23,7 +23,7 @@ function switchesIn(props: JsonObject): Switches | undefined {
 
 /** What llama-server says of its one model, which answers to any name. */
 export function llamaCppFacts(upstream: Upstream): ModelFacts {
-  const facts = remembering(async () => {
+  const facts = cached(async () => {
     const props = await ask(upstream, { path: "/props" });
     if (!props) return undefined;
     const contextSize = asContextSize(asObject(props.default_generation_settings)?.n_ctx);

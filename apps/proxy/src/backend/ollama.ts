@@ -2,7 +2,7 @@ import type { Switches } from "@callward/core";
 import { asList, asObject, asText } from "@callward/core/internal";
 import type { ModelFacts } from "@callward/exchange";
 import type { Upstream } from "../transport/upstream.js";
-import { remembering } from "./answers.js";
+import { cached } from "./answers.js";
 import { ask } from "./ask.js";
 import { asContextSize } from "./context-size.js";
 
@@ -21,8 +21,8 @@ function switchesFrom(capabilities: readonly unknown[]): Switches {
 
 /** What Ollama says of each of its models. */
 export function ollamaFacts(upstream: Upstream): ModelFacts {
-  const version = remembering(() => ask(upstream, { path: "/api/version" }));
-  const described = remembering(async (model) => {
+  const version = cached(() => ask(upstream, { path: "/api/version" }));
+  const described = cached(async (model) => {
     // A POST may mean anything to another server, whatever the profile calls it.
     if (!model || !asText((await version(""))?.version)) return undefined;
     const shown = await ask(upstream, { path: "/api/show", body: { model } });
@@ -33,7 +33,7 @@ export function ollamaFacts(upstream: Upstream): ModelFacts {
       size: asContextSize(Number(size)),
     };
   });
-  const loadedSize = remembering(async (model) => {
+  const loadedSize = cached(async (model) => {
     const loaded = asList((await ask(upstream, { path: "/api/ps" }))?.models).map(asObject);
     const own = loaded.find((each) => fullName(asText(each?.name) ?? "") === fullName(model));
     return asContextSize(own?.context_length);

@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from "node:fs";
-import { createGuard, type Guard, type GuardOptions, OptionsError } from "@callward/core";
+import { createGuard, type Guard, OptionsError } from "@callward/core";
 import { z } from "zod";
 import { codeOf } from "../errors.js";
 import type { ProxyOptions } from "../options.js";
@@ -7,7 +7,6 @@ import { ConfigError } from "./errors.js";
 import { builtInModes } from "./rule-module.js";
 import { type Config, proxySchema } from "./schema.js";
 import type { Path } from "./shape.js";
-import { splitList } from "./spelling.js";
 
 /** Checked settings, with secrets read from their files, and the guard that they describe. */
 export interface Resolved {
@@ -16,11 +15,6 @@ export interface Resolved {
   /** Whether each upstream gets the profile that suits it, and not the guard's own. */
   readonly picksProfile: boolean;
 }
-
-/** The profile that changes no request. Named, it also turns off what the commands add. */
-const PLAIN_PROFILE = "openai";
-/** What the commands turn on for every backend. Each acts only once the backend has refused. */
-const COMMAND_RULES = { learn: "fix", "context-overflow": "fix" } as const;
 
 const KEY_FILE = ["upstream", "apiKeyFile"];
 
@@ -32,6 +26,7 @@ export function resolveConfig(options: ProxyOptions, label = optionName): Resolv
     profileFor: _p,
     scopeFor: _s,
     onFinding: _f,
+    onStart: _b,
     onTurn: _t,
     logger: _l,
     configFile: _c,
@@ -48,31 +43,22 @@ export function resolveConfig(options: ProxyOptions, label = optionName): Resolv
     [upstream.apiKey] = secrets(upstream.apiKey, upstream.apiKeyFile, KEY_FILE, 1);
     if (data.ruleModule && settings.rules) settings.rules = builtInModes(settings.rules);
     const rest = Object.entries(settings).filter(([key]) => !Object.hasOwn(proxySchema.shape, key));
-    const guard = guardFor(Object.fromEntries(rest));
+    const guard = createGuard(Object.fromEntries(rest));
     const config = {
       ...data,
       token: tokens[0],
       tokens,
       dryRun: options.dryRun ?? false,
     };
-    return { config, guard, picksProfile: false };
+    // To replace the default profile with one's own is to choose it.
+    const isChosen =
+      options.profile !== undefined ||
+      options.profiles?.some(({ name }) => name === guard.profile.name);
+    return { config, guard, picksProfile: !isChosen };
   } catch (error) {
     if (!(error instanceof OptionsError)) throw error;
     throw new ConfigError(`${label(error.path)}: ${error.reason}`);
   }
-}
-
-/** The settings as the commands run them, which is with more defaults than a library may have. */
-export function resolveCommandConfig(options: ProxyOptions): Resolved {
-  const resolved = resolveConfig(options);
-  const { profile, profiles = [], rules } = options;
-  const isPlain = (name: string | undefined): boolean => name?.toLowerCase() === PLAIN_PROFILE;
-  if (isPlain(profile)) return resolved;
-  return {
-    ...resolveConfig({ ...options, rules: { ...COMMAND_RULES, ...rules } }),
-    // To replace the default profile with one's own is to choose it.
-    picksProfile: profile === undefined && !profiles.some(({ name }) => isPlain(name)),
-  };
 }
 
 function secrets(
@@ -108,21 +94,4 @@ function readSecretFile(file: string): string {
   const text = fromPipes.get(file) ?? readFileSync(file, "utf8").trim();
   if (!fromPipes.has(file) && !statSync(file).isFile()) fromPipes.set(file, text);
   return text;
-}
-
-/** Core checks the options, but lets a repeated profile name or a glob with a comma pass. */
-function guardFor(options: GuardOptions): Guard {
-  const guard = createGuard(options);
-  const names = options.profiles?.map(({ name }) => name.toLowerCase()) ?? [];
-  if (new Set(names).size < names.length) {
-    throw new OptionsError(["profiles"], "expected a different name for each profile");
-  }
-  for (const [at, entry] of (options.sideEffects ?? []).entries()) {
-    if (splitList(typeof entry === "string" ? entry : entry.tool).length === 1) continue;
-    throw new OptionsError(
-      ["sideEffects", at, "tool"],
-      "expected one glob; write {a,b} for two names",
-    );
-  }
-  return guard;
 }

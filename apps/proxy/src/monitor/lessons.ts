@@ -1,6 +1,7 @@
 import type { Switches } from "@callward/core";
-import { explainLesson } from "@callward/core/internal";
+import { digest, explainLesson } from "@callward/core/internal";
 import type { TurnRecord } from "@callward/exchange";
+import { LRUCache } from "lru-cache";
 
 /** Clients choose the model's name, and each caller has lessons of its own. */
 const MAX_ENTRIES = 256;
@@ -18,18 +19,16 @@ export interface UsedLesson {
 
 /** The lessons of all callers, as turns show them. The store has them only under hashed keys. */
 export class LessonList {
-  readonly #entries = new Map<string, UsedLesson>();
+  readonly #entries = new LRUCache<string, UsedLesson>({ max: MAX_ENTRIES });
 
   get entries(): UsedLesson[] {
-    return [...this.#entries.values()];
+    return [...this.#entries.rvalues()] as UsedLesson[];
   }
 
   add({ upstream, model, lessons, time }: TurnRecord): void {
     for (const switches of lessons) {
-      const key = JSON.stringify([upstream, model, Object.entries(switches).sort(byName)]);
+      const key = digest([upstream, model, switches]);
       const { problem, remedy } = explainLesson(switches);
-      // Set anew, so that the first key is the one longest out of use.
-      this.#entries.delete(key);
       this.#entries.set(key, {
         upstream,
         model,
@@ -37,10 +36,6 @@ export class LessonList {
         message: `${problem}; ${remedy}.`,
         usedAt: time,
       });
-      const [oldest = key] = this.#entries.keys();
-      if (this.#entries.size > MAX_ENTRIES) this.#entries.delete(oldest);
     }
   }
 }
-
-const byName = ([a]: [string, unknown], [b]: [string, unknown]): number => a.localeCompare(b);

@@ -13,11 +13,11 @@ export function statusLabel(status: number | undefined): string {
 /** Every label takes its values from a fixed set, so no traffic can make a series. */
 export class Metrics {
   readonly registry: Registry = new Registry();
-  readonly requests = this.#counter("requests_total", "Requests answered.", [
-    "transport",
-    "route",
-    "status",
-  ]);
+  readonly requests = this.#counter(
+    "requests_total",
+    "HTTP requests and upgrades that were answered.",
+    ["transport", "route", "status"],
+  );
   readonly turns = this.#counter("turns_total", "Turns, by how they ended.", [
     "transport",
     "route",
@@ -38,7 +38,7 @@ export class Metrics {
   });
   readonly findings = this.#counter("findings_total", "What the rules found.", ["rule", "action"]);
   readonly proxyErrors = this.#counter(
-    "refusals_total",
+    "errors_total",
     "Requests that the proxy answered with an error of its own.",
     ["code"],
   );

@@ -49,10 +49,6 @@ export class Monitor {
     metrics.turns.inc({ transport, route, outcome, status: statusLabel(record.status) });
     metrics.attempts.inc(attempts.length);
     metrics.turnDuration.observe({ outcome }, record.durationMs / 1000);
-    // An HTTP request is counted when it is answered, whether it is a turn or not.
-    if (transport === "websocket" && attempts.length > 0) {
-      metrics.requests.inc({ transport, route: "create", status: "sent" });
-    }
     if (addedMs !== undefined) metrics.addedLatency.observe(addedMs / 1000);
     for (const finding of record.findings) this.#finding(finding, record.id);
     this.#logTurn(record);

@@ -1,6 +1,6 @@
 // Parses a request member by member, and its `input` item by item. A part whose bytes are the same as
 // in an earlier request is neither decoded nor parsed.
-import { type JsonObject, markLasting } from "@callward/core/internal";
+import { type JsonObject, markImmutable } from "@callward/core/internal";
 
 /** A value, and where it lies in its request. */
 interface Part {
@@ -123,7 +123,7 @@ function parseAt(body: Buffer, start: number, limits: Limits): Part {
     if (depth > limits.depth || count > limits.values) throw new RangeError("Past a limit.");
   }
   const value: unknown = JSON.parse(body.toString("utf8", start, end));
-  if (typeof value === "object" && value !== null) markLasting(value);
+  if (typeof value === "object" && value !== null) markImmutable(value);
   return { start, end, value, count };
 }
 

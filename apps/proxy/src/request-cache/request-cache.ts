@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import { type JsonObject, withText } from "@callward/core/internal";
 import { LRUCache } from "lru-cache";
 import type { ProxyLimits } from "../config/schema.js";
-import { type Parts, parseInParts } from "./parse-in-parts.js";
+import { parseInParts, type Parts } from "./parse-in-parts.js";
 
 /** A shorter request is parsed as quickly as it is compared. */
 const MIN_BYTES = 16 * 1024;

@@ -61,7 +61,7 @@ function entry(turn: Turn, view: View): Markup {
         ${fact("Routine", rulesOf(routine).join(", "))}
         ${fact("Tokens", turn.usage && `${count(turn.usage.inputTokens)} in, ${count(turn.usage.outputTokens)} out`)}
         ${fact("Began", clock(turn.time))}
-        ${fact("Backend", `${turn.upstream ?? "unknown"}, over ${turn.transport === "http" ? "HTTP" : "WebSocket"}`)}
+        ${fact("UpstreamServer", `${turn.upstream ?? "unknown"}, over ${turn.transport === "http" ? "HTTP" : "WebSocket"}`)}
         ${fact("Thread", turn.thread && name(turn.thread))}
         ${fact("Turn id", name(id))}
       </dl>

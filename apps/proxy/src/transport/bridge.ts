@@ -35,7 +35,7 @@ export class Bridge {
   #idlePoll: NodeJS.Timeout | undefined;
 
   constructor(client: WebSocket, upstream: WebSocket, proxied: ProxiedRequest) {
-    const { route, context, limits, monitor, capture } = proxied;
+    const { route, context, limits, monitor } = proxied;
     this.#client = client;
     this.#upstream = upstream;
     this.#proxied = proxied;
@@ -58,7 +58,6 @@ export class Bridge {
         // Such a client gets the rest of its current response, and can start no other.
         if (!proxied.hasToken()) return this.closeIfRevoked();
         if (!guard || isBinary) return toUpstream(message, isBinary);
-        capture?.fromClient(message);
         await guard.fromClient(message);
       },
       fail,
@@ -68,7 +67,6 @@ export class Bridge {
       (message, isBinary) => {
         idle.refresh();
         if (!guard || isBinary) return toClient(message, isBinary);
-        capture?.fromUpstream(message);
         return guard.fromUpstream(message);
       },
       fail,
@@ -89,7 +87,6 @@ export class Bridge {
       }),
       closing(upstream).then(async ([code, reason]) => {
         await Promise.all([this.#up.settled(), this.#down.settled()]);
-        capture?.close();
         await guard?.end().catch(fail);
         close(client, code, reason);
       }),

@@ -1,13 +1,13 @@
 import type { ClientRequest, IncomingMessage, OutgoingHttpHeaders } from "node:http";
 import {
-  chatTarget,
   guardHttp,
   type HttpResult,
   RequestError,
   type Route,
   type SendOptions,
+  targetFor,
 } from "@callward/exchange";
-import type { Saver } from "../capture-tap.js";
+import type { Saver } from "../capture.js";
 import { Answer } from "./answer.js";
 import type { ProxiedRequest } from "./proxied-request.js";
 import { readBody } from "./request-body.js";
@@ -47,7 +47,10 @@ export async function proxyHttp(proxied: ProxiedRequest): Promise<void> {
   if (request.headers["transfer-encoding"]) headers["transfer-encoding"] = "chunked";
   const isRead =
     request.method === "GET" && !headers["transfer-encoding"] && !headers["content-length"];
-  const answer = await send(isRead ? undefined : request, headers, { isRepeatable: () => isRead });
+  const answer = await send(isRead ? undefined : request, headers, {
+    path: undefined,
+    isRepeatable: () => isRead,
+  });
   return answer.passBack(proxied);
 }
 
@@ -61,7 +64,7 @@ function sender({ request, response, upstream, target }: ProxiedRequest): Send {
   };
   const method = request.method ?? "GET";
   return async (body, headers, options) => {
-    const path = options?.dialect ? chatTarget(target) : target;
+    const path = targetFor(target, options?.path);
     const isRepeatable = (): boolean => !response.destroyed && Boolean(options?.isRepeatable());
     return new Answer(
       await upstream.send({ method, target: path, headers, body, onStart, isRepeatable }),

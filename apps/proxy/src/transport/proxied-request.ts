@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { ExchangeContext, Route } from "@callward/exchange";
-import type { Tap } from "../capture-tap.js";
+import type { Tap } from "../capture.js";
 import type { ProxyLimits } from "../config/schema.js";
 import type { Monitor } from "../monitor/monitor.js";
 import type { Upstream } from "./upstream.js";

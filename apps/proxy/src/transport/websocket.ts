@@ -37,8 +37,7 @@ export async function proxyUpgrade(proxied: ProxiedRequest, bridges: Set<Bridge>
   const { head, socket: upstream } = await connect(proxied);
   if (!upstream) {
     // After any other status Codex tries the upgrade again for seconds, before it turns to HTTP.
-    const learns = context.guard.rules().some(({ id, mode }) => id === "learn" && mode === "fix");
-    if (route && learns && NO_ROUTE.has(head.statusCode)) {
+    if (route && context.guard.modeOf("learn") === "fix" && NO_ROUTE.has(head.statusCode)) {
       head.destroy();
       throw new ProxyError(426, "callward_http_only", "This upstream takes no WebSocket.");
     }

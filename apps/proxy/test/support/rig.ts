@@ -29,6 +29,8 @@ export async function startGuard(
   const proxy = await startProxy({
     port: 0,
     upstream,
+    // With a profile named, the upstream gets no questions beside the test's own requests.
+    profile: "openai",
     logger: { debug: log, info: log, warn: log, error: log },
     onFinding: (finding) => findings.push(finding),
     ...options,

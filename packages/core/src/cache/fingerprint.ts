@@ -1,5 +1,5 @@
 import { digest, measure } from "../json/digest.js";
-import { remembered } from "../json/lasting.js";
+import { memoized } from "../json/memoize.js";
 import { asList, asObject, isObject, type JsonObject } from "../json/values.js";
 import { identityOfDeclaration, labelOf } from "../protocol/identity.js";
 import { itemType } from "../protocol/item-types.js";
@@ -97,9 +97,9 @@ export function fingerprintOf(request: object, earlier?: Fingerprint): Fingerpri
   const { tools, input } = request as JsonObject;
   const own = itemsOf(input)
     .slice(0, MAX_ITEMS)
-    .map((item) => remembered(sentItemPrint, item));
+    .map((item) => memoized(sentItemPrint, item));
   const items = [...(readPrint(earlier)?.items ?? []), ...own].slice(0, MAX_ITEMS);
-  return assemble(settingsOf(request as JsonObject), remembered(sentToolPrints, tools), items);
+  return assemble(settingsOf(request as JsonObject), memoized(sentToolPrints, tools), items);
 }
 
 const sentItemPrint = (item: unknown): ItemPrint => itemPrint(normalizeItem(item));

@@ -1,5 +1,5 @@
-import { remembered } from "./lasting.js";
-import { endOfString } from "./outline.js";
+import { memoized } from "./memoize.js";
+import { scan } from "./scan.js";
 import type { JsonObject } from "./values.js";
 
 /** Whether containers lie more than `limit` deep in a parsed value. */
@@ -12,15 +12,8 @@ export function nestsDeeperThan(limit: number, value: unknown): boolean {
 }
 
 /** The same test on text. Slower than on a value, but it spares the parse of a huge `[[[[…`. */
-export function textNestsDeeperThan(limit: number, text: string): boolean {
-  for (let at = 0, depth = 0; at < text.length; at++) {
-    const char = text[at];
-    if (char === '"') at = endOfString(text, at) - 1;
-    else if (char === "]" || char === "}") depth--;
-    else if ((char === "[" || char === "{") && ++depth > limit) return true;
-  }
-  return false;
-}
+export const textNestsDeeperThan = (limit: number, text: string): boolean =>
+  scan(text, (_, depth) => depth > limit) >= 0;
 
 /** Whether JSON text holds more values than this. It spares the parse of a huge `[{},{},…`. */
 export function textHoldsMoreThan(limit: number, text: string): boolean {
@@ -30,17 +23,13 @@ export function textHoldsMoreThan(limit: number, text: string): boolean {
 
 function countInText(text: string, limit = Infinity): number {
   let count = 1;
-  for (let at = 0; at < text.length && count <= limit; at++) {
-    const char = text[at];
-    if (char === '"') at = endOfString(text, at) - 1;
-    else if (char === "," || char === "[" || char === "{") count++;
-  }
+  scan(text, (char) => (char === "," || char === "[" || char === "{") && ++count > limit);
   return count;
 }
 
 /** How many values a parsed value consists of. Rules parse a call's `arguments`, so those count too. */
 export const countValues = (value: unknown): number =>
-  typeof value === "object" && value !== null ? remembered(countParts, value) : 1;
+  typeof value === "object" && value !== null ? memoized(countParts, value) : 1;
 
 function countParts(value: object): number {
   let count = 1;

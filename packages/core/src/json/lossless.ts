@@ -2,7 +2,7 @@
 // integer-like keys. So values are read with the native parser, and printed by copying the source
 // text of every part that no edit replaced.
 import { nestsDeeperThan, textNestsDeeperThan } from "./depth.js";
-import { type Outline, outline, textOf } from "./outline.js";
+import { outline, type Outline, textOf } from "./outline.js";
 import { isObject, type JsonObject } from "./values.js";
 
 interface Source {
@@ -29,7 +29,7 @@ type Donors = ReadonlyMap<string, JsonObject>;
 const donorsOf = (edited: object): Donors | undefined => (edited as { [DONORS]?: Donors })[DONORS];
 
 /** The document that a part was parsed in, for parts that were moved into another. */
-const homes = new WeakMap<object, object>();
+const documents = new WeakMap<object, object>();
 
 /**
  * Like `JSON.parse`, but gives `undefined` for text that is not JSON, and remembers the text so
@@ -78,8 +78,8 @@ export function printJson(value: unknown, document: unknown = value): string {
     const place = places.get(part);
     if (place) return textOf(text, place);
     const original = originalOf(part);
-    const home = sourceOf(original) ? original : homes.get(original);
-    if (home && home !== root) return printJson(part, home);
+    const owner = sourceOf(original) ? original : documents.get(original);
+    if (owner && owner !== root) return printJson(part, owner);
     return isObject(part) ? printMembers(part) : `[${commaList((part as unknown[]).map(print))}]`;
   }
 
@@ -140,8 +140,8 @@ export const removalOf = (keys: readonly string[]): JsonObject =>
   Object.fromEntries(keys.map((key) => [key, undefined]));
 
 /** Lets `part` keep its exact text when it is moved from `document` into another one. */
-export function noteHome(part: object, document: object): void {
-  homes.set(originalOf(part), originalOf(document));
+export function linkToDocument(part: object, document: object): void {
+  documents.set(originalOf(part), originalOf(document));
 }
 
 /** Unlike `join`, this copies no text, which would otherwise be copied again at every level. */

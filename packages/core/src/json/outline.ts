@@ -1,3 +1,5 @@
+import { endOfString } from "./scan.js";
+
 /** Where a JSON value lies in its text, and where its parts do. */
 export interface Outline {
   readonly start: number;
@@ -9,7 +11,6 @@ export interface Outline {
 }
 
 const QUOTE = 0x22;
-const BACKSLASH = 0x5c;
 const SCALAR = /[^\s,\]}]*/y;
 
 /** Outlines text that `JSON.parse` has accepted. It validates nothing itself. */
@@ -57,14 +58,4 @@ export const textOf = (text: string, { start, end }: Outline): string => text.sl
 export function stringAt(text: string, node: Outline): string {
   const inner = text.slice(node.start + 1, node.end - 1);
   return inner.includes("\\") ? (JSON.parse(textOf(text, node)) as string) : inner;
-}
-
-/** The index after the string literal that opens at `start`. */
-export function endOfString(text: string, start: number): number {
-  for (let quote = text.indexOf('"', start + 1); ; quote = text.indexOf('"', quote + 1)) {
-    if (quote < 0) return text.length;
-    let before = quote - 1;
-    while (text.charCodeAt(before) === BACKSLASH) before--;
-    if ((quote - before) % 2 === 1) return quote + 1;
-  }
 }

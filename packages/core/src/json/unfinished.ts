@@ -1,4 +1,5 @@
 import { parseJson } from "./lossless.js";
+import { endOfString, scan } from "./scan.js";
 
 /** What can finish the token at which JSON text stops, and the member that it is in. */
 const ENDINGS = ["", "0", ":0", '"":0'];
@@ -9,21 +10,18 @@ export function isUnfinishedJson(text: string): boolean {
   if (!/^\s*[[{]/.test(text) || parseJson(text) !== undefined) return false;
   const closers: string[] = [];
   let isInString = false;
-  let end = text.length;
-  for (let at = 0; at < text.length; at++) {
-    const char = text[at];
-    if (char === '"') isInString = !isInString;
-    else if (isInString && char === "\\") {
-      // An escape that was itself cut is left off.
-      if (at + (text[at + 1] === "u" ? 6 : 2) > text.length) end = at;
-      at++;
-    } else if (isInString) continue;
-    else if (char === "{" || char === "[") closers.push(char === "{" ? "}" : "]");
+  scan(text, (char, _, at) => {
+    isInString = char === '"' && endOfString(text, at) < 0;
+    if (char === "{" || char === "[") closers.push(char === "{" ? "}" : "]");
     else if (char === "}" || char === "]") closers.pop();
-  }
+  });
   const word = isInString ? "" : (/[a-z]{0,4}$/.exec(text.slice(-4))?.[0] ?? "");
   const literal = word && LITERALS.find((each) => each.startsWith(word));
-  const start = text.slice(0, end) + (isInString ? '"' : literal ? literal.slice(word.length) : "");
+  const start = text + (literal ? literal.slice(word.length) : "");
+  // The string may have been cut inside an escape.
+  const starts = isInString ? ['"', 'n"', '0000"'].map((rest) => text + rest) : [start];
   const tail = closers.reverse().join("");
-  return ENDINGS.some((ending) => parseJson(start + ending + tail) !== undefined);
+  return starts.some((each) =>
+    ENDINGS.some((ending) => parseJson(each + ending + tail) !== undefined),
+  );
 }

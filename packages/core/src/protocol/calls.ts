@@ -1,7 +1,7 @@
 import { parseJson, patch, printJson } from "../json/lossless.js";
 import { isUnfinishedJson } from "../json/unfinished.js";
 import { isObject, type JsonObject } from "../json/values.js";
-import { identityOfCall, isNamedKind, type ToolIdentity } from "./identity.js";
+import { identityOfCall, isNamedKind, labelOf, type ToolIdentity } from "./identity.js";
 import { ITEM_TYPES, itemType, runnerOf } from "./item-types.js";
 
 /** Whether this item is a call, whoever runs it. */
@@ -84,3 +84,7 @@ function asInput(text: string): string {
   const [only, ...others] = isObject(parsed) ? Object.values(parsed) : [];
   return typeof only === "string" && others.length === 0 ? only : text;
 }
+
+/** The tool that a finding about this item names. */
+export const labelOfCall = (item: JsonObject): string | undefined =>
+  isClientCall(item) ? labelOf(identityOfCall(item)) : undefined;

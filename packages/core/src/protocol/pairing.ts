@@ -14,29 +14,8 @@ export interface Pairing {
   readonly unanswered: ReadonlySet<Position>;
 }
 
-/** Several rules ask about one history in turn. */
-let memo: { readonly input: readonly unknown[]; readonly pairing: Pairing } | undefined;
-let isMemoOn = false;
-
-/** Runs work that changes no list in place, and within it pairs each history once. */
-export function pairingOnce<T>(work: () => T): T {
-  isMemoOn = true;
-  try {
-    return work();
-  } finally {
-    isMemoOn = false;
-    memo = undefined;
-  }
-}
-
 /** Pairs calls with outputs by id and order, since some backends reuse an id in every turn. */
 export function pairCalls(input: readonly unknown[]): Pairing {
-  if (!isMemoOn) return pair(input);
-  if (memo?.input !== input) memo = { input, pairing: pair(input) };
-  return memo.pairing;
-}
-
-function pair(input: readonly unknown[]): Pairing {
   const waiting = new Map<string, [Position, JsonObject][]>();
   const latest = new Map<string, JsonObject>();
   const callOf = new Map<Position, JsonObject>();

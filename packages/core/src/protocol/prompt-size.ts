@@ -1,5 +1,5 @@
 // A lower bound on the tokens of a prompt, without a tokenizer: no token spans two words.
-import { remembered } from "../json/lasting.js";
+import { memoized } from "../json/memoize.js";
 import { asText, type JsonObject, objectsIn } from "../json/values.js";
 import { isUserMessage, textIn } from "./outputs.js";
 
@@ -32,7 +32,7 @@ const wordsInItem = ({ type, content, output }: JsonObject): number =>
 /** The words of the instructions, messages and outputs, which every template shows the model. */
 export const wordsInPrompt = ({ instructions, input }: JsonObject): number =>
   objectsIn(input).reduce(
-    (sum, item) => sum + remembered(wordsInItem, item),
+    (sum, item) => sum + memoized(wordsInItem, item),
     countWords(asText(instructions) ?? "") + countWords(asText(input) ?? ""),
   );
 

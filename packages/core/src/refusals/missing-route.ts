@@ -1,4 +1,4 @@
-import { readError } from "./read-error.js";
+import { readError } from "../protocol/errors.js";
 import type { Refusal } from "./read-refusal.js";
 
 /** How servers and gateways say that they have no such path. A missing item or store reads otherwise. */

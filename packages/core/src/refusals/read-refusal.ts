@@ -1,6 +1,6 @@
 // Reads a refusal for the paths and words in it. What they mean depends on the request.
-import { isOverflow, RATE_LIMIT } from "./overflow.js";
-import { readError } from "./read-error.js";
+import { isOverflow, RATE_LIMIT } from "../protocol/overflow.js";
+import { readError } from "../protocol/errors.js";
 
 /** A backend's answer to a request that it did not take. */
 export interface Refusal {

@@ -1,6 +1,6 @@
 import { patch } from "../json/lossless.js";
 import type { JsonObject } from "../json/values.js";
-import { isClientCall, isPayloadEvent, payloadEvents, payloadField } from "../protocol/calls.js";
+import { isPayloadEvent, payloadEvents, payloadField } from "../protocol/calls.js";
 import { envelopeOf, ITEM_ADDED, ITEM_DONE } from "../protocol/events.js";
 import { asAdded, eventsOf } from "../protocol/item-events.js";
 import { bodyOf, type Item } from "./item.js";
@@ -22,16 +22,15 @@ export class Emitter {
     const { replacement } = item;
     if (!replacement) return void due.push(numbered(event, index));
 
-    // A call's last replacement takes over its events. Any other goes out whole, ahead of them.
-    const last = replacement.at(-1);
-    const heir = last && isClientCall(last) && isClientCall(bodyOf(item) ?? {}) ? last : undefined;
-    const ahead = this.#begun.has(item) ? [] : replacement.slice(0, heir ? -1 : undefined);
+    // The last replacement reuses the call's events. Any other is sent whole, before them.
+    const continuing = replacement.at(-1);
+    const ahead = this.#begun.has(item) ? [] : replacement.slice(0, -1);
     this.#begun.add(item);
     for (const [at, body] of ahead.entries()) {
       const place = { ...envelopeOf(event), output_index: (index ?? item.position) + at };
       for (const each of eventsOf(body)) due.push({ ...each, ...place });
     }
-    const rewritten = heir && this.#rewrite(event, item, heir);
+    const rewritten = continuing && this.#rewrite(event, item, continuing);
     const lastIndex = index === undefined ? undefined : index + replacement.length - 1;
     if (rewritten) due.push(numbered(rewritten, lastIndex));
   }

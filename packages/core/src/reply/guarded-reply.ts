@@ -4,8 +4,8 @@ import { asList, asObject, asText, isObject, type JsonObject } from "../json/val
 import { continuesText, envelopeOf, failed, isError, isTerminal } from "../protocol/events.js";
 import type { StreamRule } from "../rules/reply-rule.js";
 import { DeclarationLists, listDeclaredBy } from "../tools/declarations.js";
-import { EffectLog, type LoggedEffect } from "../tools/effect-log.js";
-import { sideEffectKeyOf } from "../tools/replays.js";
+import { EffectLog, type LoggedEffect } from "../operations/effect-log.js";
+import { sideEffectKeyOf } from "../operations/replays.js";
 import { Injections } from "./injections.js";
 import { ItemRules } from "./item-rules.js";
 import { ItemTracker } from "./item-tracker.js";
@@ -42,10 +42,11 @@ const effectsIn = (carry: CarryState | undefined): readonly LoggedEffect[] | und
 /** Guards each response that comes for one request. */
 export class GuardedReply implements Reply {
   response: JsonObject | undefined;
+  usage: JsonObject | undefined;
   readonly #setup: ReplySetup;
   readonly #keepalive: Keepalive;
   readonly #injections: Injections | undefined;
-  readonly #reported = new Set<string>();
+  #serial = 0;
   readonly #declarations: DeclarationLists;
   #guard: ResponseGuard;
   #seen = new Map<string, number>();
@@ -133,8 +134,11 @@ export class GuardedReply implements Reply {
     return this.#outgoing([...due, ...rest]) as Event[];
   }
 
-  refuse<Body>(body: Body): Body {
-    return isObject(body) ? (this.#guard.streamRules.error(body) as Body) : body;
+  refuse<Body>(body: Body, status?: number): Body {
+    // Gemini sends a list that holds the error.
+    const holder = Array.isArray(body) ? { error: body } : asObject(body);
+    const repaired = holder && this.#guard.streamRules.error(holder, status);
+    return repaired === holder ? body : (repaired as Body);
   }
 
   respond<Response>(response: Response): Response {
@@ -283,7 +287,7 @@ export class GuardedReply implements Reply {
   }
 
   #restart(): void {
-    this.#reported.clear();
+    this.#serial++;
     this.#seen = new Map();
     this.#guard = this.#newGuard(this.#setup.streamRules, this.#seen);
     this.#callsTaken = 0;
@@ -298,14 +302,15 @@ export class GuardedReply implements Reply {
     seen: Map<string, number>,
     earlier?: CarryState,
   ): ResponseGuard {
-    const { rules, rulebook, catalog, sideEffects, ranBefore } = this.#setup;
+    const { rules, plan, findings, catalog, sideEffects, ranBefore } = this.#setup;
+    const reporting = { plan, findings, serial: this.#serial };
     const tracker = new ItemTracker();
     tracker.responseId = earlier?.responseId;
     return new ResponseGuard({
       tracker,
       itemRules: new ItemRules({
         rules,
-        rulebook,
+        ...reporting,
         context: {
           catalog,
           sideEffects,
@@ -315,11 +320,10 @@ export class GuardedReply implements Reply {
           seenBefore: new Map(earlier?.rereading?.seen),
         },
         responseId: () => tracker.responseId,
-        reported: this.#reported,
         toolChoice: this.#setup.declared.tool_choice,
         awaitsOutputs: this.#injections !== undefined,
       }),
-      streamRules: new StreamRules(streamRules, rulebook, this.#view),
+      streamRules: new StreamRules(streamRules, reporting, this.#view),
       earlierWidths: new Map(earlier?.rereading?.widths),
       onItem: (body) => this.#learnTools(body),
     });
@@ -333,6 +337,7 @@ export class GuardedReply implements Reply {
     }
     this.#view.first ??= response;
     this.#issuedId = asText(response.id);
+    this.usage = asObject(response.usage);
     this.#guard.tracker.responseId ??= asText(response.id);
     if (!isRewritten) return response;
     return patch(response, {

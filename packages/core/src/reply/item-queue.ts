@@ -1,9 +1,8 @@
 import type { JsonObject } from "../json/values.js";
 import { isClientCall, isPayloadEvent, payloadField } from "../protocol/calls.js";
 import { Fifo } from "./fifo.js";
-import { bodyOf, type Item, widthOf } from "./item.js";
 import type { ItemRules } from "./item-rules.js";
-import { type ItemInput, TRANSITIONS } from "./item-state.js";
+import { bodyOf, type Item, widthOf } from "./item.js";
 
 interface FinishedResponse {
   readonly response: JsonObject;
@@ -35,24 +34,29 @@ export class ItemQueue {
     const isCall = body ? isClientCall(body) : isPayloadEvent(event);
     // Behind an undecided item, the rules cannot yet tell what they will make of a call.
     const isUnknown = isCall && (!item.added || this.#order.first !== undefined);
-    if (isUnknown ? this.#rules.fixes("call") : this.#rules.mayChange(item)) item.state = "held";
+    if (isUnknown ? this.#rules.fixesCalls : this.#rules.mayChange(item)) item.state = "held";
     else if (isCall) {
       item.isLive = true;
       this.#releaseReasoning("keep");
     }
     item.awaitsNextItem =
-      body?.type === "reasoning" && this.#mayHideNextItem && this.#rules.fixes("call");
+      body?.type === "reasoning" && this.#mayHideNextItem && this.#rules.fixesCalls;
     this.#mayHideNextItem ||= isCall;
     if (isCall) this.#setLastCall(item);
     this.#queue(item);
   }
 
   /** Takes each event of an item, its first too. */
-  push(item: Item, input: "added" | "delta" | "done"): void {
-    this.#step(item, input);
+  push(item: Item, isDone: boolean): void {
+    if (isDone && (item.state === "streaming" || item.state === "held")) {
+      const isCall = isClientCall(bodyOf(item) ?? {});
+      item.state = isCall ? "whole" : "decided";
+      item.isReadOnly = !this.#rules.fixesCalls;
+      if (isCall) this.#queue(item);
+    }
     for (let next = this.#order.first; next && !isAwaited(next); next = this.#order.first) {
       if (next.state === "whole" && this.#rules.waits(next)) break;
-      this.#step(next, "next");
+      if (next.state === "whole") this.#decide(next);
       this.#dequeue(next);
     }
   }
@@ -76,11 +80,17 @@ export class ItemQueue {
       ...queued.filter(({ state }) => state === "whole"),
       ...whole.filter(({ state }) => state !== "decided"),
     ];
-    this.#rules.end([...new Set(undecided)], response);
+    this.#rules.end(
+      [...new Set(undecided)].filter((item) => isClientCall(bodyOf(item) ?? {})),
+      response,
+    );
     // Finished calls go first: one must not be hidden as the repeat of a call that never finished.
-    for (const item of queued) this.#step(item, "next");
-    for (const item of whole) this.#step(item, "listed");
-    for (const item of [...queued, ...listed]) this.#step(item, "end");
+    for (const item of new Set(undecided)) this.#decide(item);
+    // A call that is half there is never completed, and only its name is repaired.
+    for (const item of [...queued, ...listed].filter(({ state }) => state !== "decided")) {
+      item.state = "streaming";
+      this.#rules.rename(item);
+    }
 
     for (const item of queued) this.#dequeue(item);
     this.#endReasoning();
@@ -91,16 +101,9 @@ export class ItemQueue {
     this.#endReasoning();
   }
 
-  #step(item: Item, input: ItemInput): void {
-    const [state, action] = TRANSITIONS[item.state][input];
-    item.state = state;
-    if (action === "decide") this.#rules.decide(item);
-    if (action === "rename") this.#rules.rename(item);
-    if (action !== "queue") return;
-    item.isReadOnly = !this.#rules.canChange(item);
-    // Even rules that only report must see the calls in order.
-    if (!item.isReadOnly || isClientCall(bodyOf(item) ?? {})) this.#queue(item);
-    else this.#step(item, "next");
+  #decide(item: Item): void {
+    item.state = "decided";
+    this.#rules.decide(item);
   }
 
   #setLastCall(item: Item): void {

@@ -1,30 +1,31 @@
 import type { CarryState } from "../carry.js";
+import { Findings } from "../findings.js";
 import { asText, type JsonObject } from "../json/values.js";
-import { isClientCall, isNamedCall } from "../protocol/calls.js";
+import type { EffectLog } from "../operations/effect-log.js";
+import type { Plan } from "../plan.js";
+import { isClientCall, isNamedCall, labelOfCall } from "../protocol/calls.js";
 import type { Failure } from "../protocol/events.js";
-import { identityOfCall, keyOf, labelOf } from "../protocol/identity.js";
+import { identityOfCall, keyOf } from "../protocol/identity.js";
+import { harmOfRepair } from "../repairs/harm.js";
 import type {
   ItemChange,
   ItemContext,
   ItemInspector,
-  ItemKind,
   ItemPlace,
   ItemRule,
 } from "../rules/reply-rule.js";
-import type { Rulebook } from "../rules/rulebook.js";
-import type { EffectLog } from "../tools/effect-log.js";
-import { harmOfRepair } from "../tools/safe-repair.js";
 import { bodyOf, type Item } from "./item.js";
 import type { Decision } from "./owed-outputs.js";
 
 export interface ItemRulesSetup {
   /** The rules that are on, each with what it took from the request. */
   readonly rules: readonly (readonly [ItemRule, unknown])[];
-  readonly rulebook: Rulebook;
+  readonly plan: Plan;
+  readonly findings: Findings;
   readonly context: ItemContext;
   readonly responseId: () => string | undefined;
-  /** Shared by all views of one response, so that each fault is reported once. */
-  readonly reported: Set<string>;
+  /** Counts the responses of the turn. The same fault in another response is a new finding. */
+  readonly serial: number;
   readonly toolChoice: unknown;
   /** The backend takes each call's output while the response runs, so no call can wait or be split. */
   readonly awaitsOutputs: boolean;
@@ -41,14 +42,6 @@ interface Progress extends Decision {
   failedBy?: ItemRule;
 }
 
-function kindOf(body: JsonObject | undefined): ItemKind | undefined {
-  if (body?.type === "message" || body?.type === "reasoning") return body.type;
-  return body && isClientCall(body) ? "call" : undefined;
-}
-
-const sees = ({ sees: kinds = ["call"] }: ItemRule, kind: ItemKind | undefined): boolean =>
-  kind !== undefined && kinds.includes(kind);
-
 /** Runs the item rules over one response, and remembers what became of each call. */
 export class ItemRules {
   /** Set once a rule has ended the turn. */
@@ -57,6 +50,8 @@ export class ItemRules {
   incomplete: string | undefined;
   readonly decisions: Decision[] = [];
   readonly mayHideFirstCall: boolean;
+  /** Whether any rule that sees calls is in `fix` mode. If none is, no call is ever held. */
+  readonly fixesCalls: boolean;
   readonly effects: EffectLog;
   readonly #setup: ItemRulesSetup;
   readonly #rules: readonly Running[];
@@ -70,49 +65,47 @@ export class ItemRules {
   constructor(setup: ItemRulesSetup) {
     this.#setup = setup;
     this.effects = setup.context.effects;
-    this.#rules = setup.rules.map(([rule, read]) => [rule, rule.start(setup.context, read)]);
-    this.#fixing = this.#rules.filter(([rule]) => setup.rulebook.fixes(rule));
+    this.#rules = setup.rules.flatMap(([rule, read]) =>
+      rule.start ? [[rule, rule.start(setup.context, read)]] : [],
+    );
+    this.#fixing = this.#rules.filter(
+      ([rule, inspector]) => "inspect" in inspector && setup.plan.fixes(rule),
+    );
+    this.fixesCalls = this.#fixing.length > 0;
     this.mayHideFirstCall = this.#fixing.some(([, inspector]) => inspector.mayHideFirstCall);
-  }
-
-  /** Whether a rule in `fix` mode sees items of this kind. If none does, they are never held. */
-  fixes(kind: ItemKind | undefined): boolean {
-    return this.#fixing.some(([rule]) => sees(rule, kind));
-  }
-
-  canChange(item: Item): boolean {
-    return this.fixes(kindOf(bodyOf(item)));
   }
 
   /** Whether an item must be held, going by its `added` event. */
   mayChange(item: Item): boolean {
     const { added } = item;
-    if (!added) return false;
-    if (this.failure && kindOf(added) === "call") return true;
+    if (!added || !isClientCall(added)) return false;
+    if (this.failure) return true;
     const isFunction = added.type === "function_call";
     // Nearly every repair reads a function's arguments, and none can judge a call with no name.
     if (isFunction ? !this.#isStrict(added) : isNamedCall(added) && !asText(added.name)) {
-      return this.fixes("call");
+      return this.fixesCalls;
     }
     return this.#fixing.some(([rule, inspector]) => {
       const ask = (): boolean =>
         inspector.mayChange?.(added) ??
         ((!isFunction || rule.namesOnly === true) &&
-          inspector.inspect(added, this.#placeOf(item, added))?.items !== undefined);
-      return sees(rule, kindOf(added)) && this.#setup.rulebook.attempt(rule, ask);
+          inspector.inspect?.(added, this.#placeOf(item, added))?.items !== undefined);
+      return this.#setup.findings.attempt(rule, ask);
     });
   }
 
   /** Runs the rules on a whole item as far as they can go, and tells whether one must see more. */
   waits(item: Item): boolean {
-    if (this.failure || this.#setup.awaitsOutputs) return false;
+    if (this.failure || this.#setup.awaitsOutputs || !isClientCall(bodyOf(item) ?? {})) {
+      return false;
+    }
     const progress = this.#progressOf(item);
     for (let running = this.#rules[progress.next]; running; running = this.#rules[progress.next]) {
       const [rule, inspector] = running;
-      const calls = inspector.waits ? progress.delivered.filter(isClientCall) : [];
+      const calls = progress.delivered;
       const ask = (): boolean | undefined =>
         inspector.waits?.(calls, this.#placeOf(item, progress.issued));
-      if (calls.length > 0 && this.#setup.rulebook.attempt(rule, ask)) return true;
+      if (calls.length > 0 && this.#setup.findings.attempt(rule, ask)) return true;
       this.#advance(item, progress.next + 1);
     }
     return false;
@@ -126,17 +119,17 @@ export class ItemRules {
 
   /** Runs every rule that has yet to see this whole item. */
   decide(item: Item): void {
-    if (!bodyOf(item)) return;
+    if (!isClientCall(bodyOf(item) ?? {})) return;
     const progress = this.#progressOf(item);
     const { issued } = progress;
-    if (this.#failedBy && isClientCall(issued)) {
+    if (this.#failedBy) {
       Object.assign(progress, { delivered: [], hiddenBy: this.#failedBy.id });
       this.#report(this.#failedBy, AFTER_FAILURE, item, issued, 0);
     } else this.#advance(item, this.#rules.length);
     this.#progress.delete(item);
     this.failure ??= progress.failure;
     this.#failedBy ??= progress.failedBy;
-    if (isClientCall(issued)) this.decisions.push(progress);
+    this.decisions.push(progress);
     this.#replace(item, issued, progress.delivered);
   }
 
@@ -154,11 +147,11 @@ export class ItemRules {
 
   /** The error with which a rule fails a completed response, if one does. */
   conclude(output: readonly JsonObject[], response: JsonObject): Failure | undefined {
-    const { rulebook } = this.#setup;
+    const { plan, findings } = this.#setup;
     for (const [rule, inspector] of this.#rules) {
-      const found = rulebook.attempt(rule, () => inspector.conclude?.(output, response));
-      if (found) rulebook.report(rule, found);
-      if (found && rulebook.fixes(rule)) return found.failure;
+      const found = findings.attempt(rule, () => inspector.conclude?.(output, response));
+      if (found) findings.report(rule, found);
+      if (found && plan.fixes(rule)) return found.failure;
     }
     return undefined;
   }
@@ -167,7 +160,7 @@ export class ItemRules {
   carry(): Partial<CarryState> {
     const delivered = this.decisions.flatMap((decision) => decision.delivered);
     const parts = this.#rules.map(([rule, inspector]) =>
-      this.#setup.rulebook.attempt(rule, () => inspector.carry?.(delivered)),
+      this.#setup.findings.attempt(rule, () => inspector.carry?.(delivered)),
     );
     return Object.assign({}, ...parts) as Partial<CarryState>;
   }
@@ -220,20 +213,19 @@ export class ItemRules {
   }
 
   #run([rule, inspector]: Running, item: Item, progress: Progress): void {
-    const { rulebook } = this.#setup;
+    const { plan, findings } = this.#setup;
     let hasFailed = false;
     progress.delivered = progress.delivered.flatMap((body, at) => {
-      if (!sees(rule, kindOf(body))) return body;
       if (hasFailed) return [];
       const place = this.#placeOf(item, progress.issued, () =>
         this.#callsAfter(item, progress, at),
       );
       const inspect = (): ItemChange | undefined =>
-        this.#allowed(rule, inspector.inspect(body, place), item);
-      const change = rulebook.attempt(rule, inspect, labelOfCall(body));
+        this.#allowed(rule, inspector.inspect?.(body, place), item);
+      const change = findings.attempt(rule, inspect, labelOfCall(body));
       if (!change) return body;
       this.#report(rule, change, item, body, at);
-      if (!change.items || !rulebook.fixes(rule)) return body;
+      if (!change.items || !plan.fixes(rule)) return body;
       if (change.items.length === 0) progress.hiddenBy = rule.id;
       if (change.failure) Object.assign(progress, { failure: change.failure, failedBy: rule });
       hasFailed = change.failure !== undefined;
@@ -249,10 +241,8 @@ export class ItemRules {
     body: JsonObject,
     at: number,
   ): void {
-    const { rulebook, reported } = this.#setup;
-    const fault = `${rule.id} ${position} ${at} ${found.problem}`;
-    if (!reported.has(fault)) rulebook.report(rule, found, labelOfCall(body));
-    reported.add(fault);
+    const { findings, serial } = this.#setup;
+    findings.report(rule, found, labelOfCall(body), `${serial} ${position} ${at}`);
   }
 
   /** A change that could do harm, or that cannot be carried out, is only reported. */
@@ -280,9 +270,7 @@ export class ItemRules {
     for (const call of delivered.slice(at + 1)) yield [call, this.#placeOf(item, issued)];
     for (let later = this.#following?.get(item); later; later = this.#following?.get(later)) {
       const progress = this.#advance(later, next);
-      for (const call of progress.delivered.filter(isClientCall)) {
-        yield [call, this.#placeOf(later, progress.issued)];
-      }
+      for (const call of progress.delivered) yield [call, this.#placeOf(later, progress.issued)];
     }
   }
 
@@ -305,6 +293,3 @@ const AFTER_FAILURE = {
   problem: "The call follows one that ended the turn",
   remedy: "it was hidden",
 };
-
-const labelOfCall = (body: JsonObject): string | undefined =>
-  isClientCall(body) ? labelOf(identityOfCall(body)) : undefined;

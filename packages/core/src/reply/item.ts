@@ -1,7 +1,6 @@
 import { asText, type JsonObject } from "../json/values.js";
 import type { PartList, PartView } from "../protocol/parts.js";
 import type { ItemView } from "../rules/reply-rule.js";
-import type { ItemState } from "./item-state.js";
 
 /** What an event or an item says about which item it is. Backends leave out any of these. */
 export interface Labels {
@@ -11,6 +10,16 @@ export interface Labels {
   readonly id: string | undefined;
   readonly callId: string | undefined;
 }
+
+type ItemState =
+  /** Not whole yet. No rule is expected to change it, so its events leave as they come. */
+  | "streaming"
+  /** Not whole yet. A rule may change it, so its events wait. */
+  | "held"
+  /** A whole call that waits for those before it, or for more of the response. */
+  | "whole"
+  /** The rules have answered. Its events leave, rewritten to fit that answer. */
+  | "decided";
 
 /** One item of the backend's output. Two copies of a call are two items, even with equal ids. */
 export interface Item extends ItemView {

@@ -1,15 +1,15 @@
 import type { CarryState } from "../carry.js";
 import type { JsonObject } from "../json/values.js";
-import type { Switches } from "../profiles/profile.js";
+import type { Switches } from "../needs/needs.js";
+import type { Toolset } from "../operations/operation.js";
 import type { StreamRule } from "../rules/reply-rule.js";
 import type { DeclarationList } from "../tools/declarations.js";
-import type { Toolset } from "../tools/operation.js";
 import type { AnswerCalls } from "./injections.js";
 import type { ItemRulesSetup } from "./item-rules.js";
 import type { TextFilter } from "./text-filter.js";
 
 /** All that a reply needs from its request, so that the request itself need not be kept. */
-export interface ReplySetup extends Toolset, Pick<ItemRulesSetup, "rules" | "rulebook"> {
+export interface ReplySetup extends Toolset, Pick<ItemRulesSetup, "rules" | "plan" | "findings"> {
   readonly streamRules: readonly StreamRule[];
   readonly textFilter: TextFilter | undefined;
   readonly ranBefore: ReadonlySet<string>;

@@ -20,8 +20,8 @@ export interface Reply {
    * @param options.isClean The body ended in good order, so a rule may add its terminal event.
    */
   end<Event = unknown>(options?: { readonly isClean?: boolean }): Event[];
-  /** Guards the body of an error that came in place of a response. Send a changed one as a 400. */
-  refuse<Body>(body: Body): Body;
+  /** Guards the body of an error that came in place of a response. If its code is now `context_length_exceeded`, send it as a 400. */
+  refuse<Body>(body: Body, status?: number): Body;
   /** Guards a response that came as one JSON document. */
   respond<Response>(response: Response): Response;
   /**
@@ -45,11 +45,13 @@ export interface Reply {
   readonly heldSize: number;
   /**
    * A hash of each side effect that has come out so far. Store them before you pass the events on,
-   * and until a response completes give them to the thread's next exchange as `delivered`.
+   * and until a response completes give them to the thread's next turn as `delivered`.
    */
   readonly delivered: readonly string[];
   /** The response as the client last saw it; its `status` tells whether it is finished. */
   readonly response: object | undefined;
+  /** That response's `usage` as the backend gave it, before a rule filled in what it lacked. */
+  readonly usage: object | undefined;
   /** What to keep for the next request of the chain, or a later read of this response. */
   carry(): Carry;
 }

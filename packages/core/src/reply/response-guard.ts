@@ -1,4 +1,4 @@
-import { noteHome, patch } from "../json/lossless.js";
+import { linkToDocument, patch } from "../json/lossless.js";
 import {
   asList,
   asObject,
@@ -11,17 +11,17 @@ import { isClientCall } from "../protocol/calls.js";
 import {
   envelopeOf,
   failed,
-  ITEM_ADDED,
-  ITEM_DONE,
   incomplete,
   isTerminal,
+  ITEM_ADDED,
+  ITEM_DONE,
 } from "../protocol/events.js";
 import { Emitter } from "./emitter.js";
 import { type Emit, HoldQueue } from "./hold-queue.js";
-import { bodyOf, type Item, mustWait } from "./item.js";
 import { ItemQueue } from "./item-queue.js";
 import type { ItemRules } from "./item-rules.js";
 import type { ItemTracker } from "./item-tracker.js";
+import { bodyOf, type Item, mustWait } from "./item.js";
 import { inStreamOrder, matchOutput, type OutputEntry } from "./match-output.js";
 import { Numbering } from "./numbering.js";
 import type { StreamRules } from "./stream-rules.js";
@@ -63,7 +63,7 @@ export class ResponseGuard {
     this.streamRules = streamRules;
     this.#onItem = onItem;
     this.#items = new ItemQueue(itemRules);
-    this.#numbering = new Numbering(itemRules.fixes("call") ? earlierWidths : new Map());
+    this.#numbering = new Numbering(itemRules.fixesCalls ? earlierWidths : new Map());
     this.#emitter = new Emitter(this.#numbering);
   }
 
@@ -138,13 +138,13 @@ export class ResponseGuard {
     if (body && input === "done") {
       Object.assign(item, { done: body, document: event, deltas: "" });
       // The terminal event may come to list this item, and must not round its numbers.
-      noteHome(body, event);
+      linkToDocument(body, event);
       this.#onItem(body);
     }
     const isFirst = !item.isStreamed;
     if (isFirst) this.#items.start(item, event);
     item.isStreamed = true;
-    this.#items.push(item, input);
+    this.#items.push(item, input === "done");
     if (this.streamRules.finishesTextFirst && !isClosing) {
       this.#textFirst.push(item, isFirst, this.held.first !== undefined);
     }

@@ -1,12 +1,16 @@
+import { Findings } from "../findings.js";
 import { asObject, asText, type JsonObject } from "../json/values.js";
+import type { Plan } from "../plan.js";
 import { isPayloadEvent } from "../protocol/calls.js";
 import { ITEM_ADDED } from "../protocol/events.js";
 import { partEventOf } from "../protocol/parts.js";
 import type { ResponseView, StreamEnd, StreamRule } from "../rules/reply-rule.js";
-import type { Rulebook } from "../rules/rulebook.js";
+import type { ItemRulesSetup } from "./item-rules.js";
 import type { Item } from "./item.js";
 
 const EVERY_EVENT_HOOKS = ["event", "closing", "outgoing", "awaitsError"];
+
+type Reporting = Pick<ItemRulesSetup, "plan" | "findings" | "serial">;
 
 export type ResponseState = { -readonly [Member in keyof ResponseView]: ResponseView[Member] };
 
@@ -16,17 +20,24 @@ export class StreamRules {
   readonly readsEveryEvent: boolean;
   readonly numbersItems: boolean;
   readonly finishesTextFirst: boolean;
-  readonly #rulebook: Rulebook;
+  readonly #plan: Plan;
+  readonly #findings: Findings;
+  readonly #place: string;
   readonly #rules: readonly StreamRule[];
   readonly #view: ResponseState;
-  readonly #reported = new Set<StreamRule>();
 
-  constructor(rules: readonly StreamRule[], rulebook: Rulebook, view: ResponseState) {
+  constructor(
+    rules: readonly StreamRule[],
+    { plan, findings, serial }: Reporting,
+    view: ResponseState,
+  ) {
     this.#view = view;
-    this.#rulebook = rulebook;
+    this.#plan = plan;
+    this.#findings = findings;
+    this.#place = String(serial);
     this.#rules = rules;
     this.readsEveryEvent = rules.some((rule) => EVERY_EVENT_HOOKS.some((hook) => hook in rule));
-    const fixing = rules.filter((rule) => rulebook.fixes(rule));
+    const fixing = rules.filter((rule) => plan.fixes(rule));
     this.numbersItems = fixing.some((rule) => rule.numbersItems);
     this.finishesTextFirst = fixing.some((rule) => rule.finishesTextFirst);
   }
@@ -43,7 +54,7 @@ export class StreamRules {
   event(event: JsonObject, item: Item): JsonObject | undefined {
     if (!this.readsEveryEvent) return event;
     const drops = (rule: StreamRule): boolean =>
-      this.#rulebook.attempt(rule, () => rule.drops?.(event, item)) === true && this.#report(rule);
+      this.#findings.attempt(rule, () => rule.drops?.(event, item)) === true && this.#report(rule);
     const repaired = this.#rules.some(drops) ? undefined : this.repair(event, item);
     record(event, item);
     return repaired;
@@ -83,14 +94,14 @@ export class StreamRules {
     if (typeof number === "number") this.#view.lastSequenceNumber = number;
   }
 
-  error(holder: JsonObject): JsonObject {
-    return this.#edit(holder, (rule, current) => rule.error?.(current));
+  error(holder: JsonObject, status?: number): JsonObject {
+    return this.#edit(holder, (rule, current) => rule.error?.(current, status));
   }
 
   awaitsError(terminal: JsonObject): boolean {
-    const rulebook = this.#rulebook;
     return this.#rules.some(
-      (rule) => rulebook.fixes(rule) && rulebook.attempt(rule, () => rule.awaitsError?.(terminal)),
+      (rule) =>
+        this.#plan.fixes(rule) && this.#findings.attempt(rule, () => rule.awaitsError?.(terminal)),
     );
   }
 
@@ -105,7 +116,7 @@ export class StreamRules {
   #collect(hook: (rule: StreamRule) => readonly JsonObject[] | undefined): JsonObject[] {
     const collected: JsonObject[] = [];
     for (const rule of this.#rules) {
-      const events = this.#rulebook.attempt(rule, () => hook(rule));
+      const events = this.#findings.attempt(rule, () => hook(rule));
       if (events?.length && this.#report(rule)) collected.push(...events);
     }
     return collected;
@@ -117,7 +128,7 @@ export class StreamRules {
   ): JsonObject {
     let current = value;
     for (const rule of this.#rules) {
-      const next = this.#rulebook.attempt(rule, () => hook(rule, current)) ?? current;
+      const next = this.#findings.attempt(rule, () => hook(rule, current)) ?? current;
       if (next !== current && this.#report(rule)) current = next;
     }
     return current;
@@ -125,9 +136,8 @@ export class StreamRules {
 
   /** Gives the rule's finding, and tells whether its change applies. */
   #report(rule: StreamRule): boolean {
-    if (!this.#reported.has(rule)) this.#rulebook.report(rule, rule);
-    this.#reported.add(rule);
-    const fixes = this.#rulebook.fixes(rule);
+    this.#findings.report(rule, rule, undefined, this.#place);
+    const fixes = this.#plan.fixes(rule);
     this.#view.isRepaired ||= fixes;
     return fixes;
   }

@@ -1,5 +1,6 @@
-// Stands ahead of the rest of the engine, which so sees a call that was written as text as one that
-// the backend made. Text waits only while it may be such a call.
+// Turns calls that were written as text into ordinary calls. It runs first, so the later stages need
+// not know of them. Text waits only while it may be the start of such a call.
+import { digest } from "../json/digest.js";
 import { patch } from "../json/lossless.js";
 import {
   asList,
@@ -10,10 +11,10 @@ import {
   type JsonObject,
   objectsIn,
 } from "../json/values.js";
+import { RECOVERED_PREFIX } from "../protocol/calls.js";
 import { envelopeOf, isError, isTerminal, ITEM_ADDED, ITEM_DONE } from "../protocol/events.js";
 import { eventsOf } from "../protocol/item-events.js";
 import { PART_EVENTS } from "../protocol/parts.js";
-import type { FindCalls } from "../rules/reply-rule.js";
 import { Scanner } from "../text-calls/scanner.js";
 import { Fifo } from "./fifo.js";
 
@@ -23,6 +24,9 @@ export interface Entry {
   /** For an event with text: how long the message's text is with it. */
   readonly end?: number | undefined;
 }
+
+/** Gives the calls that the last message's text ends with, as items with no ids. */
+type FindCalls = (message: Scanner, output: readonly JsonObject[]) => readonly JsonObject[];
 
 const DELTA = "response.output_text.delta";
 
@@ -144,8 +148,12 @@ export class TextFilter {
     }
     const seed = [response.id, response.created_at, this.#turn];
     const isCompleted = (response.status ?? "completed") === "completed";
-    const found = isCompleted ? this.#findCalls(scanner, output, seed) : [];
-    const calls = this.fixes ? found : [];
+    const found = isCompleted ? this.#findCalls(scanner, output) : [];
+    const calls = (this.fixes ? found : []).map((call, at) => {
+      // The ids differ between turns, and not between two reads of one response.
+      const hash = digest([seed, at, call.arguments]);
+      return { id: `fc_${hash}`, ...call, call_id: RECOVERED_PREFIX + hash, status: "completed" };
+    });
     const cut = cutter(scanner.tail.trim());
     if (calls.length === 0) return { response, calls, cut };
     this.hasCalls = true;

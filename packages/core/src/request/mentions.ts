@@ -2,14 +2,14 @@
 import { patch } from "../json/lossless.js";
 import { asText, editObjects, isObject, type JsonObject } from "../json/values.js";
 import { payloadText } from "../protocol/calls.js";
-import type { Catalog } from "../tools/catalog.js";
-import { type Declared, identityOf } from "../tools/declarations.js";
 import {
   identityIn,
   identityOfCall,
   isNamedKind,
   type ToolIdentity,
 } from "../protocol/identity.js";
+import type { Catalog } from "../tools/catalog.js";
+import { type Declared, identityOf } from "../tools/declarations.js";
 import { isReaddressed, type ToolRewriter } from "./tool-rewriter.js";
 
 export function followCall(

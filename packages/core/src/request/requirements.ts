@@ -1,6 +1,6 @@
 // The parts of a request that no rewrite may leave out, since the answer would be to another question.
 import { asList, asObject, type JsonObject } from "../json/values.js";
-import { type RequestProblem, unmet } from "../rules/request-rule.js";
+import { type RequestProblem, unmet } from "../problem.js";
 import { listDeclaredBy } from "../tools/declarations.js";
 import { forcesCall } from "../tools/tool-choice.js";
 

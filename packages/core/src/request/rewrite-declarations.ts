@@ -1,30 +1,30 @@
+import { Findings } from "../findings.js";
 import { digest } from "../json/digest.js";
 import { patch } from "../json/lossless.js";
 import { asList, editObjects, isObject, type JsonObject, keepIfSame } from "../json/values.js";
 import { pushAt } from "../multimap.js";
+import { isClientCall, isNamedCall } from "../protocol/calls.js";
+import { isNamedKind, keyOf } from "../protocol/identity.js";
 import { TOOL_RULES } from "../rules/registry.js";
 import type { RequestContext } from "../rules/request-rule.js";
-import type { Rulebook } from "../rules/rulebook.js";
-import { isClientCall, isNamedCall } from "../protocol/calls.js";
 import {
   type DeclarationList,
   type Declared,
   identityOf,
   listDeclaredBy,
 } from "../tools/declarations.js";
-import { isNamedKind, keyOf } from "../protocol/identity.js";
 import { followCall, followChoice } from "./mentions.js";
 import { type Rewritten, ToolRewriter } from "./tool-rewriter.js";
 
 /** Applies the tool rules wherever the request declares or names a tool. */
 export function rewriteDeclarations(
   request: JsonObject,
-  { backend, catalog, carry }: Pick<RequestContext, "backend" | "catalog" | "carry">,
-  rulebook: Rulebook,
+  { plan, catalog, carry }: Pick<RequestContext, "plan" | "catalog" | "carry">,
+  findings: Findings,
 ): JsonObject {
-  const rules = rulebook.active(TOOL_RULES);
+  const rules = plan.active(TOOL_RULES);
   if (rules.length === 0) return request;
-  const rewriter = new ToolRewriter(rules, backend, catalog, rulebook);
+  const rewriter = new ToolRewriter(rules, plan, catalog, findings);
   const ownList: DeclarationList = { source: "tools", tools: asList(request.tools) };
   const own = rewriter.list(ownList);
   const hoisted: Rewritten[] = [];

@@ -1,83 +1,68 @@
 import { chainOf } from "../carry.js";
+import type { Findings } from "../findings.js";
 import { asList, type JsonObject, objectsIn } from "../json/values.js";
+import type { RequestProblem } from "../problem.js";
 import { isReference } from "../protocol/item-types.js";
-import { CHAT_RULES, HISTORY_RULES, MESSAGE_RULES, REQUEST_RULES } from "../rules/registry.js";
-import {
-  editingInput,
-  type HistoryRule,
-  type RequestContext,
-  type RequestProblem,
-  type RequestRule,
-} from "../rules/request-rule.js";
-import type { Explanation } from "../rules/rule.js";
-import type { Rulebook } from "../rules/rulebook.js";
-import { encodeAsChat } from "./encode-as-chat.js";
-import { refusedTargets } from "./repairs.js";
+import { DIALECT_RULES, HISTORY_RULES, MESSAGE_RULES, REQUEST_RULES } from "../rules/registry.js";
+import type { RequestContext, RequestRule } from "../rules/request-rule.js";
+import { chatDialect } from "../rules/turn-rules.js";
 import { lostRequirement } from "./requirements.js";
 import { rewriteDeclarations } from "./rewrite-declarations.js";
 
-const asRequestRule = (rule: HistoryRule): RequestRule => ({
-  id: rule.id,
-  summary: rule.summary,
-  rewrite: editingInput((input, context) =>
-    rule.repair(input, { ...context, wasRefused: refusedTargets(rule, context.repairs) }),
-  ),
-});
-
 /** Each group can change which items the next one finds to be calls, outputs and messages. */
-const RULES = [...REQUEST_RULES, ...HISTORY_RULES.map(asRequestRule), ...MESSAGE_RULES];
+const RULES = [...REQUEST_RULES, ...HISTORY_RULES, ...MESSAGE_RULES];
 
-/** What is to be sent, unless there is a `problem`. */
-export interface Outgoing {
+/** A request with the rules applied. Nothing is to be sent if there is a `problem`. */
+export interface RewrittenRequest {
+  /** In the Responses form. */
   readonly request: JsonObject;
-  /** `request` in the chat dialect, if the backend speaks that. */
-  readonly chatRequest?: JsonObject | undefined;
+  /** In the backend's dialect. */
+  readonly body: JsonObject;
   readonly problem?: RequestProblem | undefined;
 }
 
-type Context = Omit<RequestContext, "note" | "reject">;
+type Context = Omit<RequestContext, "report" | "reject" | "wasRefused">;
 
 export function rewriteRequest(
   sent: JsonObject,
   known: Omit<Context, "document" | "isPartial">,
-  rulebook: Rulebook,
-): Outgoing {
+  findings: Findings,
+): RewrittenRequest {
+  const { dialect } = known.plan;
   const isPartial = chainOf(sent) !== undefined || refersToStoredItem(asList(sent.input));
   const context = { ...known, document: sent, isPartial };
-  const rewritten = applyRules(
+  const declared = rewriteDeclarations(sent, context, findings);
+  const { request, problem = lostRequirement(sent, request) } = applyRules(
     RULES,
-    rewriteDeclarations(sent, context, rulebook),
+    declared,
     context,
-    rulebook,
+    findings,
   );
-  const lost = rewritten.problem ?? lostRequirement(sent, rewritten.request);
-  if (!known.backend.dialect || lost) return { ...rewritten, problem: lost };
-  const { chatRequest, problem } = encodeAsChat(rewritten.request, rulebook);
-  const fitted = chatRequest && applyRules(CHAT_RULES, chatRequest, context, rulebook).request;
-  return { request: rewritten.request, chatRequest: fitted, problem };
+  if (problem) return { request, body: request, problem };
+  const encoded = dialect.encode(request, (loss) => findings.report(chatDialect, loss));
+  const rules = DIALECT_RULES.filter((rule) => rule.dialect === dialect.name);
+  return { ...encoded, request, body: applyRules(rules, encoded.body, context, findings).request };
 }
 
-function applyRules(
+export function applyRules(
   rules: readonly RequestRule[],
   request: JsonObject,
   context: Context,
-  rulebook: Rulebook,
-): Outgoing {
+  findings: Findings,
+): Omit<RewrittenRequest, "body"> {
+  const { plan } = context;
   let current = request;
   let problem: RequestProblem | undefined;
-  for (const rule of rulebook.active(rules)) {
-    // A long history can show one fault hundreds of times; each wording is reported once.
-    const notes = new Map<string, [Explanation, string | undefined]>();
-    const note: RequestContext["note"] = (explanation, tool) => {
-      notes.set(JSON.stringify([explanation, tool]), [explanation, tool]);
+  for (const rule of plan.active(rules)) {
+    const fixes = plan.fixes(rule);
+    const own: RequestContext = {
+      ...context,
+      report: (explanation, tool) => findings.report(rule, explanation, tool),
+      reject: (found) => void (problem ??= fixes ? found : undefined),
+      wasRefused: (target) => plan.wasRefused(rule, target),
     };
-    const reject = (found: RequestProblem): void => {
-      if (rulebook.fixes(rule)) problem ??= found;
-    };
-    const next = rulebook.attempt(rule, () => rule.rewrite(current, { ...context, note, reject }));
-    if (!next) continue;
-    for (const [explanation, tool] of notes.values()) rulebook.report(rule, explanation, tool);
-    if (rulebook.fixes(rule)) current = next;
+    const next = findings.attempt(rule, () => rule.rewrite(current, own));
+    if (next && fixes) current = next;
   }
   return { request: current, problem };
 }

@@ -1,17 +1,8 @@
+import { Findings } from "../findings.js";
 import { digest } from "../json/digest.js";
 import { patch } from "../json/lossless.js";
 import type { JsonObject } from "../json/values.js";
-import type { Backend } from "../profiles/profile.js";
-import type { ToolRule } from "../rules/request-rule.js";
-import type { Rulebook } from "../rules/rulebook.js";
-import type { Catalog } from "../tools/catalog.js";
-import {
-  type DeclarationList,
-  type Declared,
-  identityOf,
-  membersOf,
-} from "../tools/declarations.js";
-import { uncheckedIn } from "../tools/schema-check.js";
+import type { Plan } from "../plan.js";
 import {
   addressOf,
   isNamedKind,
@@ -20,6 +11,15 @@ import {
   legalName,
   type ToolIdentity,
 } from "../protocol/identity.js";
+import type { ToolRule } from "../rules/request-rule.js";
+import { uncheckedIn } from "../schema/check.js";
+import type { Catalog } from "../tools/catalog.js";
+import {
+  type DeclarationList,
+  type Declared,
+  identityOf,
+  membersOf,
+} from "../tools/declarations.js";
 
 /** A tool as the client declared it, and as the backend gets it: `null` if it does not. */
 export interface Rewritten {
@@ -27,7 +27,11 @@ export interface Rewritten {
   readonly after: Declared | null;
 }
 
-const DROPPED = { problem: "The backend does not take this tool", remedy: "it was left out" };
+const DROPPED = {
+  problem: "The backend does not take this tool",
+  remedy: "it was left out",
+  isRoutine: true,
+};
 
 /**
  * Runs the tool rules over one request's declarations, and keeps the resulting names distinct.
@@ -36,9 +40,9 @@ const DROPPED = { problem: "The backend does not take this tool", remedy: "it wa
 export class ToolRewriter {
   readonly #rules: readonly ToolRule[];
   readonly #itemRules: readonly ToolRule[];
-  readonly #backend: Backend;
+  readonly #plan: Plan;
   readonly #catalog: Catalog;
-  readonly #rulebook: Rulebook;
+  readonly #findings: Findings;
   readonly #budget = { copied: 0 };
   readonly #names = new Map<string, string>();
   /** Each address in use, and whether a rewrite made it up. */
@@ -46,12 +50,12 @@ export class ToolRewriter {
   readonly #mentions = new Map<string, Declared>();
   readonly #touched = new Map<ToolRule, Set<string>>();
 
-  constructor(rules: readonly ToolRule[], backend: Backend, catalog: Catalog, rulebook: Rulebook) {
+  constructor(rules: readonly ToolRule[], plan: Plan, catalog: Catalog, findings: Findings) {
     this.#rules = rules;
-    this.#itemRules = rules.filter((rule) => "rewriteItem" in rule && rulebook.fixes(rule));
-    this.#backend = backend;
+    this.#itemRules = rules.filter((rule) => "rewriteItem" in rule && plan.fixes(rule));
+    this.#plan = plan;
     this.#catalog = catalog;
-    this.#rulebook = rulebook;
+    this.#findings = findings;
   }
 
   list(list: DeclarationList): Rewritten[] {
@@ -83,7 +87,7 @@ export class ToolRewriter {
   item(sent: JsonObject, declared: readonly Declared[]): JsonObject | null {
     let item = sent;
     for (const rule of this.#itemRules) {
-      const next = this.#rulebook.attempt(rule, () => rule.rewriteItem?.(item, declared));
+      const next = this.#findings.attempt(rule, () => rule.rewriteItem?.(item, declared));
       if (next === null) return null;
       item = next ?? item;
     }
@@ -94,7 +98,7 @@ export class ToolRewriter {
   removesNamespaceOf(name: string): boolean {
     const rule = this.#rules.find(({ removesNamespaces }) => removesNamespaces);
     if (rule) this.#touch(rule, name);
-    return rule !== undefined && this.#rulebook.fixes(rule);
+    return rule !== undefined && this.#plan.fixes(rule);
   }
 
   /** One finding for each rule, however many tools it rewrote. */
@@ -102,7 +106,11 @@ export class ToolRewriter {
     for (const [rule, tools] of this.#touched) {
       const [first] = tools;
       const others = tools.size > 1 ? ` (this and ${tools.size - 1} more)` : "";
-      this.#rulebook.report(rule, { problem: rule.problem + others, remedy: rule.remedy }, first);
+      this.#findings.report(
+        rule,
+        { problem: rule.problem + others, remedy: rule.remedy, isRoutine: true },
+        first,
+      );
     }
   }
 
@@ -114,18 +122,18 @@ export class ToolRewriter {
     const label = labelOf(identityOf(before));
     let tool = before;
     for (const rule of this.#rules) {
-      const next = this.#rulebook.attempt(
+      const next = this.#findings.attempt(
         rule,
-        () => rule.rewrite(tool, this.#backend, this.#budget),
+        () => rule.rewrite(tool, this.#plan, this.#budget),
         label,
       );
       if (next === undefined || (next && losesConstraint(before, next))) continue;
       if (next === null) {
-        if (isDeclaration) this.#rulebook.report(rule, DROPPED, label);
+        if (isDeclaration) this.#findings.report(rule, DROPPED, label);
       } else if (isDeclaration || isReaddressed(tool, next)) {
         this.#touch(rule, label);
       }
-      if (!this.#rulebook.fixes(rule)) continue;
+      if (!this.#plan.fixes(rule)) continue;
       if (next === null) return null;
       tool = next;
     }

@@ -1,7 +1,7 @@
 import { digest } from "../json/digest.js";
-import { patch } from "../json/lossless.js";
+import { parseJson, patch } from "../json/lossless.js";
 import { asText, isObject, type JsonObject } from "../json/values.js";
-import { isClientCall, itemIdPrefix } from "../protocol/calls.js";
+import { isClientCall, itemIdPrefix, payloadText } from "../protocol/calls.js";
 import { identityOfCall, labelOf, type ToolIdentity } from "../protocol/identity.js";
 import type { ItemChange, ItemRule } from "./reply-rule.js";
 
@@ -12,8 +12,8 @@ export interface ToolCall {
   readonly call_id?: string;
   readonly namespace?: string;
   readonly name?: string;
-  /** JSON text for a function call. */
-  readonly arguments?: unknown;
+  /** The arguments of a function call or a tool search, as JSON text. */
+  readonly arguments?: string;
   /** The text of a custom call. */
   readonly input?: string;
   readonly [member: string]: unknown;
@@ -38,14 +38,14 @@ export type Verdict =
  *   summary: "Refuse forced pushes.",
  *   // A function call has `arguments`, and a script in code mode has `input`.
  *   inspect: (call) =>
- *     String(call.arguments ?? call.input).includes("push --force")
+ *     (call.arguments ?? call.input)?.includes("push --force")
  *       ? { action: "refuse", reason: "Forced pushes are not allowed here." }
  *       : undefined,
  * };
  */
-export interface CallRule {
+export interface CallRule<Id extends string = string> {
   /** Lower-case words joined by hyphens. It names the rule in findings and in `rules`. */
-  readonly id: string;
+  readonly id: Id;
   readonly summary: string;
   /** Gives `undefined` to let the call pass with no finding. If it throws, the call is refused. */
   inspect(
@@ -53,6 +53,17 @@ export interface CallRule {
     context: { readonly tools: readonly ToolIdentity[] },
   ): Verdict | undefined;
 }
+
+/** On the wire, a tool search has its arguments as an object. */
+const asToolCall = (call: JsonObject): ToolCall =>
+  (typeof call.arguments === "object"
+    ? patch(call, { arguments: payloadText(call) })
+    : call) as ToolCall;
+
+const asItem = (call: ToolCall): JsonObject =>
+  call.type === "tool_search_call"
+    ? patch(call, { arguments: parseJson(call.arguments ?? "{}") })
+    : call;
 
 /** Copies of one call share its item id, and clients throw on an id that comes twice. */
 function withOwnItemIds(calls: readonly JsonObject[]): JsonObject[] {
@@ -75,7 +86,7 @@ export const adoptRule = (rule: CallRule): ItemRule => ({
     inspect(call) {
       const tools = catalog.tools.map(({ kind, namespace, name }) => ({ kind, namespace, name }));
       try {
-        const verdict = rule.inspect(call as ToolCall, { tools });
+        const verdict = rule.inspect(asToolCall(call), { tools });
         if (verdict?.action !== "refuse") return verdict ? changeFor(verdict) : undefined;
         return refusal(rule, call, "The rule refuses the call", verdict.reason);
       } catch (error) {
@@ -109,5 +120,5 @@ function changeFor(verdict: Verdict): ItemChange {
   if (!calls?.every((each) => isObject(each) && isClientCall(each))) {
     throw new TypeError("A verdict keeps, hides, refuses, or replaces by tool calls.");
   }
-  return { problem, remedy: "it was replaced", items: withOwnItemIds(calls) };
+  return { problem, remedy: "it was replaced", items: withOwnItemIds(calls.map(asItem)) };
 }

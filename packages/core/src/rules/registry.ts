@@ -1,6 +1,4 @@
 // Every built-in rule, in the order in which it runs.
-import { cacheBreak } from "./cache-break.js";
-import { learn } from "./learn.js";
 import { brokenCall } from "./calls/broken-call.js";
 import { callArguments } from "./calls/call-arguments.js";
 import { callId } from "./calls/call-id.js";
@@ -11,6 +9,7 @@ import { callSyntax } from "./calls/call-syntax.js";
 import { cutCall } from "./calls/cut-call.js";
 import { cutPrompt } from "./calls/cut-prompt.js";
 import { dedupe } from "./calls/dedupe.js";
+import { emptyReply } from "./calls/empty-reply.js";
 import { loopStop } from "./calls/loop-stop.js";
 import { oneCall } from "./calls/one-call.js";
 import { openParallel } from "./calls/open-parallel.js";
@@ -20,6 +19,7 @@ import { repeatedCall } from "./calls/repeated-call.js";
 import { restoreCall } from "./calls/restore-call.js";
 import { selfNamespace } from "./calls/self-namespace.js";
 import { strictCall } from "./calls/strict-call.js";
+import { textCalls } from "./calls/text-calls.js";
 import { dropChatFields } from "./chat/drop-chat-fields.js";
 import { maxCompletionTokens } from "./chat/max-completion-tokens.js";
 import { reasoningPlaceholders } from "./chat/reasoning-placeholders.js";
@@ -44,6 +44,8 @@ import { outputImages } from "./messages/output-images.js";
 import { shortCallIds } from "./messages/short-call-ids.js";
 import { stringOutputs } from "./messages/string-outputs.js";
 import { systemFirst } from "./messages/system-first.js";
+import type { ItemRule, StreamRule } from "./reply-rule.js";
+import type { RequestRule, ToolRule } from "./request-rule.js";
 import { chainOutputs } from "./request/chain-outputs.js";
 import { chatReasoning } from "./request/chat-reasoning.js";
 import { dropFields } from "./request/drop-fields.js";
@@ -56,8 +58,10 @@ import { loopNote } from "./request/loop-note.js";
 import { maxTools } from "./request/max-tools.js";
 import { noChains } from "./request/no-chains.js";
 import { plainItems } from "./request/plain-items.js";
+import type { Rule } from "./rule.js";
 import { callLabels } from "./stream/call-labels.js";
 import { contextOverflow } from "./stream/context-overflow.js";
+import { errorForm } from "./stream/error-form.js";
 import { failureReason } from "./stream/failure-reason.js";
 import { itemIds } from "./stream/item-ids.js";
 import { missingEvents } from "./stream/missing-events.js";
@@ -68,8 +72,6 @@ import { terminalEvent } from "./stream/terminal-event.js";
 import { terminalOutput } from "./stream/terminal-output.js";
 import { usageCounters } from "./stream/usage-counters.js";
 import { arrayItems } from "./tools/array-items.js";
-import { emptyReply } from "./text/empty-reply.js";
-import { textCalls } from "./text/text-calls.js";
 import { describeTools } from "./tools/describe-tools.js";
 import { dropKeywords } from "./tools/drop-keywords.js";
 import { dropToolFields } from "./tools/drop-tool-fields.js";
@@ -88,9 +90,7 @@ import { plainPatterns } from "./tools/plain-patterns.js";
 import { plainSchemas } from "./tools/plain-schemas.js";
 import { schemaProperties } from "./tools/schema-properties.js";
 import { undeferTools } from "./tools/undefer-tools.js";
-import type { ItemRule, StreamRule, TextRule } from "./reply-rule.js";
-import type { HistoryRule, RequestRule, ToolRule } from "./request-rule.js";
-import type { Rule } from "./rule.js";
+import { cacheBreak, chatDialect, learn } from "./turn-rules.js";
 
 export const TOOL_RULES: readonly ToolRule[] = [
   undeferTools,
@@ -114,7 +114,7 @@ export const TOOL_RULES: readonly ToolRule[] = [
   hoistFoundTools,
 ];
 
-export const HISTORY_RULES: readonly HistoryRule[] = [
+export const HISTORY_RULES: readonly RequestRule[] = [
   foreignReasoning,
   duplicateItems,
   historyIds,
@@ -156,8 +156,8 @@ export const MESSAGE_RULES: readonly RequestRule[] = [
   shortCallIds,
 ];
 
-/** These work on the body for `/chat/completions`. */
-export const CHAT_RULES: readonly RequestRule[] = [
+/** These work on the body in their `dialect`. */
+export const DIALECT_RULES: readonly RequestRule[] = [
   maxCompletionTokens,
   reasoningPlaceholders,
   signaturePlaceholders,
@@ -174,14 +174,14 @@ export const STREAM_RULES: readonly StreamRule[] = [
   terminalEvent,
   usageCounters,
   requiredMembers,
+  errorForm,
   contextOverflow,
   failureReason,
 ];
 
-export const TEXT_RULES: readonly TextRule[] = [textCalls];
-
-/** A user's rules come after the repairs and before `dedupe`, which so sees what they add. */
+/** A user's rules come after the repairs and before `dedupe`, so that `dedupe` sees the calls that they add. */
 export const itemRulesWith = (custom: readonly ItemRule[]): readonly ItemRule[] => [
+  textCalls,
   cutPrompt,
   cutCall,
   callSyntax,
@@ -205,38 +205,39 @@ export const itemRulesWith = (custom: readonly ItemRule[]): readonly ItemRule[] 
   emptyReply,
 ];
 
-/** Rules that run whatever the profile says. */
+/** One damaged history seldom has just one fault, so a refusal of any history rule turns these on. */
+export const GENERAL_HISTORY_RULES: readonly Rule[] = HISTORY_RULES.slice(
+  HISTORY_RULES.indexOf(duplicateItems),
+  HISTORY_RULES.indexOf(danglingReasoning) + 1,
+);
+
+/** The rules that are on whatever the backend. */
 export const DEFAULT_RULES: readonly Rule[] = [
-  ...itemRulesWith([]).filter((rule) => ![cutPrompt, cutCall, emptyReply].includes(rule)),
+  ...itemRulesWith([]).filter(
+    (rule) => ![textCalls, cutPrompt, cutCall, emptyReply].includes(rule),
+  ),
   chainOutputs,
   chatReasoning,
   loopNote,
   forkCacheKey,
+  contextOverflow,
   cacheBreak,
+  learn,
 ];
 
-/** Rules that run where a profile asks. */
-export const PROFILE_RULES: readonly Rule[] = [
-  ...TOOL_RULES,
-  ...REQUEST_RULES,
-  ...HISTORY_RULES,
-  ...MESSAGE_RULES,
-  ...CHAT_RULES,
-  cutCall,
-  emptyReply,
-  ...TEXT_RULES,
-  ...STREAM_RULES,
-  cutPrompt,
-  learn,
-].filter((rule) => !DEFAULT_RULES.includes(rule));
+export const BUILT_IN_RULES: readonly Rule[] = [
+  ...new Set([
+    ...DEFAULT_RULES,
+    ...TOOL_RULES,
+    ...REQUEST_RULES,
+    ...HISTORY_RULES,
+    ...MESSAGE_RULES,
+    ...DIALECT_RULES,
+    ...itemRulesWith([]),
+    ...STREAM_RULES,
+    chatDialect,
+  ]),
+];
 
 /** These undo what other rules did, so a turn would break without them. */
 export const MANDATORY_RULES: readonly Rule[] = [restoreCall, chainOutputs];
-
-/** A user's rule may share its id with any rule but these, so that a new rule breaks no program. */
-export const RESERVED_RULES: readonly Rule[] = [
-  ...MANDATORY_RULES,
-  dedupe,
-  forkCacheKey,
-  cacheBreak,
-];

@@ -5,13 +5,10 @@ import type { Failure } from "../protocol/events.js";
 import type { Parts } from "../protocol/parts.js";
 import type { PromptLimits } from "../protocol/prompt-size.js";
 import type { Scanner } from "../text-calls/scanner.js";
-import type { EffectLog } from "../tools/effect-log.js";
-import type { Toolset } from "../tools/operation.js";
-import type { SeenKeys } from "../tools/repeats.js";
+import type { EffectLog } from "../operations/effect-log.js";
+import type { Toolset } from "../operations/operation.js";
+import type { SeenKeys } from "../operations/repeats.js";
 import type { Explanation, Rule } from "./rule.js";
-
-/** The output items that a rule can see. A `call` is one that the client runs. */
-export type ItemKind = "call" | "message" | "reasoning";
 
 /** What the rules share while they work on one response. */
 export interface ItemContext extends Toolset, SeenKeys {
@@ -60,12 +57,15 @@ interface SentRequest extends Toolset {
   /** As the backend got it. */
   readonly outgoing: JsonObject;
   readonly carry: CarryState | undefined;
+  /** Whether the rule is in `fix` mode. */
+  readonly fixes: boolean;
+  /** Gives what is known of the server's context, once the backend has accepted the request. */
   readonly promptLimits: (() => PromptLimits | undefined) | undefined;
 }
 
 /** An item rule at work on one response. */
 export interface ItemInspector {
-  inspect(item: JsonObject, place: ItemPlace): ItemChange | undefined;
+  inspect?(call: JsonObject, place: ItemPlace): ItemChange | undefined;
   /**
    * Whether the rule might change an item, going by its `added` event. If no rule might, the item
    * streams live. Left out, `inspect` is asked about the item as that event shows it, unless it is
@@ -82,42 +82,26 @@ export interface ItemInspector {
   carry?(delivered: readonly JsonObject[]): Partial<CarryState>;
 }
 
-/** Keeps, hides or replaces whole output items. */
+/** Keeps, hides or replaces the calls that the client runs. */
 export interface ItemRule<FromRequest = unknown> extends Rule {
-  /** Default: calls only. */
-  readonly sees?: readonly ItemKind[];
   /** The rule reads only a call's name, so it also applies to a call that never finished. */
   readonly namesOnly?: true;
   /** The rule makes a call run that otherwise would not. `harmOfRepair` checks its result. */
   readonly isRepair?: true;
   /** Takes what the rule needs from the request, which is not kept while the reply streams. */
   readRequest?(sent: SentRequest): FromRequest;
-  start(context: ItemContext, fromRequest: FromRequest | undefined): ItemInspector;
+  start?(context: ItemContext, fromRequest: FromRequest | undefined): ItemInspector;
+  /**
+   * Finds calls in the text of a completed response. The other hooks then see them like any others.
+   *
+   * @param message The text of the last message. Its `tail` is cut out if any call is given.
+   */
+  findCalls?(
+    message: Scanner,
+    output: readonly JsonObject[],
+    fromRequest: FromRequest,
+  ): ItemChange | undefined;
 }
-
-/** Finds calls in the text of a completed response. The item rules then see them like any others. */
-export interface TextRule extends Rule {
-  /** @param request As the backend gets it. The rule must keep no more of it than it needs. */
-  start(
-    request: JsonObject,
-    context: {
-      /** As the client sent it. */
-      readonly sent: JsonObject;
-      readonly fixes: boolean;
-      readonly report: (found: Explanation, tool?: string) => void;
-    },
-  ): FindCalls;
-}
-
-/**
- * @param message The text of the last message. Its `tail` is cut out if any call is given.
- * @param seed What to make ids from, so that they differ between turns but not between reads.
- */
-export type FindCalls = (
-  message: Scanner,
-  output: readonly JsonObject[],
-  seed: unknown,
-) => JsonObject[];
 
 /** What the events so far have shown of one output item. */
 export interface ItemView {
@@ -189,7 +173,7 @@ export interface StreamRule extends Rule, Explanation {
   /** Any event, as it leaves for the client. */
   outgoing?(event: JsonObject, view: ResponseView): JsonObject;
   /** What holds an error: the body of a refusal, an `error` event or a failed response. */
-  error?(holder: JsonObject): JsonObject;
+  error?(holder: JsonObject, status?: number): JsonObject;
   /** Whether a terminal event waits to see if an `error` event follows it. */
   awaitsError?(terminal: JsonObject): boolean;
   /** That terminal event, given the `error` event after it or before it. */

@@ -21,11 +21,14 @@ export interface Rule {
   readonly isRoutine?: boolean | undefined;
   /** Where no profile asks for it, it runs in `report` mode, and is not off. */
   readonly reportsByDefault?: true;
+  /** It can change nothing, so `fix` means `report`. */
+  readonly onlyReports?: true;
 }
 
-/** The two halves of a finding's message. Without a remedy the rule only reports. */
+/** The two halves of a finding's message. */
 export interface Explanation {
   readonly problem: string;
+  /** What the rule does about it in `fix` mode. Left out, it does nothing. */
   readonly remedy?: string | undefined;
   readonly isRoutine?: boolean | undefined;
 }

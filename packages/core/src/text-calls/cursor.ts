@@ -1,7 +1,8 @@
 // Reads markup from text that may still be arriving, so "not yet" is an answer beside "no".
 import { textNestsDeeperThan } from "../json/depth.js";
 import { parseJson } from "../json/lossless.js";
-import { MAX_DEPTH } from "../tools/operation.js";
+import { scan } from "../json/scan.js";
+import { MAX_DEPTH } from "../operations/operation.js";
 
 /** Thrown where the text ends and could still go on to fit. */
 export const UNFINISHED: Error = new Error("unfinished");
@@ -79,16 +80,9 @@ export class Cursor {
     this.blanks();
     const { text, at: start } = this;
     if (!this.eat("{") && !this.eat("[")) throw MISMATCH;
-    let isInString = false;
-    for (let depth = 1; depth > 0; this.at++) {
-      if (this.isAtEnd) throw UNFINISHED;
-      const char = text[this.at];
-      if (char === '"') isInString = !isInString;
-      else if (isInString) this.at += char === "\\" ? 1 : 0;
-      else if (char === "{" || char === "[") depth++;
-      else if (char === "}" || char === "]") depth--;
-      else if (char === "<" || char === "`") throw MISMATCH;
-    }
+    const end = scan(text, (char, depth) => depth === 0 || char === "<" || char === "`", start);
+    this.at = end < 0 ? text.length : end + 1;
+    if (end < 0) throw UNFINISHED;
     const json = text.slice(start, this.at);
     if (textNestsDeeperThan(MAX_DEPTH, json) || parseJson(json) === undefined) throw MISMATCH;
     return json;

@@ -4,8 +4,8 @@ import { parseJson } from "../json/lossless.js";
 import { asList, asObject, isObject, type JsonObject } from "../json/values.js";
 import { isNamedKind, labelOf } from "../protocol/identity.js";
 import { type Declared, identityOf, listDeclaredBy, membersOf } from "../tools/declarations.js";
-import { MAX_DEPTH } from "../tools/operation.js";
-import { SchemaTypes } from "../tools/schema-types.js";
+import { MAX_DEPTH } from "../operations/operation.js";
+import { SchemaTypes } from "../schema/types.js";
 import { isAllowed } from "../tools/tool-choice.js";
 import type { Parameter, WrittenCall } from "./syntaxes.js";
 

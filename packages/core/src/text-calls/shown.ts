@@ -1,5 +1,5 @@
 // Tells markup that the model only shows from markup that it means: an echo, or an example.
-import { remembered } from "../json/lasting.js";
+import { memoized } from "../json/memoize.js";
 import { asText, type JsonObject, objectsIn } from "../json/values.js";
 import { isUserMessage, textIn } from "../protocol/outputs.js";
 import { isModelOutput } from "../protocol/pairing.js";
@@ -25,7 +25,7 @@ export function asksAboutCalls({ input }: JsonObject): boolean {
 export const shownMarkup = ({ instructions, input }: JsonObject): string[] => [
   ...markupIn([instructions, asText(input)]),
   ...objectsIn(input)
-    .filter((item) => remembered(hasMarkup, item))
+    .filter((item) => memoized(hasMarkup, item))
     .flatMap(markupInItem),
 ];
 

@@ -1,18 +1,18 @@
 import { pushAt } from "../multimap.js";
 import {
-  type DeclarationList,
-  type Declared,
-  identityOf,
-  isClientSearch,
-  membersOf,
-} from "./declarations.js";
-import {
   addressOf,
   isNamedKind,
   isWrapperTool,
   keyOf,
   type ToolIdentity,
 } from "../protocol/identity.js";
+import {
+  type DeclarationList,
+  type Declared,
+  identityOf,
+  isClientSearch,
+  membersOf,
+} from "./declarations.js";
 
 export type CatalogTool = ToolIdentity & Declared;
 

@@ -80,3 +80,13 @@ export class DeclarationLists {
 /** A search that the client runs. Any other `tool_search` is hosted. */
 export const isClientSearch = ({ type, execution }: JsonObject): boolean =>
   type === "tool_search" && execution === "client";
+
+/** The same function with its `parameters` edited, or `undefined` if that changes nothing. */
+export function editParameters(
+  tool: Declared,
+  edit: (parameters: JsonObject) => JsonObject,
+): Declared | undefined {
+  const { type, parameters } = tool.declaration;
+  if (type !== "function" || !isObject(parameters)) return undefined;
+  return redeclare(tool, { parameters: edit(parameters) });
+}

@@ -24,7 +24,7 @@ const breakOf = (earlier: object, later: object, relation: "turn" | "fork" = "tu
 
 test("cache-break is on by default and changes no request", () => {
   const guard = createGuard();
-  expect(guard.rules().find(({ id }) => id === "cache-break")?.mode).toBe("fix");
+  expect(guard.rules().find(({ id }) => id === "cache-break")?.mode).toBe("report");
   expect(send(guard, turn).request).toBe(turn);
 });
 

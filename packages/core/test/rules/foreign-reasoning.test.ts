@@ -1,7 +1,7 @@
 import { request } from "@callward/fixtures";
 import { expect, test } from "vitest";
-import { createGuard } from "../../src/index.js";
-import { said, send, testRequestRule } from "../support/request.js";
+import { createGuard, type Needs } from "../../src/index.js";
+import { said, testRequestRule } from "../support/request.js";
 
 const thought = (id: string, fields = {}) => ({ type: "reasoning", id, summary: [], ...fields });
 const sealed = (id: string, encrypted_content: string) => thought(id, { encrypted_content });
@@ -10,16 +10,12 @@ const history = (...thoughts: object[]) => thoughts.flatMap((each) => [said("Go.
 const guard = createGuard();
 
 /** The reasoning that is left after these refusals, and the repairs that they brought. */
-function after(
-  thoughts: object[],
-  refusals: string[],
-  repairs: readonly string[] = [],
-  fields = {},
-) {
-  const body = request({ input: history(...thoughts), ...fields });
-  let sent = send(guard, body, { repairs });
-  for (const refusal of refusals) sent = send(guard, body, { repairs: sent.repairs, refusal });
-  return { ids: sent.request.input.flatMap(({ id }) => id ?? []), repairs: sent.repairs };
+function after(thoughts: object[], refusals: string[], needs: readonly Needs[] = [], fields = {}) {
+  const turn = guard.open(request({ input: history(...thoughts), ...fields }), { needs });
+  for (const body of refusals) turn.refused({ status: 400, body });
+  const ids = turn.request.input.flatMap(({ id }) => id ?? []);
+  turn.accepted();
+  return { ids, repairs: turn.learned };
 }
 
 const undecrypted = (name: string) => `The encrypted content ${name} could not be verified.`;

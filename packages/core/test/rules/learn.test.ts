@@ -13,9 +13,9 @@ import {
 } from "@callward/fixtures";
 import { describe, expect, test } from "vitest";
 import { createGuard } from "../../src/index.js";
-import { send } from "../support/request.js";
+import { asLessons, send } from "../support/request.js";
 
-const guard = createGuard({ rules: { learn: "fix" } });
+const guard = createGuard();
 const call = functionCall("read", { path: "a" });
 const properties = {
   format: { type: "string", pattern: "^(?!x)", maxLength: 9 },
@@ -249,26 +249,25 @@ describe("nothing is learned from", () => {
 });
 
 test("a path is read against the request that the backend got", () => {
-  const lessons = [{ dropTools: ["web_search"] }];
   const sent = send(guard, rich, {
-    lessons,
+    ...asLessons({ dropTools: ["web_search"] }),
     refusal: { status: 400, body: error("No.", "tools[4].type") },
   });
-  expect(sent.lessons).toEqual([...lessons, { dropTools: ["file_search"] }]);
+  expect(sent.lessons).toEqual([{ dropTools: ["file_search"] }]);
 });
 
 test.each([
   [{ tool_choice: { type: "web_search" } }],
   [{ tool_choice: { type: "allowed_tools", mode: "required", tools: [{ type: "web_search" }] } }],
-  [{ tool_choice: "required", tools: [{ type: "web_search" }] }],
+  [{ tool_choice: "required", tools: [{ type: "web_search" }], input: "Search." }],
 ])("no lesson, new or old, takes away a forced tool: %j", (fields) => {
   const forced = { ...rich, ...fields };
   expect(lessonsOf("Unsupported tool: 'web_search'", 400, forced)).toEqual([]);
-  expect(send(guard, forced, { lessons: [{ dropTools: ["web_search"] }] }).request).toBe(forced);
+  expect(send(guard, forced, asLessons({ dropTools: ["web_search"] })).request).toBe(forced);
 });
 
 test.each([
-  [{}, []],
+  [{ rules: { learn: "off" } }, []],
   [{ rules: { learn: "fix", "flatten-namespaces": "off" } }, []],
   [{ rules: { learn: "fix", "flatten-namespaces": "report" } }, ["flatten-namespaces"]],
   [{ rules: { learn: "report" } }, ["learn"]],
@@ -283,7 +282,7 @@ test.each([
 });
 
 test("a later read restores the names that a lesson changed", () => {
-  const { reply } = send(guard, { ...rich, store: true }, { lessons: [GROUPS] });
+  const { reply } = send(guard, { ...rich, store: true }, asLessons(GROUPS));
   const stored = response([functionCall("mcp__wiki__find")]);
   const first = reply.respond(stored);
   const plain = createGuard({ rules: { "call-name": "off" } });

@@ -8,8 +8,8 @@ export function sendAsChat(switches: Switches, fields: Fields) {
     profile: "p",
     profiles: [{ name: "p", dialect: "chat", ...switches }],
   });
-  const { chatRequest, findings } = send(guard, request(fields));
-  return { body: chatRequest, rules: findings.map(({ rule }) => rule) };
+  const { outgoing, findings } = send(guard, request(fields));
+  return { body: JSON.parse(outgoing.body ?? ""), rules: findings.map(({ rule }) => rule) };
 }
 
 export const round = (id: string) => [

@@ -2,19 +2,48 @@ import { type Fields, type Item, type RequestBody, request, type Tool } from "@c
 import { expect, test } from "vitest";
 import {
   createGuard,
-  type ExchangeOptions,
   type Finding,
   type Guard,
   type Profile,
+  type Refusal,
+  type Switches,
+  type TurnOptions,
 } from "../../src/index.js";
 import { frozen } from "./frozen.js";
 
-/** What the backend gets for this request, with the findings and the guard of its reply. */
-export function send<Body extends object>(guard: Guard, body: Body, options?: ExchangeOptions) {
-  const findings: Finding[] = [];
-  const onFinding = (finding: Finding) => findings.push(finding);
-  return { ...guard.open(frozen(body), { ...options, onFinding }), findings };
+export interface SendOptions extends TurnOptions {
+  /** What the backend answers the first attempt with. A string is the message of a 400. */
+  readonly refusal?: string | Refusal | undefined;
 }
+
+/** The attempt that the backend accepts, with the turn's findings and the guard of its reply. */
+export function send<Body extends object>(
+  guard: Guard,
+  body: Body,
+  { refusal, ...options }: SendOptions = {},
+) {
+  const turn = guard.open(frozen(body), options);
+  if (refusal) turn.refused(typeof refusal === "string" ? { status: 400, body: refusal } : refusal);
+  const { request: sent, outgoing, problem, reply } = turn;
+  turn.accepted();
+  const { learned } = turn;
+  const lessons = learned.flatMap(({ source, ...switches }) =>
+    source === "lesson" ? switches : [],
+  );
+  return {
+    request: sent,
+    outgoing,
+    problem,
+    reply,
+    learned,
+    lessons,
+    findings: turn.findings as Finding[],
+  };
+}
+
+export const asLessons = (...lessons: Switches[]): SendOptions => ({
+  needs: lessons.map((lesson) => ({ ...lesson, source: "lesson" })),
+});
 
 export const namesIn = (tools: readonly Tool[] = []): string[] =>
   tools.map((tool) => tool.name ?? tool.type);
@@ -34,8 +63,8 @@ export const said = (...texts: string[]): Item => ({
 interface Table<Value> {
   /** Switches beside the rule itself. */
   profile?: Omit<Profile, "name">;
-  changes: Record<string, [given: Value, want: Value, options?: ExchangeOptions]>;
-  leaves: Record<string, [given: Value, options?: ExchangeOptions]>;
+  changes: Record<string, [given: Value, want: Value, options?: SendOptions]>;
+  leaves: Record<string, [given: Value, options?: SendOptions]>;
 }
 
 /**
@@ -49,7 +78,7 @@ function testRule<Value>(id: string, table: Table<Value>, asFields: (value: Valu
     rules: { [id]: "fix" as const },
   };
   const guard = createGuard(settings);
-  const rehearsal = createGuard({ ...settings, dryRun: true });
+  const dryRun = createGuard({ ...settings, dryRun: true });
 
   for (const [name, [given, want, options]] of Object.entries(table.changes)) {
     test(`${id} ${name}`, () => {
@@ -59,7 +88,7 @@ function testRule<Value>(id: string, table: Table<Value>, asFields: (value: Valu
       expect(fixed.findings).toContainEqual(expect.objectContaining({ rule: id, action: "fixed" }));
       expect(send(guard, fixed.request, options).request).toBe(fixed.request);
 
-      const reported = send(rehearsal, body, options);
+      const reported = send(dryRun, body, options);
       expect(reported.request).toBe(body);
       expect(new Set(reported.findings.map(({ action }) => action))).toEqual(new Set(["reported"]));
     });

@@ -1,4 +1,5 @@
 import type { Chain } from "@callward/core";
+import { LRUCache } from "lru-cache";
 import type { ChainRecord, Records } from "./records.js";
 
 /** The backend closes a WebSocket after an hour, so one never reaches this many responses. */
@@ -9,15 +10,18 @@ export class ChainStore {
   readonly records: Records;
   /** A WebSocket can continue a response that the backend does not store, so it keeps its own. */
   readonly isConnection: boolean;
-  readonly #local = new Map<string, ChainRecord>();
+  readonly #local: LRUCache<string, ChainRecord> | undefined;
 
   constructor(records: Records, lifetime: "request" | "connection") {
     this.records = records;
     this.isConnection = lifetime === "connection";
+    if (this.isConnection) {
+      this.#local = new LRUCache({ maxSize: MAX_LOCAL_RECORDS, sizeCalculation: () => 1 });
+    }
   }
 
   async load({ kind, id }: Chain): Promise<ChainRecord | undefined> {
-    return (kind === "response" && this.#local.get(id)) || this.records.load(kind, id);
+    return (kind === "response" && this.#local?.get(id)) || this.records.load(kind, id);
   }
 
   /** @param request Whether the backend stores the response, and the chain that it continues. */
@@ -27,13 +31,12 @@ export class ChainStore {
     request: { readonly isStored: boolean; readonly continued: Chain | undefined },
   ): Promise<void> {
     const { isStored, continued } = request;
-    if (this.isConnection) {
-      const local = this.#local;
+    const local = this.#local;
+    if (local) {
       // Each fingerprint holds the whole chain, so keeping them all would take quadratic memory.
       const previous = continued && local.get(continued.id);
       if (previous) local.set(continued.id, { carry: previous.carry });
       local.set(responseId, record);
-      if (local.size > MAX_LOCAL_RECORDS) local.delete(local.keys().next().value ?? "");
     }
     await Promise.all([
       isStored && this.records.save("response", responseId, record),

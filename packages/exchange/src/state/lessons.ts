@@ -1,5 +1,5 @@
-import type { Finding, Switches } from "@callward/core";
-import { explainLesson } from "@callward/core/internal";
+import type { Switches } from "@callward/core";
+import { digest } from "@callward/core/internal";
 import type { Records, Stored } from "./records.js";
 
 /** A backend that was upgraded gets its features back. If not, the price is one refusal a day. */
@@ -21,18 +21,15 @@ export class LessonStore {
     return (await this.#current()).map(({ switches }) => switches);
   }
 
-  /** Gives a finding for each lesson that no other turn has added in the meantime. */
-  async add(lessons: readonly Switches[]): Promise<Finding[]> {
+  /** Adds those that no other turn has added in the meantime, and gives all. */
+  async add(lessons: readonly Switches[]): Promise<Switches[]> {
     const current = await this.#current();
-    const known = new Set(current.map(({ switches }) => keyOf(switches)));
-    const fresh = lessons.filter((lesson) => !known.has(keyOf(lesson)));
+    const known = new Set(current.map(({ switches }) => digest(switches)));
+    const fresh = lessons.filter((lesson) => !known.has(digest(lesson)));
     const added = fresh.map((switches) => ({ switches, time: Date.now() }));
-    await this.#records.save("lessons", this.#id, [...current, ...added].slice(-MAX_LESSONS));
-    return fresh.map(explainLesson).map(({ problem, remedy }) => ({
-      rule: "learn",
-      action: "fixed",
-      message: `${problem}; ${remedy}.`,
-    }));
+    const all = [...current, ...added].slice(-MAX_LESSONS);
+    await this.#records.save("lessons", this.#id, all);
+    return all.map(({ switches }) => switches);
   }
 
   async #current(): Promise<Stored<"lessons">> {
@@ -40,6 +37,3 @@ export class LessonStore {
     return stored.filter(({ time }) => Date.now() - time < LIFETIME_MS);
   }
 }
-
-/** The store gives a lesson back with its members in another order. */
-const keyOf = (lesson: Switches): string => JSON.stringify(lesson, Object.keys(lesson).sort());

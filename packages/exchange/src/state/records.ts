@@ -13,6 +13,7 @@ const fingerprint = z.custom<Fingerprint>(
     typeof (asObject(value)?.key ?? "") === "string",
 );
 
+/** The needs of a thread: rule ids, and targets, which have a colon. */
 const repairs = z.array(z.string()).readonly();
 
 const chain = z.object({
@@ -31,8 +32,8 @@ const RECORDS = {
     /** Codex counts compactions in this. */
     window: z.number().optional(),
     inheritedKey: z.string().optional(),
-    /** Older releases wrote this, for every model. It is now left empty. */
-    repairs,
+    /** Older releases wrote this, for every model. */
+    repairs: repairs.optional(),
     repairsByModel: z.array(z.tuple([z.string(), repairs])).optional(),
   }),
   /** By thread and model: the size of the last prompt. */

@@ -32,14 +32,14 @@ const ALWAYS_IN_SCOPE = /(key|token|secret|password|auth|authorization|jwt|jwt-a
  */
 export function credentialScope(
   header: (name: string) => string | undefined,
-  request?: { readonly headerNames: Iterable<string>; readonly query: string },
+  request: { readonly headerNames: Iterable<string>; readonly query: string },
 ): string {
   const usual = USUAL_HEADERS.map((name) => header(name) ?? "");
-  const headers = [...(request?.headerNames ?? ["x-goog-api-key"])]
+  const headers = [...request.headerNames]
     .filter((name) => !USUAL_HEADERS.includes(name))
     .map((name): Pair => [name, header(name) ?? ""])
     .filter((pair) => pair[1] !== "" && isCallers(pair));
-  const query = [...new URLSearchParams(request?.query)].filter(isCallers);
+  const query = [...new URLSearchParams(request.query)].filter(isCallers);
 
   const found = [...usual, ...linesOf(headers.filter(isAlways), query.filter(isAlways))];
   if (found.some(Boolean)) return found.join("\n");

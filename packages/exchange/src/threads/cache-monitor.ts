@@ -1,13 +1,15 @@
-import { type Divergence, type Finding, type Fingerprint, findCacheBreak } from "@callward/core";
-import { MAX_TOOL_LENGTH } from "@callward/core/internal";
+import {
+  type Divergence,
+  type Explanation,
+  findCacheBreak,
+  type Fingerprint,
+} from "@callward/core";
 import type { TokenUsage } from "../turn-record.js";
 import type { Thread } from "./find-thread.js";
 
 export interface CacheBreak extends Divergence {
   readonly isFork: boolean;
 }
-
-export type Tokens = Omit<TokenUsage, "isCacheBreak"> & { readonly isCacheUnknown?: true };
 
 /** Compares with the thread's last turn, or on its first turn with the other side of its fork. */
 export function cacheBreakIn(
@@ -39,10 +41,10 @@ const CAUSES: Record<Divergence["kind"], string> = {
 
 const count = (amount: number): string => amount.toLocaleString("en-US");
 
-function costOf(tokens: Tokens | undefined): string {
+function costOf(tokens: TokenUsage | undefined): string {
   if (!tokens?.inputTokens || tokens.isCacheUnknown) return "the cost in tokens is unknown";
   const { inputTokens, cachedTokens } = tokens;
-  // A rule may have filled in this nought, so it is not stated as a fact.
+  // Some servers report a nought whatever they cached, so it is not stated as a fact.
   if (cachedTokens === 0) {
     return `none of ${count(inputTokens)} input tokens were reported as cached`;
   }
@@ -50,16 +52,11 @@ function costOf(tokens: Tokens | undefined): string {
   return `${count(missed)} of ${count(inputTokens)} input tokens were not cached`;
 }
 
-export function cacheBreakFinding(found: CacheBreak, tokens: Tokens | undefined): Finding {
-  const { kind, path, tool, lost, isFork } = found;
+export function explainCacheBreak(found: CacheBreak, tokens: TokenUsage | undefined): Explanation {
+  const { kind, path, lost, isFork } = found;
   const since = isFork ? "Between the parent and this fork" : "Since the last turn";
   // The client chose the field's name, and no real one is this long.
   const place = path.replace(/^\$\.?/, "").slice(0, 64);
   const loss = `${Math.round(100 * lost)}% of the earlier prompt cannot come from the cache`;
-  return {
-    rule: "cache-break",
-    action: "reported",
-    message: `${since}, ${CAUSES[kind]} (${place}), so ${loss}; ${costOf(tokens)}.`,
-    ...(tool && { tool: tool.slice(0, MAX_TOOL_LENGTH) }),
-  };
+  return { problem: `${since}, ${CAUSES[kind]} (${place}), so ${loss}; ${costOf(tokens)}` };
 }

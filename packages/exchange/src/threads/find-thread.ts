@@ -1,9 +1,12 @@
 import { chainOf, type Guard, lineageOf } from "@callward/core";
-import { asText, type JsonObject } from "@callward/core/internal";
+import {
+  asText,
+  type CodexMetadata,
+  codexMetadataOf,
+  type JsonObject,
+} from "@callward/core/internal";
 import type { ExchangeContext } from "../context.js";
 import type { ChainRecord, Records, Stored } from "../state/records.js";
-import { type CodexMetadata, codexMetadataOf } from "./codex-metadata.js";
-import { isRuleOn } from "./rule-modes.js";
 
 /** A request's thread, and the thread that it was forked from. */
 export interface Thread {
@@ -30,10 +33,13 @@ interface ThreadRules {
   readonly followsForks: boolean;
 }
 
-const threadRulesOf = (guard: Guard): ThreadRules => ({
-  comparesPrefixes: isRuleOn(guard, "cache-break"),
-  followsForks: isRuleOn(guard, "cache-break") || isRuleOn(guard, "fork-cache-key"),
-});
+function threadRulesOf(guard: Guard, model: string | undefined): ThreadRules {
+  const comparesPrefixes = guard.modeOf("cache-break", model) !== "off";
+  return {
+    comparesPrefixes,
+    followsForks: comparesPrefixes || guard.modeOf("fork-cache-key", model) !== "off",
+  };
+}
 
 export const spawnId = (origin: string | undefined, spawn: string): string => `${origin} ${spawn}`;
 
@@ -45,7 +51,7 @@ export async function findThread(
   records: Records,
 ): Promise<Thread | undefined> {
   const metadata = codexMetadataOf(request, header);
-  const rules = threadRulesOf(guard);
+  const rules = threadRulesOf(guard, asText(request.model));
   const lineage = lineageOf(request.input);
   const origin = continued?.thread?.origin ?? lineage.origin;
   const namedId = metadata.threadId ?? continued?.thread?.id;

@@ -4,7 +4,8 @@ import type { Records } from "../state/records.js";
 
 /** Gathers what `cut-prompt` needs: the model's context size, and the size of the thread's last prompt. */
 export class PromptSizes {
-  limits: PromptLimits | undefined;
+  #limits: PromptLimits | undefined;
+  readonly limits = (): PromptLimits | undefined => this.#limits;
   readonly #models: ModelFacts;
   readonly #model: string;
   readonly #records: Records;
@@ -25,7 +26,7 @@ export class PromptSizes {
       this.#models.contextSizeOf(this.#model),
       this.#id ? this.#records.load("prompt", this.#id) : undefined,
     ]);
-    this.limits = contextSize ? { contextSize, last } : undefined;
+    this.#limits = contextSize ? { contextSize, last } : undefined;
   }
 
   /** Call for a prompt that the model read whole. */

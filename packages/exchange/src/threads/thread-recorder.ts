@@ -1,14 +1,15 @@
 import {
   chainOf,
-  type Finding,
   type Fingerprint,
   fingerprintOf,
   fingerprintWithOutput,
   lineageOf,
+  type Needs,
+  type RuleId,
 } from "@callward/core";
 import { asText, type JsonObject } from "@callward/core/internal";
 import type { ChainRecord, Records, Stored } from "../state/records.js";
-import { type CacheBreak, cacheBreakFinding, cacheBreakIn, type Tokens } from "./cache-monitor.js";
+import { type CacheBreak, cacheBreakIn } from "./cache-monitor.js";
 import { spawnId, type Thread } from "./find-thread.js";
 
 /** A thread seldom changes its model, and its record must stay small. */
@@ -17,12 +18,26 @@ const MAX_MODEL_LENGTH = 256;
 
 const modelKey = (model: unknown): string => asText(model)?.slice(0, MAX_MODEL_LENGTH) ?? "";
 
-/** The history repairs that this model needs. A record from an older release names no model. */
-export const repairsOf = (
-  record: Stored<"thread"> | undefined,
-  model: unknown,
-): readonly string[] | undefined =>
-  record?.repairsByModel?.find(([name]) => name === modelKey(model))?.[1] ?? record?.repairs;
+/** Forgetting the oldest target costs at most one more refusal. */
+const MAX_TARGETS = 1024;
+
+/** What refusals have shown this thread's history to need, on this model. An older record names no model. */
+export function needsOfThread(record: Stored<"thread"> | undefined, model: unknown): Needs {
+  const own = record?.repairsByModel?.find(([name]) => name === modelKey(model))?.[1];
+  const entries = own ?? record?.repairs ?? [];
+  const targets = entries.filter((entry) => entry.includes(":"));
+  return {
+    source: "thread",
+    rules: entries.filter((entry): entry is RuleId => !entry.includes(":")),
+    targets,
+  };
+}
+
+function entriesOf(needs: readonly Needs[]): string[] {
+  const own = needs.filter(({ source }) => source === "thread");
+  const targets = [...new Set(own.flatMap((each) => each.targets ?? []))].slice(-MAX_TARGETS);
+  return [...new Set(own.flatMap((each) => each.rules ?? [])), ...targets];
+}
 
 /** A request that the backend has taken. */
 export interface AcceptedTurn {
@@ -30,7 +45,7 @@ export interface AcceptedTurn {
   readonly request: JsonObject;
   readonly thread: Thread;
   readonly continued: ChainRecord | undefined;
-  readonly repairs: readonly string[];
+  readonly needs: readonly Needs[];
 }
 
 /** Saves a turn in its thread's record. It lives as long as the reply, so it keeps only hashes. */
@@ -44,7 +59,8 @@ export class ThreadRecorder {
 
   /** @param isContinuable Whether a chained request can continue this one. */
   constructor(turn: AcceptedTurn, isContinuable: boolean, records: Records) {
-    const { request, thread, repairs } = turn;
+    const { request, thread } = turn;
+    const repairs = entriesOf(turn.needs);
     const { id, origin, rules, metadata, record, inheritedKey, newSpawn } = thread;
     const fingerprint = fingerprintFor(turn);
     const isComparable = fingerprint !== undefined && metadata.isTurn;
@@ -61,7 +77,7 @@ export class ThreadRecorder {
       records.save("thread", id, {
         ...(isComparable ? { fingerprint, window: metadata.window } : record),
         inheritedKey,
-        repairs: [],
+        repairs: undefined,
         repairsByModel: repairsByModel.slice(-MAX_MODELS),
       }),
       newSpawn && this.#saveSpawn(newSpawn, { isChild: metadata.parentId !== undefined }),
@@ -87,11 +103,11 @@ export class ThreadRecorder {
     return { id, origin, fingerprint };
   }
 
-  /** The finding for a cache break, once. It waits for the token counts, which show the cost. */
-  takeCacheBreak(tokens: Tokens | undefined): Finding | undefined {
+  /** Gives the request's cache break, once. */
+  takeCacheBreak(): CacheBreak | undefined {
     const found = this.#cacheBreak;
     this.#cacheBreak = undefined;
-    return found && cacheBreakFinding(found, tokens);
+    return found;
   }
 
   #saveSpawn(id: string, { isChild }: { isChild: boolean }): Promise<void> {

@@ -1,16 +1,10 @@
-import { parseJson, printJson, type Reply } from "@callward/core";
-import {
-  createFrameSplitter,
-  encodeFrame,
-  type Frame,
-  FrameTooLargeError,
-  replaceData,
-} from "@callward/sse";
-import { type Ending, endingOfError, endingOfResponse } from "../ending.js";
-import { decoder, encoder, parseObject } from "../json.js";
-import { LimitError, type Limits } from "../limits.js";
-import type { Turn } from "../pipeline.js";
-import { type Framing, Relay } from "../relay.js";
+// Reads a reply's bytes as JSON or as frames, and hands them to the sink that guards them.
+import { parseJson } from "@callward/core";
+import { createFrameSplitter, type Frame, FrameTooLargeError } from "@callward/sse";
+import { encoder } from "../json.js";
+import { LimitError } from "../limits.js";
+import { type Decoding, decodingSink } from "./decoding-sink.js";
+import { eventSink, type Guarding, jsonSink, type Sink } from "./sinks.js";
 
 /**
  * Guards the decoded body of a successful reply, be it JSON or an event stream. Each call gives the
@@ -35,113 +29,65 @@ export interface BodyFilter {
   readonly isStopped: boolean;
 }
 
-export const NOTHING: Uint8Array = new Uint8Array(0);
+const NOTHING = new Uint8Array(0);
 const OPEN_BRACE = 0x7b;
 /** White space, and the bytes of a BOM. */
 const BLANK = new Set([0x09, 0x0a, 0x0d, 0x20, 0xef, 0xbb, 0xbf]);
 
-/** Backends mislabel both kinds of body, or leave the label out, so the first byte decides. */
-export function startOf(chunk: Uint8Array): { start: number; isJson: boolean } {
-  const start = chunk.findIndex((byte) => !BLANK.has(byte));
-  return { start, isJson: chunk[start] === OPEN_BRACE };
-}
-
-/** Gives the error for what a frame splitter or a parser threw at a limit. */
-export function asLimitError(error: unknown, limits: Limits): LimitError {
-  if (error instanceof LimitError) return error;
-  if (!(error instanceof FrameTooLargeError)) throw error;
-  return new LimitError("event", `An event is over ${limits.event} bytes`);
-}
-
-export function createBodyFilter(reply: Reply, turn: Turn, limits: Limits): BodyFilter {
-  let filter: BodyFilter | undefined;
-  return {
-    push(chunk) {
-      if (filter) return filter.push(chunk);
-      const { start, isJson } = startOf(chunk);
-      // A gateway sends white space to keep the connection open, so the client needs it now.
-      if (start < 0) return chunk;
-      const create = isJson ? jsonFilter : eventFilter;
-      filter = create(reply, turn, limits, chunk.subarray(0, start));
-      return filter.push(chunk.subarray(start));
-    },
-    end: (...ending) => (filter ??= eventFilter(reply, turn, limits, NOTHING)).end(...ending),
-    get isStopped() {
-      return filter?.isStopped ?? false;
-    },
-  };
-}
-
-/** @param blanks The white space before the body, which has yet to be given out. */
-function jsonFilter(reply: Reply, turn: Turn, limits: Limits, blanks: Uint8Array): BodyFilter {
-  const chunks = [blanks];
-  let size = 0;
-  return {
-    isStopped: false,
-    push(chunk) {
-      size += chunk.length;
-      if (size > limits.held) {
-        throw new LimitError("held", `The response is over ${limits.held} bytes`);
-      }
-      chunks.push(chunk);
-      return NOTHING;
-    },
-    async end(cause) {
-      let ending: Ending = { outcome: "cut" };
-      try {
-        if (cause) throw cause;
-        const bytes = join(chunks.splice(0));
-        const response = parseObject(decoder.decode(bytes), limits);
-        const guarded = reply.respond(response);
-        if (guarded) ending = endingOfResponse(guarded);
-        return guarded === response ? bytes : encoder.encode(printJson(guarded));
-      } catch (error) {
-        ending = endingOfError(error);
-        throw error;
-      } finally {
-        await turn.finish(ending);
-      }
-    },
-  };
-}
-
-const EVENT_STREAM: Framing<Frame> = {
-  endsAtError: false,
-  bytesOf: (frame) => frame.raw,
-  encode: (data, event, like) => (like ? replaceData(like, data) : encodeFrame({ event, data })),
-};
-
-function eventFilter(reply: Reply, turn: Turn, limits: Limits, blanks: Uint8Array): BodyFilter {
+/** @param decoding Set if the answer is in another dialect than the client's. */
+export function createBodyFilter(guarding: Guarding, decoding?: Decoding): BodyFilter {
+  const { limits } = guarding;
   const splitter = createFrameSplitter({ maxFrameBytes: limits.event });
-  const relay = new Relay(reply, turn, EVENT_STREAM, limits);
-  if (blanks.length > 0) relay.pass(blanks);
+  let sink = decoding && decodingSink(guarding, decoding);
+  /** Backends mislabel both kinds of body, or leave the label out, so the first byte decides. */
+  let form: "json" | "events" | undefined;
+  const chunks: Uint8Array[] = [];
+  let size = 0;
 
-  function read(frames: () => Iterable<Frame>): void {
+  function read(into: Sink, step: () => void): void {
     try {
-      for (const frame of frames()) {
-        relay.read(frame, frame.data);
-      }
+      step();
     } catch (error) {
-      relay.stop(asLimitError(error, limits));
+      if (error instanceof LimitError) into.stop(error);
+      else if (!(error instanceof FrameTooLargeError)) throw error;
+      else into.stop(new LimitError("event", `An event is over ${limits.event} bytes`));
     }
   }
 
   return {
     push(chunk) {
-      read(() => splitter.push(chunk));
-      const due = relay.take();
+      const start = form ? 0 : chunk.findIndex((byte) => !BLANK.has(byte));
+      // A gateway sends white space to keep the connection open, so the client needs it now.
+      if (start < 0) return decoding ? NOTHING : chunk;
+      form ??= chunk[start] === OPEN_BRACE ? "json" : "events";
+      const into = (sink ??= (form === "json" ? jsonSink : eventSink)(
+        guarding,
+        chunk.subarray(0, start),
+      ));
+      const bytes = chunk.subarray(start);
+      read(into, () => {
+        if (form === "events") for (const frame of splitter.push(bytes)) into.frame(frame);
+        else if ((size += bytes.length) <= limits.held) chunks.push(bytes);
+        else throw new LimitError("held", `The response is over ${limits.held} bytes`);
+      });
+      const due = into.take();
       return due instanceof Promise ? due.then(join) : join(due);
     },
-    async end(cause, options) {
+
+    async end(cause, { isClean = false, hasEndMark = true } = {}) {
+      const into = (sink ??= eventSink(guarding, NOTHING));
       let rest: Frame[] = [];
-      if (cause) relay.stop(cause);
-      else read(() => (rest = splitter.end()));
+      if (cause) into.stop(cause);
+      else if (form === "json") read(into, () => into.document(join(chunks.splice(0))));
+      else read(into, () => (rest = splitter.end()).forEach((frame) => into.frame(frame)));
       // A last frame that never got its end shows a cut, however the connection closed.
-      relay.end(options?.isClean && options.hasEndMark !== false && rest.every(isWhole));
-      return join(await relay.take());
+      return join(
+        await into.end({ isClean, isWhole: isClean && hasEndMark && rest.every(isWhole) }),
+      );
     },
+
     get isStopped() {
-      return relay.isStopped;
+      return sink?.isStopped ?? false;
     },
   };
 }
@@ -157,7 +103,7 @@ export const replacingFilter = (text: string): BodyFilter => ({
 });
 
 /** One write for all the frames of a chunk. */
-export function join(parts: readonly Uint8Array[]): Uint8Array {
+function join(parts: readonly Uint8Array[]): Uint8Array {
   if (parts.length <= 1) return parts[0] ?? NOTHING;
   const joined = new Uint8Array(parts.reduce((size, part) => size + part.length, 0));
   let at = 0;

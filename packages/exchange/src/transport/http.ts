@@ -1,15 +1,14 @@
 import { parseJson, printJson } from "@callward/core";
-import { type JsonObject, offersActingTool } from "@callward/core/internal";
+import { type JsonObject, offersActingTool, OVERFLOW_CODE } from "@callward/core/internal";
 import type { ExchangeContext } from "../context.js";
 import { parseRequest } from "../json.js";
 import { DEFAULT_LIMITS } from "../limits.js";
-import { Turn } from "../pipeline.js";
-import type { AnswerHead, Outgoing } from "../retry.js";
+import { codeIn } from "../outcome.js";
+import { Pipeline } from "../pipeline.js";
 import { ChainStore } from "../state/chains.js";
 import { Records } from "../state/records.js";
 import type { Route } from "../turn-record.js";
 import { type BodyFilter, createBodyFilter, replacingFilter } from "./body-filter.js";
-import { asApiError, decodingChat } from "./chat-filter.js";
 
 /**
  * Tells what a request is by the end of its path. Gives `undefined` for one to pass on as it is.
@@ -26,14 +25,16 @@ export function routeOf(method: string, path: string): Route | undefined {
     : undefined;
 }
 
-/** The URL or path of `/chat/completions` beside this one of `/responses`, with the same query. */
-export const chatTarget = (target: string): string =>
-  target.replace(/^([^?#]*)\/responses\/?(?=[?#]|$)/, "$1/chat/completions");
+/** The client's URL or path, changed to go to {@link SendOptions.path}. The query stays. */
+export const targetFor = (target: string, path: string | undefined): string =>
+  path === undefined || path === "/responses"
+    ? target
+    : target.replace(/^([^?#]*)\/responses\/?(?=[?#]|$)/, `$1${path}`);
 
 /** What a transport needs to know of an attempt besides its body. */
 export interface SendOptions {
-  /** If `chat`, the body is for {@link chatTarget} of the request's URL. */
-  readonly dialect?: "chat" | undefined;
+  /** For a request that makes a response: where it goes under the base URL, such as `/chat/completions`. */
+  readonly path: string | undefined;
   /** Whether it would do no harm if the backend got this request twice. */
   isRepeatable(): boolean;
 }
@@ -59,9 +60,6 @@ export interface HttpResult<Answer> {
   readonly contentType?: string;
 }
 
-/** The statuses under which backends refuse something in the request itself. */
-const REFUSALS = new Set([400, 404, 405, 413, 422, 500, 501]);
-
 /**
  * Runs one guarded HTTP turn: loads its state, applies the request rules, sends it, and sends
  * it again for as long as the upstream refuses it for a fault that a rule can repair.
@@ -74,45 +72,46 @@ export async function guardHttp<Answer extends { readonly status: number }>(
 ): Promise<HttpResult<Answer>> {
   const limits = { ...DEFAULT_LIMITS, ...context.limits };
   const chains = new ChainStore(new Records(context), "request");
-  const turn = new Turn(request.route, "http", context, chains);
+  const pipeline = new Pipeline(request.route, "http", context, chains);
 
   let sent: JsonObject | undefined;
-  let isChat = false;
-  let isRewrapped = false;
-  let refusal: unknown;
-
-  function send({ edited, dialect }: Outgoing): Promise<Answer> {
-    isChat = dialect === "chat";
-    return request.send(edited, { dialect, isRepeatable });
-  }
-
-  function isRepeatable(): boolean {
-    return !sent || !(sent.background || sent.conversation || offersActingTool(sent));
-  }
-
-  async function headOf(answer: Answer): Promise<AnswerHead> {
-    const { status } = answer;
-    isRewrapped = false;
-    if (status < 400) return { status };
-    const text = await request.readRefusal(answer);
-    const body = refusalIn(text, limits.depth);
-    refusal = (isChat && asApiError(body)) || body;
-    isRewrapped = refusal !== body;
-    return REFUSALS.has(status) || isChat ? { status, error: refusal } : { status, denial: body };
-  }
-
+  const isRepeatable = (): boolean =>
+    !sent || !(sent.background || sent.conversation || offersActingTool(sent));
   const parse = (): JsonObject | undefined => (sent = parseRequest(request.body, context, limits));
-  const { answer, reply, isResponse, error } = await turn.send(parse, request.body?.length ?? 0, {
-    send,
-    headOf,
-  });
+
+  const { answer, reply, decoder, isResponse, error } = await pipeline.send<Answer>(
+    request.body,
+    parse,
+    {
+      send: (outgoing) =>
+        request.send(outgoing?.body, {
+          path: request.route.kind === "create" ? outgoing?.path : undefined,
+          isRepeatable,
+        }),
+      async headOf(each) {
+        const { status } = each;
+        return status < 400
+          ? { status }
+          : { status, error: refusalIn(await request.readRefusal(each), limits.depth) };
+      },
+    },
+  );
   if (isResponse) {
-    if (isChat) return { answer, ...decodingChat(reply, turn, sent ?? {}, limits) };
-    return { answer, filter: createBodyFilter(reply, turn, limits) };
+    const isStream = sent?.stream === true;
+    const filter = createBodyFilter({ reply, pipeline, limits }, decoder && { decoder, isStream });
+    // A decoded answer goes in the form that the client asked for, whichever the backend chose.
+    const contentType = isStream ? "text/event-stream" : "application/json";
+    return { answer, filter, ...(decoder && { contentType }) };
   }
-  if (!error && !isRewrapped) return { answer, filter: undefined };
-  const filter = replacingFilter(printJson(error ?? refusal));
-  return { answer, filter, status: error ? 400 : answer.status, contentType: "application/json" };
+  if (!error) return { answer, filter: undefined };
+  // Codex would retry a full context under any other status.
+  const status = codeIn(error) === OVERFLOW_CODE ? 400 : answer.status;
+  return {
+    answer,
+    filter: replacingFilter(printJson(error)),
+    status,
+    contentType: "application/json",
+  };
 }
 
 /** JSON that is too deep to print again counts as text, which goes to the client as it came. */

@@ -1,9 +1,9 @@
+import type { Outgoing } from "@callward/core";
 import { asObject, asText, isTerminal, type JsonObject } from "@callward/core/internal";
 import { encoder } from "../json.js";
 import type { Limits } from "../limits.js";
-import type { Turn } from "../pipeline.js";
+import type { AnswerHead, Pipeline } from "../pipeline.js";
 import { type Framing, Relay } from "../relay.js";
-import type { AnswerHead, Outgoing } from "../retry.js";
 
 const MESSAGES: Framing<Uint8Array> = {
   endsAtError: true,
@@ -24,31 +24,36 @@ export const isAnswer = (event: JsonObject): boolean =>
  * delivers messages. This class hands the pipeline the message that is its answer.
  */
 export class SocketTurn {
+  readonly pipeline: Pipeline;
   phase: "sent" | "streaming" | "over" = "sent";
   /** Set once the pipeline has its last answer. */
   relay: Relay<Uint8Array> | undefined;
   #giveAnswer: (head: AnswerHead) => void = () => {};
   #waiter: { resolve(): void; reject(error: unknown): void } | undefined;
 
+  constructor(pipeline: Pipeline) {
+    this.pipeline = pipeline;
+  }
+
   /** Resolves once the request has been sent. */
   start(
-    turn: Turn,
-    { request, size }: { request: JsonObject; size: number },
+    message: Uint8Array,
+    request: JsonObject,
     send: (edited: string | undefined) => void,
     limits: Limits,
   ): Promise<void> {
     const step = this.#nextStep();
-    const sendAndWait = ({ edited }: Outgoing): Promise<AnswerHead> =>
+    const sendAndWait = (outgoing: Outgoing | undefined): Promise<AnswerHead> =>
       new Promise((resolve) => {
         this.#giveAnswer = resolve;
-        send(edited);
+        send(outgoing?.body);
         this.#waiter?.resolve();
       });
-    turn
-      .send(() => request, size, { send: sendAndWait, headOf: (head) => head })
+    this.pipeline
+      .send(message, () => request, { send: sendAndWait, headOf: (head) => head })
       .then(
         ({ reply }) => {
-          this.relay = new Relay(reply, turn, MESSAGES, limits);
+          this.relay = new Relay(reply, this.pipeline, MESSAGES, limits);
           this.#waiter?.resolve();
         },
         (error: unknown) => {

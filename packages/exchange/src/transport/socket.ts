@@ -1,10 +1,9 @@
 import { printJson } from "@callward/core";
-import { isTerminal, type JsonObject } from "@callward/core/internal";
+import { isTerminal, type JsonObject, notify } from "@callward/core/internal";
 import type { ExchangeContext } from "../context.js";
-import { endingOfError } from "../ending.js";
 import { decoder, encoder, parseObject, parseRequest } from "../json.js";
 import { DEFAULT_LIMITS, type Limits } from "../limits.js";
-import { Turn } from "../pipeline.js";
+import { Pipeline } from "../pipeline.js";
 import type { Relay } from "../relay.js";
 import { RequestError } from "../request-error.js";
 import { ChainStore } from "../state/chains.js";
@@ -58,15 +57,17 @@ class Connection implements SocketGuard {
   }
 
   async fromClient(message: Uint8Array): Promise<void> {
-    const turn = new Turn({ kind: "create" }, "websocket", this.#context, this.#chains);
+    const pipeline = new Pipeline({ kind: "create" }, "websocket", this.#context, this.#chains);
     try {
       const request = parseRequest(message, this.#context, this.#limits);
-      if (request?.type === "response.create") return await this.#create(turn, request, message);
+      if (request?.type === "response.create") {
+        return await this.#create(pipeline, request, message);
+      }
       const edited = request?.type === "response.inject" ? this.#inject(request) : request;
       this.#ends.toUpstream(edited === request ? message : encode(edited));
     } catch (error) {
       if (!(error instanceof RequestError)) throw error;
-      await turn.finish(endingOfError(error));
+      await pipeline.fail(error, message);
       this.#ends.toClient(encode({ type: "error", status: error.status, ...error.toJSON() }));
     }
   }
@@ -74,7 +75,10 @@ class Connection implements SocketGuard {
   fromUpstream(message: Uint8Array): void | Promise<void> {
     const text = decoder.decode(message);
     const { only } = this.#lanes;
-    if (only?.current.relay?.ignores(text)) return this.#ends.toClient(message);
+    if (only?.current.relay?.ignores(text)) {
+      notify(only.current.pipeline.tap?.onMessage, message);
+      return this.#ends.toClient(message);
+    }
 
     const event = parseObject(text, this.#limits);
     const lane = event ? this.#lanes.of(event) : only;
@@ -91,12 +95,12 @@ class Connection implements SocketGuard {
     this.#lanes.clear();
   }
 
-  #create(turn: Turn, request: JsonObject, message: Uint8Array): Promise<void> {
+  #create(pipeline: Pipeline, request: JsonObject, message: Uint8Array): Promise<void> {
     if (this.#lanes.turns.filter(({ phase }) => phase !== "over").length >= MAX_OPEN_TURNS) {
       const advice = `${MAX_OPEN_TURNS} requests on this WebSocket await their responses. Send the next when one has ended.`;
       throw new RequestError({ code: "callward_queue_limit", message: advice }, 503);
     }
-    const socketTurn = new SocketTurn();
+    const socketTurn = new SocketTurn(pipeline);
     let isInLane = false;
     const send = (edited: string | undefined): void => {
       // Not sooner, or an event that comes while state loads would be taken for the answer.
@@ -104,7 +108,7 @@ class Connection implements SocketGuard {
       isInLane = true;
       this.#ends.toUpstream(edited === undefined ? message : encoder.encode(edited));
     };
-    return socketTurn.start(turn, { request, size: message.length }, send, this.#limits);
+    return socketTurn.start(message, request, send, this.#limits);
   }
 
   #inject(message: JsonObject): JsonObject {
@@ -114,6 +118,7 @@ class Connection implements SocketGuard {
 
   #receive(lane: Lane, message: Uint8Array, event: JsonObject | undefined): void | Promise<void> {
     const turn = lane.current;
+    notify(turn.pipeline.tap?.onMessage, message);
     if (turn.relay) return this.#relay(turn, message, event);
     if (!event || !isAnswer(event) || turn.phase === "over") return this.#ends.toClient(message);
     const status = typeof event.status === "number" ? event.status : 400;

@@ -3,13 +3,14 @@ import { parseJson } from "../../json/lossless.js";
 import { asObject, isObject, type JsonObject } from "../../json/values.js";
 import { isFinished, payloadText } from "../../protocol/calls.js";
 import { identityOfCall } from "../../protocol/identity.js";
-import { MAX_DEPTH } from "../../tools/operation.js";
-import { meetsSchema } from "../../tools/schema-check.js";
+import { MAX_DEPTH } from "../../operations/operation.js";
+import { meetsSchema } from "../../schema/check.js";
 import type { ItemRule } from "../reply-rule.js";
 
 export const brokenCall: ItemRule = {
   id: "broken-call",
   summary: "Report arguments that are still broken after every repair.",
+  onlyReports: true,
   start: ({ catalog }) => ({
     mayChange: () => false,
     inspect(call) {

@@ -1,7 +1,7 @@
 import { parseJson, patch, printJson } from "../../json/lossless.js";
 import { isObject } from "../../json/values.js";
 import { isFinished } from "../../protocol/calls.js";
-import type { ItemRule, ItemChange } from "../reply-rule.js";
+import type { ItemChange, ItemRule } from "../reply-rule.js";
 
 export const callArguments: ItemRule = {
   id: "call-arguments",

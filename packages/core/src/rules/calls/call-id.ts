@@ -2,7 +2,7 @@ import { digest } from "../../json/digest.js";
 import { patch } from "../../json/lossless.js";
 import { asText } from "../../json/values.js";
 import { isNamedCall, itemIdPrefix } from "../../protocol/calls.js";
-import { repeatDetector } from "../../tools/repeats.js";
+import { repeatDetector } from "../../operations/repeats.js";
 import type { ItemRule } from "../reply-rule.js";
 
 export const callId: ItemRule = {

@@ -1,7 +1,7 @@
 import { parseJson, patch } from "../../json/lossless.js";
 import { asObject } from "../../json/values.js";
 import { identityOfCall } from "../../protocol/identity.js";
-import { repairNumbers } from "../../tools/number-repair.js";
+import { repairNumbers } from "../../repairs/numbers.js";
 import type { ItemRule } from "../reply-rule.js";
 
 /** A quoted number, a fraction or an exponent. Most arguments have none. */

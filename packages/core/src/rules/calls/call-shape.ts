@@ -3,8 +3,8 @@ import { parseJson, patch } from "../../json/lossless.js";
 import { asObject, isObject } from "../../json/values.js";
 import { isFinished } from "../../protocol/calls.js";
 import { identityOfCall } from "../../protocol/identity.js";
-import { MAX_DEPTH } from "../../tools/operation.js";
-import { isUsable, repairShape } from "../../tools/shape-repair.js";
+import { MAX_DEPTH } from "../../operations/operation.js";
+import { isUsable, repairShape } from "../../repairs/shape.js";
 import type { ItemRule } from "../reply-rule.js";
 
 export const callShape: ItemRule = {

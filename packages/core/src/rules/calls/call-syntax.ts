@@ -7,8 +7,8 @@ import { asObject, type JsonObject } from "../../json/values.js";
 import { isFinished } from "../../protocol/calls.js";
 import { identityOfCall } from "../../protocol/identity.js";
 import { splitCall } from "../../protocol/split-call.js";
-import { MAX_DEPTH } from "../../tools/operation.js";
-import { isUsable, repairShape } from "../../tools/shape-repair.js";
+import { MAX_DEPTH } from "../../operations/operation.js";
+import { isUsable, repairShape } from "../../repairs/shape.js";
 import type { ItemRule } from "../reply-rule.js";
 
 /** The parameters of a custom tool that is called as a function. */

@@ -2,11 +2,11 @@ import { digest } from "../../json/digest.js";
 import { asObject, asText, type JsonObject } from "../../json/values.js";
 import { keyOf } from "../../protocol/identity.js";
 import { isAnswer } from "../../protocol/outputs.js";
-import { type Effect, effectOf } from "../../tools/effects.js";
-import { operationOf, toolOf } from "../../tools/operation.js";
+import { type Effect, effectOf } from "../../operations/effects.js";
+import { operationOf, toolOf } from "../../operations/operation.js";
 import { batchIn, isWrapper } from "../../tools/parallel.js";
-import { replayKeyOf } from "../../tools/replays.js";
-import { repeatDetector } from "../../tools/repeats.js";
+import { replayKeyOf } from "../../operations/replays.js";
+import { repeatDetector } from "../../operations/repeats.js";
 import type { ItemChange, ItemContext, ItemPlace, ItemRule } from "../reply-rule.js";
 
 const hidden = (problem: string): ItemChange => ({ problem, remedy: "it was hidden", items: [] });

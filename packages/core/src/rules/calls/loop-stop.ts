@@ -1,7 +1,7 @@
 import type { CarryState } from "../../carry.js";
 import { asList, asText } from "../../json/values.js";
 import { identityOfCall, labelOf } from "../../protocol/identity.js";
-import { anyCallTo, countRejections, rejectionKeysOf } from "../../tools/rejections.js";
+import { anyCallTo, countRejections, rejectionKeysOf } from "../../operations/rejections.js";
 import type { ItemRule } from "../reply-rule.js";
 
 const MAX_REJECTIONS = 5;

@@ -2,7 +2,7 @@ import { patch } from "../../json/lossless.js";
 import { asText, type JsonObject } from "../../json/values.js";
 import { isFinished, isNamedCall, retarget } from "../../protocol/calls.js";
 import { identityOfCall } from "../../protocol/identity.js";
-import { toolOf } from "../../tools/operation.js";
+import { toolOf } from "../../operations/operation.js";
 import { hasGrammar, isPatchTool, PATCH_TOOL, readPatch } from "../../tools/patches.js";
 import type { ItemRule } from "../reply-rule.js";
 
@@ -16,7 +16,7 @@ export const patchScript: ItemRule = {
     const exec = catalog.find(SCRIPT_TOOL);
     // Its description lists the tools that a script can call.
     if (!exec || !asText(exec.declaration.description)?.includes(PATCH_TOOL)) {
-      return { inspect: () => undefined };
+      return { mayChange: () => false };
     }
     const toolFor = (call: JsonObject): unknown => catalog.declarationFor(identityOfCall(call));
     // Codex applies a custom call to `apply_patch` though it is undeclared, but no function call.

@@ -4,7 +4,7 @@ import { isFinished } from "../../protocol/calls.js";
 import { identityOfCall } from "../../protocol/identity.js";
 import type { CatalogTool } from "../../tools/catalog.js";
 import { hasGrammar, isPatchTool, readPatch } from "../../tools/patches.js";
-import { toolOf } from "../../tools/operation.js";
+import { toolOf } from "../../operations/operation.js";
 import type { ItemRule } from "../reply-rule.js";
 
 export const patchText: ItemRule = {

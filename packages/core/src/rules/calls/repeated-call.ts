@@ -1,17 +1,18 @@
+import { MAX_TOOL_LENGTH } from "../../findings.js";
 import { digest } from "../../json/digest.js";
 import { asObject } from "../../json/values.js";
+import { isNamedAsRead, isNamedAsWait } from "../../operations/harmless-names.js";
+import { comparisonFor, isByProgram, operationOf, toolOf } from "../../operations/operation.js";
+import { repeatDetector } from "../../operations/repeats.js";
 import { isNamedCall } from "../../protocol/calls.js";
 import { labelOf } from "../../protocol/identity.js";
-import { isNamedAsRead, isNamedAsWait } from "../../tools/harmless-names.js";
-import { comparisonFor, isByProgram, operationOf, toolOf } from "../../tools/operation.js";
 import { isWrapper } from "../../tools/parallel.js";
-import { repeatDetector } from "../../tools/repeats.js";
 import type { ItemRule } from "../reply-rule.js";
-import { MAX_TOOL_LENGTH } from "../rulebook.js";
 
 export const repeatedCall: ItemRule = {
   id: "repeated-call",
   summary: "Report a repeated call of a tool that `dedupe` does not guard.",
+  onlyReports: true,
   start(context) {
     // Keys of its own, since those of the context are stored with the response.
     const isRepeat = repeatDetector({ seen: new Map(), seenBefore: new Map() });

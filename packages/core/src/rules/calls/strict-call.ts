@@ -1,7 +1,7 @@
 import { asObject } from "../../json/values.js";
 import { isFinished, payloadText } from "../../protocol/calls.js";
 import { identityOfCall, labelOf } from "../../protocol/identity.js";
-import { meetsSchema } from "../../tools/schema-check.js";
+import { meetsSchema } from "../../schema/check.js";
 import type { ItemRule } from "../reply-rule.js";
 
 export const strictCall: ItemRule = {

@@ -5,5 +5,6 @@ export const dropChatFields: RequestRule = {
   id: "drop-chat-fields",
   summary: "Remove the fields of a chat request that the profile lists.",
   isRoutine: true,
-  rewrite: (request, { backend, note }) => withoutFields(request, backend.dropChatFields, note),
+  dialect: "chat",
+  rewrite: (request, { plan, report }) => withoutFields(request, plan.dropChatFields, report),
 };

@@ -5,9 +5,10 @@ export const maxCompletionTokens: RequestRule = {
   id: "max-completion-tokens",
   summary: "Send the output limit of a chat request as `max_completion_tokens`.",
   isRoutine: true,
-  rewrite(request, { note }) {
+  dialect: "chat",
+  rewrite(request, { report }) {
     if (request.max_tokens === undefined) return request;
-    note({
+    report({
       problem: "The backend does not take `max_tokens`",
       remedy: "the limit was sent under its newer name",
     });

@@ -6,11 +6,12 @@ export const reasoningPlaceholders: RequestRule = {
   id: "reasoning-placeholders",
   summary: "Give each assistant message that has no `reasoning_content` a short one.",
   isRoutine: true,
-  rewrite: (request, { note }) =>
+  dialect: "chat",
+  rewrite: (request, { report }) =>
     patch(request, {
       messages: editObjects(asList(request.messages), (message) => {
         if (message.role !== "assistant" || message.reasoning_content) return message;
-        note({
+        report({
           problem: "The backend needs reasoning that an earlier message lacks",
           remedy: "a placeholder was sent",
         });

@@ -9,13 +9,14 @@ export const signaturePlaceholders: RequestRule = {
   id: "signature-placeholders",
   summary: "Mark the first call of a message as another model's, if it has no thought signature.",
   isRoutine: true,
-  rewrite: (request, { note }) =>
+  dialect: "chat",
+  rewrite: (request, { report }) =>
     patch(request, {
       messages: editObjects(asList(request.messages), (message) => {
         if (!Array.isArray(message.tool_calls)) return message;
         const tool_calls = editObjects(message.tool_calls, (call, at) => {
           if (at > 0 || call.extra_content) return call;
-          note({
+          report({
             problem: "The backend needs a signature that an earlier call lacks",
             remedy: "a placeholder was sent",
           });

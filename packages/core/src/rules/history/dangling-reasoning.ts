@@ -1,11 +1,11 @@
 import { editObjects, isObject } from "../../json/values.js";
 import { authorOf } from "../../protocol/item-types.js";
-import type { HistoryRule } from "../request-rule.js";
+import { editingInput, type RequestRule } from "../request-rule.js";
 
-export const danglingReasoning: HistoryRule = {
+export const danglingReasoning: RequestRule = {
   id: "dangling-reasoning",
   summary: "Remove a reasoning item that lost the item after it.",
-  repair(input, { note, wasRefused }) {
+  rewrite: editingInput((input, { report, wasRefused }) => {
     // From the end, since the item after a run of reasoning items decides for them all.
     const isFollowed = input.map(() => false);
     for (let at = input.length - 1; at >= 0; at--) {
@@ -18,8 +18,8 @@ export const danglingReasoning: HistoryRule = {
       if (item.type !== "reasoning") return item;
       // The items of hosted agents interleave, so the next one may be another agent's.
       if ((isFollowed[at] || item.agent) && !wasRefused(item.id)) return item;
-      note({ problem: "A reasoning item lost the item after it", remedy: "it was removed" });
+      report({ problem: "A reasoning item lost the item after it", remedy: "it was removed" });
       return [];
     });
-  },
+  }),
 };

@@ -5,7 +5,7 @@ import { asText, editObjects, type JsonObject } from "../../json/values.js";
 import { isCall } from "../../protocol/calls.js";
 import { isReference, itemType } from "../../protocol/item-types.js";
 import { callIdField, isUserMessage } from "../../protocol/outputs.js";
-import type { HistoryRule } from "../request-rule.js";
+import { editingInput, type RequestRule } from "../request-rule.js";
 
 const REMOVED = { problem: "The history holds an item twice", remedy: "the copy was removed" };
 const UNLABELLED = {
@@ -13,10 +13,10 @@ const UNLABELLED = {
   remedy: "both were kept, the later one without its id",
 };
 
-export const duplicateItems: HistoryRule = {
+export const duplicateItems: RequestRule = {
   id: "duplicate-items",
   summary: "Remove the second copy of an item. Different items that share an id are both kept.",
-  repair(input, { note, wasRefused, document }) {
+  rewrite: editingInput((input, { report, wasRefused, document }) => {
     const isChained = chainOf(document) !== undefined;
     const ids = new ItemIds();
     const calls = new CallIds();
@@ -25,15 +25,15 @@ export const duplicateItems: HistoryRule = {
       const isStored = isChained && wasRefused(item.id);
       const isCopy = ids.holdsCopyOf(item) || calls.repeatsLast(item);
       if (isCopy || (isStored && !isUserMessage(item))) {
-        note(REMOVED);
+        report(REMOVED);
         return [];
       }
       calls.add(item);
       if (ids.claim(item) && !isStored) return item;
-      note(UNLABELLED);
+      report(UNLABELLED);
       return patch(item, { id: undefined });
     });
-  },
+  }),
 };
 
 const ownIdOf = (item: JsonObject): string | undefined =>

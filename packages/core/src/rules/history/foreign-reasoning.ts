@@ -1,20 +1,19 @@
 import { asList, asText, editObjects, type JsonObject } from "../../json/values.js";
-import type { HistoryRule } from "../request-rule.js";
+import { editingInput, type RequestRule } from "../request-rule.js";
 
-/** The target of a refusal of reasoning as text. One such item stands for all of them. */
+/** Set once the backend has refused reasoning that has text. All such reasoning then goes. */
 export const WITH_TEXT = "with text";
-/** Likewise for reasoning that has no encrypted content, and that the backend did not store. */
+/** Set once it has refused reasoning with no encrypted content, which it did not store either. */
 export const UNSEALED = "unsealed";
 
 /** The end of the encrypted content tells items apart, and is cheaper to hash than all of it. */
 export const keyOfReasoning = ({ id, encrypted_content }: JsonObject): unknown =>
   asText(encrypted_content)?.slice(-64) ?? asText(id) ?? "";
 
-export const foreignReasoning: HistoryRule = {
+export const foreignReasoning: RequestRule = {
   id: "foreign-reasoning",
   summary: "Remove the reasoning that another backend wrote, once this one has refused it.",
-  isBackendSpecific: true,
-  repair(input, { note, wasRefused }) {
+  rewrite: editingInput((input, { report, wasRefused }) => {
     const [takesNoText, takesNoUnsealed] = [WITH_TEXT, UNSEALED].map(wasRefused);
     return editObjects(input, (item) => {
       if (item.type !== "reasoning") return item;
@@ -23,11 +22,11 @@ export const foreignReasoning: HistoryRule = {
         (takesNoUnsealed && !item.encrypted_content) ||
         wasRefused(keyOfReasoning(item));
       if (!isForeign) return item;
-      note({
+      report({
         problem: "The backend cannot read some of the earlier reasoning",
         remedy: "it was left out",
       });
       return [];
     });
-  },
+  }),
 };

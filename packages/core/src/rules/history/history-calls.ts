@@ -2,15 +2,15 @@ import { parseJson, patch } from "../../json/lossless.js";
 import { asText, editObjects, isObject } from "../../json/values.js";
 import { isNamedCall, payloadText } from "../../protocol/calls.js";
 import { identityOfCall, isLegalName, labelOf, legalName } from "../../protocol/identity.js";
-import type { HistoryRule } from "../request-rule.js";
+import { editingInput, type RequestRule } from "../request-rule.js";
 
-/** The target of a refusal that is about a name. One refused name stands for all illegal ones. */
+/** Set once the backend has refused a call's name. Every illegal name is then rewritten. */
 export const NAMES = "names";
 
-export const historyCalls: HistoryRule = {
+export const historyCalls: RequestRule = {
   id: "history-calls",
   summary: "Repair a stored call whose name or cut-off arguments get every later turn refused.",
-  repair: (input, { note, catalog, wasRefused, document }) =>
+  rewrite: editingInput((input, { report, catalog, wasRefused, document }) =>
     editObjects(input, (call) => {
       if (!isNamedCall(call)) return call;
       const tool = identityOfCall(call);
@@ -26,10 +26,11 @@ export const historyCalls: HistoryRule = {
       });
       if (repaired !== call) {
         const problem = "A call in the history has a refused name or broken arguments";
-        note({ problem, remedy: "it was rewritten in a legal form" }, labelOf(tool));
+        report({ problem, remedy: "it was rewritten in a legal form" }, labelOf(tool));
       }
       return repaired;
     }),
+  ),
 };
 
 /** Broken arguments are quoted, never completed: the model should see what it really wrote. */

@@ -6,14 +6,14 @@ import { isClientCall, itemIdPrefix } from "../../protocol/calls.js";
 import { isReference, ITEM_TYPES, itemType } from "../../protocol/item-types.js";
 import { callIdField, isOutput } from "../../protocol/outputs.js";
 import { pairCalls } from "../../protocol/pairing.js";
-import type { HistoryRule } from "../request-rule.js";
+import { editingInput, type RequestRule } from "../request-rule.js";
 
 const MAX_ID_LENGTH = 64;
 
-/** The target of a refusal of a reused `call_id`. One such id stands for all of them. */
+/** Set once the backend has refused a reused `call_id`. Every reused one is then renamed. */
 export const REUSED_IDS = "reused ids";
 
-/** The target of a refusal of an id that another backend made. */
+/** Set once the backend has refused an id that another backend made. All such ids then go. */
 export const FOREIGN_IDS = "foreign ids";
 
 /** The id prefixes of the calls that the client can run. */
@@ -21,10 +21,10 @@ const CALL_PREFIXES = new Set(
   [...ITEM_TYPES.values()].flatMap(({ payload, idPrefix }) => (payload && idPrefix) ?? []),
 );
 
-export const historyIds: HistoryRule = {
+export const historyIds: RequestRule = {
   id: "history-ids",
   summary: "Shorten over-long ids, fill an empty `call_id`, and remove an id of the wrong kind.",
-  repair(input, { note, isPartial, wasRefused }) {
+  rewrite: editingInput((input, { report, isPartial, wasRefused }) => {
     const mustBeUnique = wasRefused(REUSED_IDS);
     const mustBeOwn = wasRefused(FOREIGN_IDS);
     const pairing = pairCalls(input);
@@ -57,11 +57,14 @@ export const historyIds: HistoryRule = {
         [callIdField(item)]: callIdFor(item, at),
       });
       if (repaired !== item) {
-        note({ problem: "An id in the history is in a refused form", remedy: "it was rewritten" });
+        report({
+          problem: "An id in the history is in a refused form",
+          remedy: "it was rewritten",
+        });
       }
       return repaired;
     });
-  },
+  }),
 };
 
 const shortened = (id: string): string => (id.length > MAX_ID_LENGTH ? `call_${digest(id)}` : id);

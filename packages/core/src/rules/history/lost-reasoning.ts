@@ -3,13 +3,12 @@ import { editObjects } from "../../json/values.js";
 import { isNamedCall } from "../../protocol/calls.js";
 import { authorOf, isReference } from "../../protocol/item-types.js";
 import { answersHostedCall, pairCalls } from "../../protocol/pairing.js";
-import type { HistoryRule } from "../request-rule.js";
+import { editingInput, type RequestRule } from "../request-rule.js";
 
-export const lostReasoning: HistoryRule = {
+export const lostReasoning: RequestRule = {
   id: "lost-reasoning",
   summary: "Remove the id that ties a message or call to a reasoning item which is gone.",
-  isBackendSpecific: true,
-  repair(input, { note, wasRefused }) {
+  rewrite: editingInput((input, { report, wasRefused }) => {
     const pairing = pairCalls(input);
     let followsReasoning = false;
     return editObjects(input, (item, at) => {
@@ -19,11 +18,11 @@ export const lostReasoning: HistoryRule = {
       const canBeTied = item.id !== undefined && (item.role === "assistant" || isNamedCall(item));
       // The items of hosted agents interleave, so their order does not show a loss.
       if (!canBeTied || ((followsReasoning || item.agent) && !wasRefused(item.id))) return item;
-      note({
+      report({
         problem: "An item lost the reasoning before it",
         remedy: "it was sent without its id",
       });
       return patch(item, { id: undefined });
     });
-  },
+  }),
 };

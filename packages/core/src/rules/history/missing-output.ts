@@ -12,7 +12,7 @@ import { identityOfCall, labelOf } from "../../protocol/identity.js";
 import { isReference } from "../../protocol/item-types.js";
 import { outputTypeFor, textOutput } from "../../protocol/outputs.js";
 import { pairCalls } from "../../protocol/pairing.js";
-import type { HistoryRule } from "../request-rule.js";
+import { editingInput, type RequestRule } from "../request-rule.js";
 
 const UNKNOWN = "No output was recorded for this call. It may or may not have run.";
 
@@ -27,10 +27,10 @@ const mayReferToOutput = (item: unknown): boolean =>
 export const mayBeAnswered = (call: JsonObject, request: JsonObject): boolean =>
   call.async === true || asList(request.input).some(mayReferToOutput);
 
-export const missingOutput: HistoryRule = {
+export const missingOutput: RequestRule = {
   id: "missing-output",
   summary: "Answer a call in the history that has no output, saying that its result is unknown.",
-  repair(input, { note, wasRefused }) {
+  rewrite: editingInput((input, { report, wasRefused }) => {
     const { unanswered } = pairCalls(input);
     const lastReference = input.findLastIndex(mayReferToOutput);
     const owed: JsonObject[] = [];
@@ -41,12 +41,12 @@ export const missingOutput: HistoryRule = {
       const output = isMissing && textOutput(outputTypeFor(item.type), item.call_id, UNKNOWN);
       if (output) {
         const problem = "A call in the history has no output";
-        note({ problem, remedy: "one that says so was added" }, labelOf(identityOfCall(item)));
+        report({ problem, remedy: "one that says so was added" }, labelOf(identityOfCall(item)));
         owed.push(patch(output, { caller: item.caller }));
       }
       // Outputs go after the whole batch of calls, which keeps the prefix that a fork shares.
       const isLastOfBatch = !isClientCall(asObject(input[at + 1]) ?? {});
       return isLastOfBatch ? [item, ...owed.splice(0)] : item;
     });
-  },
+  }),
 };

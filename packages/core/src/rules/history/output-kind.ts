@@ -3,19 +3,19 @@ import { isNamedCall } from "../../protocol/calls.js";
 import { identityOfCall, labelOf } from "../../protocol/identity.js";
 import { outputTypeFor, retypeOutput } from "../../protocol/outputs.js";
 import { pairCalls } from "../../protocol/pairing.js";
-import type { HistoryRule } from "../request-rule.js";
+import { editingInput, type RequestRule } from "../request-rule.js";
 
-export const outputKind: HistoryRule = {
+export const outputKind: RequestRule = {
   id: "output-kind",
   summary: "Give an output the kind of the call that it answers.",
-  repair(input, { note, document }) {
+  rewrite: editingInput((input, { report, document }) => {
     const { callOf } = pairCalls(input);
     return editObjects(input, (output, at) => {
       const call = callOf.get(at);
       if (!call || !isNamedCall(call) || output.type === outputTypeFor(call.type)) return output;
       const problem = "An output in the history is of another kind than its call";
-      note({ problem, remedy: "it was given the call's kind" }, labelOf(identityOfCall(call)));
+      report({ problem, remedy: "it was given the call's kind" }, labelOf(identityOfCall(call)));
       return retypeOutput(output, outputTypeFor(call.type), document);
     });
-  },
+  }),
 };

@@ -8,7 +8,7 @@ export const adjacentOutputs: RequestRule = {
   id: "adjacent-outputs",
   summary: "Move whatever stands between a call and its output out of the way.",
   isRoutine: true,
-  rewrite: editingInput((input, { note }) => {
+  rewrite: editingInput((input, { report }) => {
     const { callOf } = pairCalls(input);
     const answered = new Set<unknown>(callOf.values());
     const waiting = new Set<unknown>();
@@ -31,7 +31,7 @@ export const adjacentOutputs: RequestRule = {
 
     const result = keepIfSame(input, [...ordered, ...callsAndOutputs, ...after]);
     if (result !== input) {
-      note({
+      report({
         problem: "An item stands between a call and its output",
         remedy: "the model's went before the call, and any other after the output",
       });

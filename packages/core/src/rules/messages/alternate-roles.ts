@@ -10,7 +10,7 @@ export const alternateRoles: RequestRule = {
   id: "alternate-roles",
   summary: "Join neighbouring messages of one role, and end each round of outputs with a reply.",
   isRoutine: true,
-  rewrite: editingInput((input, { note }) => {
+  rewrite: editingInput((input, { report }) => {
     let run: JsonObject[] = [];
     let followsOutput = false;
     return editObjects(input, (item, at) => {
@@ -24,9 +24,9 @@ export const alternateRoles: RequestRule = {
 
       const [first = item] = run;
       const joined = run.length > 1 ? patch(first, { content: run.flatMap(partsOf) }) : item;
-      if (joined !== item) note({ problem, remedy: "neighbouring messages were joined" });
+      if (joined !== item) report({ problem, remedy: "neighbouring messages were joined" });
       const needsReply = followsOutput && role === "user";
-      if (needsReply) note({ problem, remedy: "a short reply was put after a tool's output" });
+      if (needsReply) report({ problem, remedy: "a short reply was put after a tool's output" });
       run = [];
       followsOutput = false;
       return needsReply ? [assistantMessage("I have the result."), joined] : joined;

@@ -8,10 +8,10 @@ const NOTE = "[An image was here. This model cannot see images.]";
 export const imageNotes: RequestRule = {
   id: "image-notes",
   summary: "Put a note in the place of each image, for a model with no vision.",
-  rewrite: editingInput((input, { note }) => {
+  rewrite: editingInput((input, { report }) => {
     function asNote(part: JsonObject): JsonObject {
       if (part.type !== "input_image") return part;
-      note({
+      report({
         problem: "The model cannot see images",
         remedy: "it got a note in the place of each",
       });

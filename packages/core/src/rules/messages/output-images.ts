@@ -12,7 +12,7 @@ export const outputImages: RequestRule = {
   id: "output-images",
   summary: "Move the images and files in tools' outputs to a user message after the last output.",
   isRoutine: true,
-  rewrite: editingInput((input, { note }) => {
+  rewrite: editingInput((input, { report }) => {
     let moved: unknown[] = [];
     return editObjects(input, (item, at) => {
       if (!isOutput(item)) return item;
@@ -26,7 +26,7 @@ export const outputImages: RequestRule = {
         : item.output;
       const edited = patch(item, { output });
       if (moved.length === 0 || isOutput(asObject(input[at + 1]) ?? {})) return edited;
-      note({
+      report({
         problem: "The backend takes no image or file in a tool's output",
         remedy: "it went in a user message after the last output",
       });

@@ -10,7 +10,7 @@ export const shortCallIds: RequestRule = {
   id: "short-call-ids",
   summary: "Write each `call_id` in the history as nine letters and digits.",
   isRoutine: true,
-  rewrite: editingInput((input, { note }) => {
+  rewrite: editingInput((input, { report }) => {
     // An output whose call is on the server must keep the id that the server knows.
     const issued = new Set<string>();
     return editObjects(input, (item) => {
@@ -18,7 +18,10 @@ export const shortCallIds: RequestRule = {
       if (!id || (id.length === LENGTH && /^[a-z\d]+$/i.test(id))) return item;
       if (isClientCall(item)) issued.add(id);
       if (!issued.has(id)) return item;
-      note({ problem: "The model's template refuses this `call_id`", remedy: "its hash was sent" });
+      report({
+        problem: "The model's template refuses this `call_id`",
+        remedy: "its hash was sent",
+      });
       return patch(item, { call_id: digest(id).slice(0, LENGTH) });
     });
   }),

@@ -8,13 +8,13 @@ export const stringOutputs: RequestRule = {
   id: "string-outputs",
   summary: "Write a tool's output that is a list of texts as one string.",
   isRoutine: true,
-  rewrite: editingInput((input, { note }) =>
+  rewrite: editingInput((input, { report }) =>
     editObjects(input, (item) => {
       const { type, output } = item;
       // A shell's output is a list by definition, even an empty one.
       const isList = isOutput(item) && Array.isArray(output) && type !== "shell_call_output";
       if (!isList || !output.every(isTextPart)) return item;
-      note({ problem: "A tool's output is a list", remedy: "its texts were joined" });
+      report({ problem: "A tool's output is a list", remedy: "its texts were joined" });
       return patch(item, { output: textIn(output) });
     }),
   ),

@@ -15,11 +15,11 @@ export const systemFirst: RequestRule = {
   id: "system-first",
   summary: "Join the leading system and developer messages, and send later ones as the user's.",
   isRoutine: true,
-  rewrite(request, { backend, note }) {
+  rewrite(request, { plan, report }) {
     if (!Array.isArray(request.input)) return request;
     const own = asText(request.instructions);
     // A chain keeps a request's input but not its `instructions`, so text moved there would be lost.
-    const mayBeContinued = request.store !== false && !backend.rules.has(noChains.id);
+    const mayBeContinued = request.store !== false && !plan.needs(noChains);
     const leading = chainOf(request) || (own && mayBeContinued) ? [] : leadingIn(request.input);
     const isSound = !own && leading.length === 1 && leading[0]?.role === "system";
     const text = [own ?? [], leading.map(({ content }) => textIn(content))].flat().join("\n\n");
@@ -29,11 +29,11 @@ export const systemFirst: RequestRule = {
       if (!isSystem(item)) return item;
       if (++seen > leading.length) {
         // Moving it to the start would cost the cached prompt.
-        note({ problem, remedy: "a later one was sent in its place as a user message" });
+        report({ problem, remedy: "a later one was sent in its place as a user message" });
         return patch(item, { role: "user" });
       }
       if (isSound) return item;
-      note({ problem, remedy: "the leading ones were joined" });
+      report({ problem, remedy: "the leading ones were joined" });
       return own || seen > 1 ? [] : { type: "message", role: "system", content: text };
     });
     return patch(request, { input, ...(own && { instructions: text }) });

@@ -22,14 +22,17 @@ export const chainOutputs: RequestRule = {
 };
 
 /** A backend that keeps the chain has only the text of a call that was made from text. */
-function withRecoveredOutputs(request: JsonObject, { note, document }: RequestContext): JsonObject {
+function withRecoveredOutputs(
+  request: JsonObject,
+  { report, document }: RequestContext,
+): JsonObject {
   if (!chainOf(request) || !Array.isArray(request.input)) return request;
   const calls = new Set<unknown>();
   const input = editObjects(request.input, (item) => {
     if (!asText(item.call_id)?.startsWith(RECOVERED_PREFIX)) return item;
     if (!isOutput(item)) calls.add(item.call_id);
     if (calls.has(item.call_id)) return item;
-    note({
+    report({
       problem: "The client answered a call that the model wrote as text",
       remedy: "the output was sent as a message",
     });
@@ -38,9 +41,9 @@ function withRecoveredOutputs(request: JsonObject, { note, document }: RequestCo
   return patch(request, { input });
 }
 
-function answerIssued(given: JsonObject, { carry, note, document }: RequestContext): JsonObject {
+function answerIssued(given: JsonObject, { carry, report, document }: RequestContext): JsonObject {
   const isRenamed = carry?.issuedId && given.previous_response_id === carry.responseId;
-  if (isRenamed) note(RENAMED);
+  if (isRenamed) report(RENAMED);
   const request = isRenamed ? patch(given, { previous_response_id: carry.issuedId }) : given;
   if (!carry?.owed.length) return request;
   const sent =
@@ -55,7 +58,7 @@ function answerIssued(given: JsonObject, { carry, note, document }: RequestConte
   for (const owed of carry.owed) {
     if (owed.sources.length === 0) {
       const isAnswered = byCallId.get(owed.callId)?.type === owed.type;
-      if (!isAnswered) standIns.push(...standIn(owed, note));
+      if (!isAnswered) standIns.push(...standIn(owed, report));
       continue;
     }
     const results = owed.sources.flatMap(({ callId, tool }) => {
@@ -67,7 +70,7 @@ function answerIssued(given: JsonObject, { carry, note, document }: RequestConte
     for (const [at, { output }] of results.entries()) {
       replacements.set(output, at === 0 ? [answer] : []);
     }
-    if (answer !== results[0]?.output) note(ANSWERED, results[0]?.tool);
+    if (answer !== results[0]?.output) report(ANSWERED, results[0]?.tool);
   }
 
   const answered = editObjects(sent, (item) => replacements.get(item) ?? item);
@@ -85,10 +88,10 @@ const ANSWERED = {
   remedy: "the output went to the call that the backend issued",
 };
 
-function standIn(owed: OwedOutput, note: RequestContext["note"]): JsonObject[] {
+function standIn(owed: OwedOutput, report: RequestContext["report"]): JsonObject[] {
   const output = textOutput(owed.type, owed.callId, `This call ${whyNotRun(owed)}`);
   if (!output) return [];
-  note({
+  report({
     problem: "The backend awaits the output of a hidden call",
     remedy: "a stand-in was added",
   });

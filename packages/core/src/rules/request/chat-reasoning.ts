@@ -6,15 +6,13 @@ export const chatReasoning: RequestRule = {
   id: "chat-reasoning",
   summary: "Keep the reasoning that callward packed for a chat backend from any other backend.",
   isRoutine: true,
-  rewrite: editingInput((input, { backend, note }) =>
-    backend.dialect
-      ? input
-      : editObjects(input, (item) => {
-          const plain = item.encrypted_content ? asObject(withoutEnvelope(item)) : item;
-          if (plain === item) return item;
-          const remedy = plain ? "its summary was sent as a message" : "it was left out";
-          note({ problem: "An earlier item was packed for a Chat Completions backend", remedy });
-          return plain ?? [];
-        }),
+  rewrite: editingInput((input, { report }) =>
+    editObjects(input, (item) => {
+      const plain = item.encrypted_content ? asObject(withoutEnvelope(item)) : item;
+      if (plain === item) return item;
+      const remedy = plain ? "its summary was sent as a message" : "it was left out";
+      report({ problem: "An earlier item was packed for a Chat Completions backend", remedy });
+      return plain ?? [];
+    }),
   ),
 };

@@ -6,18 +6,18 @@ export const dropFields: RequestRule = {
   id: "drop-fields",
   summary: "Remove the request fields that the profile lists.",
   isRoutine: true,
-  rewrite: (request, { backend, note }) => withoutFields(request, backend.dropFields, note),
+  rewrite: (request, { plan, report }) => withoutFields(request, plan.dropFields, report),
 };
 
 export const withoutFields = (
   request: JsonObject,
   paths: readonly string[],
-  note: RequestContext["note"],
+  report: RequestContext["report"],
 ): JsonObject =>
   paths.reduce((current, path) => {
     const next = withValue(current, path, undefined);
     if (next !== current) {
-      note({
+      report({
         problem: `The backend does not take \`${path}\``,
         remedy: "it was removed",
         ...(path === "max_output_tokens" && { isRoutine: false }),

@@ -7,15 +7,15 @@ export const dropItemFields: RequestRule = {
   id: "drop-item-fields",
   summary: "Remove the members of input items that the profile lists.",
   isRoutine: true,
-  rewrite: editingInput((input, { backend, note }) =>
-    backend.dropItemFields.reduce((current, path) => {
+  rewrite: editingInput((input, { plan, report }) =>
+    plan.dropItemFields.reduce((current, path) => {
       // A reference is nothing but its id.
       const next = editObjects(current, (item) =>
         isReference(item) && path === "id" ? item : withValue(item, path, undefined),
       );
       if (next !== current) {
         const problem = `The backend does not take \`${path}\` in an item`;
-        note({ problem, remedy: "it was removed from each" });
+        report({ problem, remedy: "it was removed from each" });
       }
       return next;
     }, input),

@@ -9,9 +9,9 @@ export const dropItems: RequestRule = {
   isRoutine: true,
   rewrite: editingInput((input, context) =>
     editObjects(input, (item) => {
-      if (!context.backend.dropItems.some((type) => type === item.type)) return item;
+      if (!context.plan.dropItems.some((type) => type === item.type)) return item;
       if (item.type !== "reasoning") return quoted(item, context.document, context);
-      context.note({
+      context.report({
         problem: "The backend does not take reasoning items",
         remedy: "they were left out",
       });

@@ -11,17 +11,17 @@ export const dropValues: RequestRule = {
   id: "drop-values",
   summary: "Remove the values that the profile lists. An effort becomes the nearest other one.",
   isRoutine: true,
-  rewrite: (request, { backend, note }) =>
-    backend.dropValues.reduce((current, entry) => {
+  rewrite: (request, { plan, report }) =>
+    plan.dropValues.reduce((current, entry) => {
       const path = entry.slice(0, entry.indexOf("="));
       const sent = valueAt(current, path);
       const isOther = (value: unknown): boolean => entryFor(path, value) !== entry;
       const rest = Array.isArray(sent) ? keepIfSame(sent, sent.filter(isOther)) : undefined;
       if (sent === undefined || (rest ? rest === sent : isOther(sent))) return current;
       const nearest = effortsNear(path === EFFORT && sent).find(
-        (effort) => !backend.dropValues.includes(entryFor(path, effort)),
+        (effort) => !plan.dropValues.includes(entryFor(path, effort)),
       );
-      note({
+      report({
         problem: `The backend does not take \`${entry}\``,
         remedy: nearest ? `\`${nearest}\` was sent` : "it was removed",
       });

@@ -5,9 +5,9 @@ export const forkCacheKey: RequestRule = {
   id: "fork-cache-key",
   summary: "Give a forked thread the `prompt_cache_key` of its parent.",
   isRoutine: true,
-  rewrite(request, { cacheKey, note }) {
+  rewrite(request, { cacheKey, report }) {
     if (cacheKey === undefined || cacheKey === request.prompt_cache_key) return request;
-    note({ problem: "A fork lacks its parent's cache key", remedy: "it was given that key" });
+    report({ problem: "A fork lacks its parent's cache key", remedy: "it was given that key" });
     return patch(request, { prompt_cache_key: cacheKey });
   },
 };

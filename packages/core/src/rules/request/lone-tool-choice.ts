@@ -7,12 +7,15 @@ export const loneToolChoice: RequestRule = {
   id: "lone-tool-choice",
   summary: "Remove `tool_choice` from a request that declares no tools.",
   isRoutine: true,
-  rewrite(request, { carry, note }) {
+  rewrite(request, { carry, report }) {
     if (request.tool_choice === undefined || asList(request.tools).length > 0) return request;
     const isDeclaredByItem =
       carry?.declarations.length || asList(request.input).some(listDeclaredBy);
     if (request.prompt || isDeclaredByItem) return request;
-    note({ problem: "The request sets `tool_choice` but has no tools", remedy: "it was removed" });
+    report({
+      problem: "The request sets `tool_choice` but has no tools",
+      remedy: "it was removed",
+    });
     return patch(request, { tool_choice: undefined });
   },
 };

@@ -2,7 +2,7 @@ import { patch } from "../../json/lossless.js";
 import { asList, editObjects, type JsonObject } from "../../json/values.js";
 import { identityOfCall, labelOf } from "../../protocol/identity.js";
 import { textPart } from "../../protocol/outputs.js";
-import { streaksIn } from "../../tools/streaks.js";
+import { streaksIn } from "../../operations/streaks.js";
 import { editingInput, type RequestRule } from "../request-rule.js";
 
 const MIN_STREAK = 24;
@@ -11,7 +11,7 @@ export const loopNote: RequestRule = {
   id: "loop-note",
   summary: "Tell the model when one call has given the same result two dozen times running.",
   // A note depends only on the items before it, so every later request has it in the same place.
-  rewrite: editingInput((input, { catalog, sideEffects, note }) => {
+  rewrite: editingInput((input, { catalog, sideEffects, report }) => {
     if (!sideEffects || input.length < 2 * MIN_STREAK) return input;
     const counts = new Map<JsonObject, number>();
     for (const streak of streaksIn(input, MIN_STREAK, { catalog, sideEffects })) {
@@ -20,7 +20,7 @@ export const loopNote: RequestRule = {
       }
       const last = streak.at(-1);
       if (last) {
-        note(last.output === input.at(-1) ? LOOPING : PAST, labelOf(identityOfCall(last.call)));
+        report(last.output === input.at(-1) ? LOOPING : PAST, labelOf(identityOfCall(last.call)));
       }
     }
     return editObjects(input, (item) => {

@@ -11,13 +11,13 @@ const RANK = { own: 0, inUse: 1, grouped: 2, mcp: 3 };
 export const maxTools: RequestRule = {
   id: "max-tools",
   summary: "Leave out the last MCP and grouped tools, where there are more than the backend takes.",
-  rewrite(request, { backend: { maxTools: limit = Infinity }, catalog, note }) {
+  rewrite(request, { plan: { maxTools: limit = Infinity }, catalog, report }) {
     if (asList(request.tools).length <= limit) return request;
     const tools = ranked(request, catalog);
     const byRank = tools.toSorted((a, b) => a.rank - b.rank);
     const problem = `The backend takes at most ${limit} tools`;
     if (byRank[limit]?.rank === RANK.own) {
-      note({ problem: `${problem}, and the agent has more of its own` });
+      report({ problem: `${problem}, and the agent has more of its own` });
       return request;
     }
     const kept = new Set(byRank.slice(0, limit));
@@ -25,8 +25,8 @@ export const maxTools: RequestRule = {
     for (const { identity } of byRank.slice(limit)) {
       const { namespace } = identity;
       if (namespace === "" || keptGroups.has(namespace)) {
-        note({ problem, remedy: "this one was left out" }, labelOf(identity));
-      } else note({ problem, remedy: "this group was left out" }, namespace);
+        report({ problem, remedy: "this one was left out" }, labelOf(identity));
+      } else report({ problem, remedy: "this group was left out" }, namespace);
     }
     return patch(request, { tools: tools.flatMap((tool) => (kept.has(tool) ? tool.sent : [])) });
   },

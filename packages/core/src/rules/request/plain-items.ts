@@ -7,11 +7,12 @@ import {
   type JsonObject,
   objectsIn,
 } from "../../json/values.js";
+import { FOREIGN_COMPACTION } from "../../problem.js";
 import { isReference, itemType } from "../../protocol/item-types.js";
 import { assistantMessage } from "../../protocol/messages.js";
 import { contentOf, isOutput, textPart, userMessage } from "../../protocol/outputs.js";
 import { isModelOutput } from "../../protocol/pairing.js";
-import { FOREIGN_COMPACTION, type RequestContext, type RequestRule } from "../request-rule.js";
+import type { RequestContext, RequestRule } from "../request-rule.js";
 
 /** Types that every backend reads, and those that another rule is in charge of. */
 const LEFT_ALONE = new Set<unknown>([
@@ -37,14 +38,14 @@ export const plainItems: RequestRule = {
   summary: "Turn `agent_message` items, and the calls of built-in tools, into plain messages.",
   isRoutine: true,
   rewrite(request, context) {
-    const { backend } = context;
+    const { plan } = context;
     const declared = new Set(objectsIn(request.tools).map(({ type }) => unversioned(type)));
     if (asObject(request.multi_agent)?.enabled) declared.add("multi_agent");
     const input = editObjects(asList(request.input), (item) => {
       // A backend that takes a built-in tool takes its items, and on a chain awaits their outputs.
       const { tool } = itemType(item.type);
       const type = asText(item.type) ?? "message";
-      if ((tool && declared.has(tool)) || backend.keepItems.includes(type)) return item;
+      if ((tool && declared.has(tool)) || plan.keepItems.includes(type)) return item;
       return quoted(item, request, context);
     });
     return Array.isArray(request.input) ? patch(request, { input }) : request;
@@ -55,16 +56,16 @@ export const plainItems: RequestRule = {
 export function quoted(
   item: JsonObject,
   request: JsonObject,
-  { note, reject }: RequestContext,
+  { report, reject }: RequestContext,
 ): JsonObject | JsonObject[] {
   const type = asText(item.type) ?? "message";
   if (type !== "reasoning" && asText(item.encrypted_content)) {
-    note(SEALED, type);
+    report(SEALED, type);
     reject(FOREIGN_COMPACTION);
     return item;
   }
   const plain = asPlain(item, request);
-  if (plain !== item) note(QUOTED, type);
+  if (plain !== item) report(QUOTED, type);
   return plain;
 }
 

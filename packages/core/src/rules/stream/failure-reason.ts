@@ -1,6 +1,6 @@
 import { patch } from "../../json/lossless.js";
 import { asObject, type JsonObject } from "../../json/values.js";
-import { readError } from "../../refusals/read-error.js";
+import { readError } from "../../protocol/errors.js";
 import type { StreamRule } from "../reply-rule.js";
 
 export const failureReason: StreamRule = {

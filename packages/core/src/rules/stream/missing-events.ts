@@ -1,6 +1,5 @@
 import { parseJson, patch } from "../../json/lossless.js";
 import { asObject, type JsonObject } from "../../json/values.js";
-import { ITEM_ADDED, ITEM_DONE, envelopeOf } from "../../protocol/events.js";
 import {
   isClientCall,
   isFinished,
@@ -9,6 +8,7 @@ import {
   payloadField,
   payloadText,
 } from "../../protocol/calls.js";
+import { envelopeOf, ITEM_ADDED, ITEM_DONE } from "../../protocol/events.js";
 import { asAdded } from "../../protocol/item-events.js";
 import { itemTypeOfEvent } from "../../protocol/parts.js";
 import type { ItemView, StreamRule } from "../reply-rule.js";

@@ -1,7 +1,7 @@
 // The events that a part or a call's payload lacks, for `missing-events`.
 import { asList, asObject, type JsonObject, objectsIn } from "../../json/values.js";
 import { callEvents, partEvents } from "../../protocol/item-events.js";
-import { PART_TYPES, type PartList, type PartView, partEventOf } from "../../protocol/parts.js";
+import { PART_TYPES, partEventOf, type PartList, type PartView } from "../../protocol/parts.js";
 import type { ItemView } from "../reply-rule.js";
 
 const LISTS = ["summary", "content"] as const;

@@ -1,12 +1,12 @@
 import { patch } from "../../json/lossless.js";
 import type { JsonObject } from "../../json/values.js";
-import { editParameters, editSubschemas } from "../../tools/schemas.js";
+import { editSubschemas } from "../../schema/subschemas.js";
+import { editParameters } from "../../tools/declarations.js";
 import type { ToolRule } from "../request-rule.js";
 
 export const arrayItems: ToolRule = {
   id: "array-items",
   summary: "Give each array schema that has no `items` one that admits anything.",
-  isRoutine: true,
   problem: "The backend needs `items` in the schema of an array",
   remedy: "an empty one was added",
   rewrite: (tool) => editParameters(tool, withItems),

@@ -7,7 +7,6 @@ import type { ToolRule } from "../request-rule.js";
 export const describeTools: ToolRule = {
   id: "describe-tools",
   summary: "Give a tool or group with an empty or missing description its name as one.",
-  isRoutine: true,
   problem: "The backend needs a description",
   remedy: "the name was used",
   rewrite: (tool) => editWithGroup(tool, described),

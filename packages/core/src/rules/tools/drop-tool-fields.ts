@@ -6,7 +6,6 @@ import type { ToolRule } from "../request-rule.js";
 export const dropToolFields: ToolRule = {
   id: "drop-tool-fields",
   summary: "Remove the members of a declaration that the profile lists.",
-  isRoutine: true,
   problem: "The backend does not take a member of this declaration",
   remedy: "the member was removed",
   rewrite(tool, { dropToolFields: fields }) {

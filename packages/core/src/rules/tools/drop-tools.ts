@@ -6,7 +6,6 @@ import type { ToolRule } from "../request-rule.js";
 export const dropTools: ToolRule = {
   id: "drop-tools",
   summary: "Leave out the tool types that the profile lists.",
-  isRoutine: true,
   problem: "The backend does not take this tool",
   rewrite({ declaration, group }, { dropTools: types }) {
     // A backend that keeps the reserved group runs the custom tools inside it.

@@ -6,7 +6,6 @@ import type { ToolRule } from "../request-rule.js";
 export const flattenNamespaces: ToolRule = {
   id: "flatten-namespaces",
   summary: "Declare the members of every group but `functions` at the top level, under flat names.",
-  isRoutine: true,
   problem: "The backend does not take namespaces",
   remedy: "their members were given flat names",
   removesNamespaces: true,

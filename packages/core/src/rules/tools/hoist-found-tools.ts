@@ -3,7 +3,6 @@ import type { ToolRule } from "../request-rule.js";
 export const hoistFoundTools: ToolRule = {
   id: "hoist-found-tools",
   summary: "Move the tools that a search found to the end of `tools`, so that they are callable.",
-  isRoutine: true,
   problem: "The backend cannot load tools from a search",
   remedy: "they were appended to `tools`, which costs the cached prefix from there on once",
   rewrite: (tool) =>

@@ -3,7 +3,6 @@ import type { ToolRule } from "../request-rule.js";
 export const hoistTools: ToolRule = {
   id: "hoist-tools",
   summary: "Move the tools of `additional_tools` items to the end of `tools`.",
-  isRoutine: true,
   problem: "The backend does not take `additional_tools`",
   remedy: "the tools were appended to `tools`",
   rewrite: (tool) =>

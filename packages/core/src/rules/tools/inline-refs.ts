@@ -1,6 +1,7 @@
 import { merge, patch } from "../../json/lossless.js";
 import { asList, asText, isObject, type JsonObject } from "../../json/values.js";
-import { editParameters, editSubschemas, referenced } from "../../tools/schemas.js";
+import { editSubschemas, referenced } from "../../schema/subschemas.js";
+import { editParameters } from "../../tools/declarations.js";
 import type { Budget, ToolRule } from "../request-rule.js";
 
 /** References to references can double in size at each step, so copying needs a bound. */
@@ -11,7 +12,6 @@ const MAX_NESTED_REFERENCES = 32;
 export const inlineRefs: ToolRule = {
   id: "inline-refs",
   summary: "Replace each local `$ref` in a function's schema by the schema that it points to.",
-  isRoutine: true,
   problem: "The backend does not follow `$ref`",
   remedy: "the references were written out",
   rewrite: (tool, _, budget) => editParameters(tool, (root) => withoutReferences(root, budget)),

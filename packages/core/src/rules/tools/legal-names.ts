@@ -5,7 +5,6 @@ import type { ToolRule } from "../request-rule.js";
 export const legalNames: ToolRule = {
   id: "legal-names",
   summary: "Keep tool names within 64 characters of `A-Z`, `a-z`, `0-9`, `_` and `-`.",
-  isRoutine: true,
   problem: "The backend does not take this tool name",
   remedy: "it was given a plain one",
   rewrite(tool) {

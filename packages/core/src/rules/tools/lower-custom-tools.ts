@@ -13,7 +13,6 @@ const PARAMETERS = {
 export const lowerCustomTools: ToolRule = {
   id: "lower-custom-tools",
   summary: 'Declare a custom tool as a function that takes `{"input": string}`.',
-  isRoutine: true,
   problem: "The backend does not take custom tools",
   remedy: "each was declared as a function",
   rewrite(tool) {

@@ -8,7 +8,6 @@ const QUERY = { type: "object", properties: { query: { type: "string" } }, requi
 export const lowerToolSearch: ToolRule = {
   id: "lower-tool-search",
   summary: "Declare a client-run `tool_search` as a function.",
-  isRoutine: true,
   problem: "The backend does not take `tool_search`",
   remedy: "it was declared as a function",
   rewrite(tool) {

@@ -3,7 +3,7 @@ import { patch, removalOf } from "../../json/lossless.js";
 import { holdsRoundedNumber } from "../../json/numbers.js";
 import { asList, asObject, isObject, type JsonObject, objectsIn } from "../../json/values.js";
 import { redeclare } from "../../tools/declarations.js";
-import { alternativesOf, referenced, UNIONS } from "../../tools/schemas.js";
+import { alternativesOf, referenced, UNIONS } from "../../schema/subschemas.js";
 import type { ToolRule } from "../request-rule.js";
 import { withoutReferences } from "./inline-refs.js";
 
@@ -13,7 +13,6 @@ const REFERENCE_INTO_BRANCH = /"\$ref":"#\/(any|one|all)Of\//;
 export const mergeRootUnion: ToolRule = {
   id: "merge-root-union",
   summary: "Merge the branches of a union at the root of a function's schema into one object.",
-  isRoutine: true,
   problem: "The backend does not take a union at the root of a schema",
   remedy: "the branches were merged",
   rewrite(tool, _, budget) {

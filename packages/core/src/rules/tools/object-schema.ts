@@ -6,7 +6,6 @@ import type { ToolRule } from "../request-rule.js";
 export const objectSchema: ToolRule = {
   id: "object-schema",
   summary: 'Give every function a schema with `type: "object"` at its root.',
-  isRoutine: true,
   problem: "The backend takes only object schemas",
   remedy: "the schema's root was made an object",
   rewrite(tool) {

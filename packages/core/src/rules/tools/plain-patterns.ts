@@ -1,12 +1,12 @@
 import { patch } from "../../json/lossless.js";
 import { asText, type JsonObject } from "../../json/values.js";
-import { editParameters, editSubschemas } from "../../tools/schemas.js";
+import { editSubschemas } from "../../schema/subschemas.js";
+import { editParameters } from "../../tools/declarations.js";
 import type { ToolRule } from "../request-rule.js";
 
 export const plainPatterns: ToolRule = {
   id: "plain-patterns",
   summary: "Remove each `pattern` that has a lookahead or lookbehind.",
-  isRoutine: true,
   problem: "The backend does not take a lookaround in a `pattern`",
   remedy: "the pattern was removed",
   rewrite: (tool) => editParameters(tool, plain),

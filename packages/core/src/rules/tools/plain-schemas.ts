@@ -1,12 +1,12 @@
 import { patch } from "../../json/lossless.js";
 import { isObject, type JsonObject } from "../../json/values.js";
-import { editParameters, editSubschemas } from "../../tools/schemas.js";
+import { editSubschemas } from "../../schema/subschemas.js";
+import { editParameters } from "../../tools/declarations.js";
 import type { ToolRule } from "../request-rule.js";
 
 export const plainSchemas: ToolRule = {
   id: "plain-schemas",
   summary: "Write the schema `true` as `{}`, and remove a `description` that is `null`.",
-  isRoutine: true,
   problem: "The backend cannot read `true` as a schema, or a `null` description",
   remedy: "it was written in a plain form with the same meaning",
   rewrite(tool) {

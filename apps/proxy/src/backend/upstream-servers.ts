@@ -1,0 +1,48 @@
+import type { Guard } from "@callward/core";
+import type { Resolved } from "../config/resolve.js";
+import { type Upstream, upstreamsOf } from "../transport/upstream.js";
+import { UpstreamServer } from "./upstream-server.js";
+import type { Identity } from "./identity.js";
+
+type Say = (sentence: string, identity: Identity) => void;
+
+/** The upstreams that one set of settings names, and what is known of each. */
+export class UpstreamServers {
+  /** By the prefix of the paths that lead to them. */
+  readonly upstreams: ReadonlyMap<string, Upstream>;
+  readonly #resolved: Resolved;
+  readonly #say: Say;
+  readonly #known = new Map<Upstream, UpstreamServer>();
+
+  /** @param say Told what an upstream was found to be, if that is news. */
+  constructor(resolved: Resolved, say: Say) {
+    this.upstreams = upstreamsOf(resolved.config);
+    this.#resolved = resolved;
+    this.#say = (sentence, identity) => {
+      const isOpenAi =
+        identity.source === "host" && identity.guard.profile === resolved.guard.profile;
+      if (!isOpenAi) say(sentence, identity);
+    };
+  }
+
+  of(upstream: Upstream): UpstreamServer {
+    const backend =
+      this.#known.get(upstream) ?? new UpstreamServer(upstream, this.#resolved, this.#say);
+    this.#known.set(upstream, backend);
+    return backend;
+  }
+
+  /** The guard of the main upstream, as far as that is known. */
+  get guard(): Guard {
+    const main = this.upstreams.get("/v1");
+    return (main && this.of(main).latest?.guard) ?? this.#resolved.guard;
+  }
+
+  /** What each upstream in use was found to be. */
+  get identities(): [host: string, identity: Identity][] {
+    return [...new Set(this.upstreams.values())].flatMap((upstream) => {
+      const { latest } = this.of(upstream);
+      return latest ? [[upstream.base.host, latest]] : [];
+    });
+  }
+}

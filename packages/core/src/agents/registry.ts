@@ -1,0 +1,30 @@
+import type { Agent, Header } from "./agent.js";
+import { agentsSdk } from "./agents-sdk.js";
+import { aiSdk } from "./ai-sdk.js";
+import { cline } from "./cline.js";
+import { codex } from "./codex.js";
+import { goose } from "./goose.js";
+import { opencode } from "./opencode.js";
+import { pi } from "./pi.js";
+
+export const AGENTS: readonly Agent[] = [codex, opencode, pi, goose, cline, aiSdk, agentsSdk];
+
+export const agentOf = (header: Header): Agent | undefined =>
+  AGENTS.find((agent) => agent.isSender?.(header));
+
+type Rejection = "unsupported" | "unparsable";
+
+/** Anchored, so that a file or a log which quotes such words is no rejection. */
+const wordsFor = (kind: Rejection): RegExp =>
+  new RegExp(
+    `^(?:Error: )?(?:${AGENTS.flatMap((agent) => agent[kind].map(({ source }) => source)).join("|")})`,
+  );
+
+const UNSUPPORTED = wordsFor("unsupported");
+const UNPARSABLE = wordsFor("unparsable");
+
+/** What kind of rejection a tool's output is, if it is one. */
+export function rejectionIn(text: string): Rejection | undefined {
+  if (UNSUPPORTED.test(text)) return "unsupported";
+  return UNPARSABLE.test(text) ? "unparsable" : undefined;
+}

@@ -1,0 +1,82 @@
+// The two forms in which a client gets a reply: an event stream, and one JSON document.
+import { printJson, type Reply } from "@callward/core";
+import { encodeFrame, type Frame, replaceData } from "@callward/sse";
+import { decoder, encoder, parseObject } from "../json.js";
+import type { LimitError, Limits } from "../limits.js";
+import { endOfError, endOfResponse, type TurnEnd } from "../outcome.js";
+import type { Pipeline } from "../pipeline.js";
+import { type Framing, Relay } from "../relay.js";
+
+export interface Guarding {
+  readonly reply: Reply;
+  readonly pipeline: Pipeline;
+  readonly limits: Limits;
+}
+
+/** Takes a backend's answer, as frames or as one document, and gives what is due to the client. */
+export interface Sink {
+  frame(frame: Frame): void;
+  document(bytes: Uint8Array): void;
+  /** A limit has ended the answer. If the client gets JSON, `take` and `end` then throw the error. */
+  stop(error: LimitError): void;
+  take(): Uint8Array[] | Promise<Uint8Array[]>;
+  /** @param how `isClean` if the connection did not break, and `isWhole` if the body's end was marked too. */
+  end(how: { readonly isClean: boolean; readonly isWhole: boolean }): Promise<Uint8Array[]>;
+  /** A limit has ended the stream with `response.failed`. */
+  readonly isStopped: boolean;
+}
+
+const EVENT_STREAM: Framing<Frame> = {
+  endsAtError: false,
+  bytesOf: (frame) => frame.raw,
+  encode: (data, event, like) => (like ? replaceData(like, data) : encodeFrame({ event, data })),
+};
+
+/** @param blanks The white space before the body. */
+export function eventSink(
+  { reply, pipeline, limits }: Guarding,
+  blanks?: Uint8Array,
+): Sink & { relay: Relay<Frame> } {
+  const relay = new Relay(reply, pipeline, EVENT_STREAM, limits);
+  if (blanks?.length) relay.pass(blanks);
+  return {
+    relay,
+    frame: (frame) => relay.read(frame, frame.data),
+    document: (bytes) => relay.pass(bytes),
+    stop: (error) => relay.stop(error),
+    take: () => relay.take(),
+    async end({ isWhole }) {
+      relay.end(isWhole);
+      return relay.take();
+    },
+    get isStopped() {
+      return relay.isStopped;
+    },
+  };
+}
+
+export function jsonSink({ reply, pipeline, limits }: Guarding, blanks?: Uint8Array): Sink {
+  const due = blanks ? [blanks] : [];
+  let end: TurnEnd = { outcome: "cut" };
+  let failure: LimitError | undefined;
+  return {
+    isStopped: false,
+    frame: (frame) => void due.push(frame.raw),
+    document(bytes) {
+      const response = parseObject(decoder.decode(bytes), limits);
+      const guarded = reply.respond(response);
+      if (guarded) end = endOfResponse(guarded);
+      due.push(guarded === response ? bytes : encoder.encode(printJson(guarded)));
+    },
+    stop: (error) => void (failure ??= error),
+    take() {
+      if (failure) throw failure;
+      return [];
+    },
+    async end() {
+      await pipeline.finish(failure ? endOfError(failure) : end);
+      if (failure) throw failure;
+      return due;
+    },
+  };
+}
