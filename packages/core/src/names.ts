@@ -17,6 +17,7 @@ export type RuleId =
   | "chain-outputs"
   | "chat-dialect"
   | "chat-reasoning"
+  | "complete-items"
   | "context-overflow"
   | "cut-call"
   | "cut-prompt"
@@ -71,6 +72,7 @@ export type RuleId =
   | "patch-script"
   | "patch-text"
   | "plain-items"
+  | "plain-messages"
   | "plain-patterns"
   | "plain-schemas"
   | "reasoning-encrypted"
@@ -91,6 +93,7 @@ export type RuleId =
   | "terminal-event"
   | "terminal-output"
   | "text-calls"
+  | "uncompress"
   | "undefer-tools"
   | "usage-counters";
 

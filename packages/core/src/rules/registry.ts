@@ -38,9 +38,11 @@ import { reasoningNulls } from "./history/reasoning-nulls.js";
 import { reasoningText } from "./history/reasoning-text.js";
 import { adjacentOutputs } from "./messages/adjacent-outputs.js";
 import { alternateRoles } from "./messages/alternate-roles.js";
+import { completeItems } from "./messages/complete-items.js";
 import { dropRoles } from "./messages/drop-roles.js";
 import { imageNotes } from "./messages/image-notes.js";
 import { outputImages } from "./messages/output-images.js";
+import { plainMessages } from "./messages/plain-messages.js";
 import { shortCallIds } from "./messages/short-call-ids.js";
 import { stringOutputs } from "./messages/string-outputs.js";
 import { systemFirst } from "./messages/system-first.js";
@@ -90,7 +92,7 @@ import { plainPatterns } from "./tools/plain-patterns.js";
 import { plainSchemas } from "./tools/plain-schemas.js";
 import { schemaProperties } from "./tools/schema-properties.js";
 import { undeferTools } from "./tools/undefer-tools.js";
-import { cacheBreak, chatDialect, learn } from "./turn-rules.js";
+import { cacheBreak, chatDialect, learn, uncompress } from "./turn-rules.js";
 
 export const TOOL_RULES: readonly ToolRule[] = [
   undeferTools,
@@ -154,6 +156,8 @@ export const MESSAGE_RULES: readonly RequestRule[] = [
   dropRoles,
   alternateRoles,
   shortCallIds,
+  plainMessages,
+  completeItems,
 ];
 
 /** These work on the body in their `dialect`. */
@@ -236,6 +240,7 @@ export const BUILT_IN_RULES: readonly Rule[] = [
     ...itemRulesWith([]),
     ...STREAM_RULES,
     chatDialect,
+    uncompress,
   ]),
 ];
 

@@ -19,3 +19,10 @@ export const chatDialect: Rule = {
   id: "chat-dialect",
   summary: "Name what is left out when a request or its answer is translated.",
 };
+
+/** `Turn.outgoing` gives the body as text under this rule, and transports send text uncompressed. */
+export const uncompress: Rule = {
+  id: "uncompress",
+  summary: "Send a compressed request uncompressed.",
+  isRoutine: true,
+};
