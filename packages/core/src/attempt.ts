@@ -6,6 +6,7 @@ import type { Needs } from "./needs/needs.js";
 import type { Plan } from "./plan.js";
 import { rewriteRequest, type RewrittenRequest } from "./request/rewrite-request.js";
 import type { Rule } from "./rules/rule.js";
+import { uncompress } from "./rules/turn-rules.js";
 import { planFor, type Settings } from "./settings.js";
 import { Catalog } from "./tools/catalog.js";
 import { listDeclaredBy } from "./tools/declarations.js";
@@ -21,6 +22,7 @@ export interface Asked {
   readonly route: "create" | "input" | "websocket";
   readonly carry: CarryState | undefined;
   readonly cacheKey: string | undefined;
+  readonly isCompressed?: boolean | undefined;
 }
 
 export interface Attempt extends RewrittenRequest {
@@ -29,8 +31,6 @@ export interface Attempt extends RewrittenRequest {
   readonly plan: Plan;
   readonly catalog: Catalog;
   readonly findings: Findings;
-  /** The body as JSON text. It is printed once, and only if it is asked for. */
-  text(): string;
 }
 
 /** @param earlier The attempt that the backend refused. */
@@ -48,7 +48,13 @@ export function prepare(asked: Asked, needs: readonly Needs[], earlier?: Attempt
   const context = { plan, carry, catalog, cacheKey, sideEffects: settings.sideEffects };
   const rewritten = findings.attempt(GUARD_ITSELF, () => rewriteRequest(sent, context, findings));
   const { request, body, problem } = rewritten ?? { request: sent, body: sent };
-  let text: string | undefined;
+  if (asked.isCompressed && body === sent && plan.fixes(uncompress)) {
+    const remedy = "it was sent uncompressed";
+    findings.report(uncompress, {
+      problem: "The backend cannot read a compressed request",
+      remedy,
+    });
+  }
   return {
     needs,
     plan,
@@ -57,6 +63,9 @@ export function prepare(asked: Asked, needs: readonly Needs[], earlier?: Attempt
     request,
     body,
     problem: (route === "create" ? undefined : plan.dialect.lacks[route]) ?? problem,
-    text: () => (text ??= plan.dialect.print(body, sent)),
   };
 }
+
+/** Whether the client's own bytes will do for this attempt. */
+export const isSentAsItCame = ({ sent, isCompressed }: Asked, { body, plan }: Attempt): boolean =>
+  body === sent && !(isCompressed && plan.fixes(uncompress));

@@ -17,3 +17,4 @@ export { markImmutable } from "./json/memoize.js";
 export { withText } from "./json/lossless.js";
 export { wordsInPrompt } from "./protocol/prompt-size.js";
 export { scan } from "./json/scan.js";
+export { memorySchema } from "./memory/memory.js";

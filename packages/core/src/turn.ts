@@ -1,17 +1,19 @@
 // The attempts of one turn. The caller sends each, and says whether the backend refused or accepted it.
-import { type Asked, type Attempt, prepare } from "./attempt.js";
+import { type Asked, type Attempt, isSentAsItCame } from "./attempt.js";
 import { type Carry, readCarry } from "./carry.js";
 import type { Decoder } from "./dialects/dialect.js";
+import { Experiment } from "./experiment.js";
 import type { Findings } from "./findings.js";
-import { isObject } from "./json/values.js";
+import { asList, asObject, isObject } from "./json/values.js";
+import type { Memories } from "./memory/memory.js";
+import { afterLateFailure, type Evidence, remember } from "./memory/remember.js";
 import type { RuleId } from "./names.js";
 import type { Needs } from "./needs/needs.js";
 import { isStored, openReply, type ReplyOptions } from "./open-reply.js";
 import type { Plan } from "./plan.js";
 import type { RequestProblem } from "./problem.js";
 import type { PromptLimits } from "./protocol/prompt-size.js";
-import { curesFor } from "./refusals/cures-for.js";
-import { explainLesson } from "./refusals/explain.js";
+import { explainLesson, UNPROVEN } from "./refusals/explain.js";
 import { isMissingRoute } from "./refusals/missing-route.js";
 import type { Refusal } from "./refusals/read-refusal.js";
 import type { Reply } from "./reply/reply.js";
@@ -19,13 +21,14 @@ import type { Explanation, Finding, RuleMode } from "./rules/rule.js";
 import { chatDialect, learn } from "./rules/turn-rules.js";
 import type { Settings } from "./settings.js";
 
-/** The first attempt and eight resends, since a backend names one fault at a time. */
-const MAX_ATTEMPTS = 9;
-
 /** What a turn needs besides its request. */
 export interface TurnOptions extends ReplyOptions {
-  /** What the backend needs beyond its profile: the server's own word, and what turns have `learned`. */
+  /** What the backend needs beyond its profile, such as the server's own word. */
   readonly needs?: readonly Needs[] | undefined;
+  /** What {@link Turn.remember} gave after earlier turns. */
+  readonly memories?: Memories | undefined;
+  /** Whether the client's own bytes are compressed, which a backend may refuse. */
+  readonly isCompressed?: boolean | undefined;
   /** `input` for a request that makes no response: a compaction or a token count. Default: `create`. */
   readonly route?: "create" | "input" | undefined;
   /** {@link Reply.delivered} of the thread's responses since the last one that completed. */
@@ -60,28 +63,23 @@ export interface Turn<Request> {
   readonly isStored: boolean;
   /** Every finding of the turn so far. */
   readonly findings: readonly Finding[];
-  /** The cures that led to an accepted request. Give them to later turns as `needs`. */
-  readonly learned: readonly Needs[];
+  /** Whether the attempt is a guess. If that ends in a refusal too, answer with the refusal before the first guess. */
+  readonly isGuess: boolean;
+  /** The cures that led to an accepted request. */
+  readonly cures: readonly Needs[];
   /**
    * Takes the backend's refusal, and tells whether there is a new attempt to send.
    *
    * @param carry Takes the place of the one that was given, if that was lost or stale.
    */
   refused(refusal: Refusal, carry?: Carry): boolean;
-  /** Call once the backend has accepted the request. The turn fills `learned`, and lets go of the request. */
+  /** Call once the backend has accepted the request. The turn fills `cures`, and lets go of the request. */
   accepted(): void;
+  /** Call when the turn is over, however it ended. Gives the memories with what it has shown, each one itself if that is nothing. */
+  remember(memories?: Memories): Memories;
   modeOf(id: RuleId): RuleMode;
   /** Adds a finding of a rule that the caller runs, such as `cache-break`. */
   report(id: RuleId, explanation: Explanation, tool?: string): void;
-}
-
-/** What a turn holds until the backend has accepted its request. */
-interface Pending {
-  asked: Asked;
-  attempt: Attempt;
-  readonly cures: Needs[];
-  /** Why a lesson was set aside for this request. */
-  readonly conflict: RequestProblem | undefined;
 }
 
 export class GuardedTurn implements Turn<unknown> {
@@ -90,77 +88,75 @@ export class GuardedTurn implements Turn<unknown> {
   reply!: Reply;
   decoder: Decoder | undefined;
   isStored = false;
+  isGuess = false;
   readonly findings: Finding[] = [];
-  learned: readonly Needs[] = [];
+  cures: readonly Needs[] = [];
   readonly #settings: Settings;
   readonly #options: TurnOptions;
-  #pending: Pending | undefined;
+  /** It holds the request, and so goes once the backend has accepted that. */
+  #experiment: Experiment | undefined;
+  #evidence: Evidence | undefined;
   #plan!: Plan;
   #findings!: Findings;
 
   constructor(settings: Settings, request: unknown, options: TurnOptions) {
+    const { needs = [], memories = {}, now = Date.now, cacheKey, isCompressed } = options;
     const sent = isObject(request) ? request : {};
     const route = sent.type === "response.create" ? "websocket" : (options.route ?? "create");
-    const asked: Asked = {
-      settings,
-      sent,
-      route,
-      carry: readCarry(options.carry),
-      cacheKey: options.cacheKey,
-    };
-    const needs = options.needs ?? [];
-    const first = prepare(asked, needs);
-    const attempt = first.problem ? withoutHarmfulLessons(asked, first) : first;
+    const carry = readCarry(options.carry);
+    const asked: Asked = { settings, sent, route, carry, cacheKey, isCompressed };
     this.#settings = settings;
     this.#options = options;
-    this.#pending = { asked, attempt, cures: [], conflict: first.problem };
-    this.#begin(this.#pending);
+    this.#experiment = new Experiment(asked, needs, memories, now());
+    this.#begin(this.#experiment);
     if (sent !== request) this.request = request;
   }
 
   get outgoing(): Outgoing {
-    const { asked, attempt } = this.#pending ?? {};
+    const { dialect } = this.#plan;
+    const { asked, attempt } = this.#experiment ?? {};
+    const isEdited = asked && attempt && !isSentAsItCame(asked, attempt);
     return {
-      path: this.#plan.dialect.path,
-      body: attempt?.body === asked?.sent ? undefined : attempt?.text(),
+      path: dialect.path,
+      body: isEdited ? dialect.print(attempt.body, asked.sent) : undefined,
     };
   }
 
   refused(refusal: Refusal, carry?: Carry): boolean {
-    const pending = this.#pending;
-    if (!pending || pending.cures.length + 1 >= MAX_ATTEMPTS) return false;
-    const { attempt: last } = pending;
-    if (carry) pending.asked = { ...pending.asked, carry: readCarry(carry) };
-    const cures = last.findings.attempt(learn, () => curesFor(refusal, last, last.plan)) ?? [];
-    // A recovered carry may be all that the request lacked.
-    for (const cure of carry ? [{ source: "thread" as const }, ...cures] : cures) {
-      if (cure.source === "lesson" && !last.plan.fixes(learn)) {
-        if (last.plan.modeOf(learn) === "report") last.findings.report(learn, explainLesson(cure));
-        continue;
-      }
-      const attempt = prepare(pending.asked, [...last.needs, cure], last);
-      if (attempt.problem) continue;
-      if (attempt.text() === last.text()) {
-        // A rule in `report` mode changes nothing, and still says what it found.
-        if (cure.source === "thread") this.#publish(attempt);
-        continue;
-      }
-      pending.cures.push(cure);
-      pending.attempt = attempt;
-      this.#begin(pending);
+    const experiment = this.#experiment;
+    if (!experiment) return false;
+    // A rule in `report` mode changes nothing, and still says what it found.
+    const next = (): boolean =>
+      experiment.next(refusal, carry, (attempt) => this.#publish(attempt));
+    if (this.#findings.attempt(learn, next)) {
+      this.#begin(experiment);
       return true;
     }
     // A bare 404 would not tell the user why the backend's other route cannot serve this request.
-    if (isMissingRoute(refusal, pending.asked.sent.model)) this.problem = pending.conflict;
+    if (isMissingRoute(refusal, experiment.asked.sent.model)) this.problem = experiment.conflict;
     return false;
   }
 
   accepted(): void {
-    this.learned = this.#pending?.cures ?? this.learned;
-    this.#pending = this.request = undefined;
-    for (const needs of this.learned) {
-      if (needs.source === "lesson") this.#findings.report(learn, explainLesson(needs));
+    const experiment = this.#experiment;
+    if (!experiment) return;
+    this.#evidence = this.#findings.attempt(learn, () => experiment.ifAccepted());
+    this.#experiment = this.request = undefined;
+    const trials = this.#evidence?.trials.toReversed() ?? [];
+    this.cures = trials.map(({ cure }) => cure);
+    for (const { cure, isProven } of trials) {
+      if (cure.source === "lesson")
+        this.#findings.report(learn, isProven ? explainLesson(cure) : UNPROVEN);
     }
+  }
+
+  remember(memories: Memories = {}): Memories {
+    const evidence =
+      this.#evidence ?? this.#findings.attempt(learn, () => this.#experiment?.ifRefused());
+    if (!evidence) return memories;
+    const { status, output } = asObject(this.reply.response) ?? {};
+    const hasFailedLate = this.#evidence && status === "failed" && asList(output).length === 0;
+    return remember(memories, hasFailedLate ? afterLateFailure(evidence) : evidence);
   }
 
   modeOf(id: RuleId): RuleMode {
@@ -173,7 +169,8 @@ export class GuardedTurn implements Turn<unknown> {
     if (rule) this.#findings.report(rule, explanation, tool);
   }
 
-  #begin({ asked, attempt }: Pending): void {
+  #begin({ asked, attempt, isGuess }: Experiment): void {
+    this.isGuess = isGuess;
     this.request = attempt.request;
     this.problem = attempt.problem;
     this.isStored = isStored(asked, attempt);
@@ -194,19 +191,4 @@ export class GuardedTurn implements Turn<unknown> {
   };
 
   readonly #reportLoss = (loss: Explanation): void => this.#findings.report(chatDialect, loss);
-}
-
-/** Sets aside each lesson that would cost this request a requirement, so that the backend itself decides. */
-function withoutHarmfulLessons(asked: Asked, first: Attempt): Attempt {
-  const lessons = first.needs.filter(({ source }) => source === "lesson");
-  if (lessons.length === 0) return first;
-  let attempt = prepare(
-    asked,
-    first.needs.filter((needs) => !lessons.includes(needs)),
-  );
-  for (const lesson of attempt.problem ? [] : lessons) {
-    const next = prepare(asked, [...attempt.needs, lesson]);
-    if (!next.problem) attempt = next;
-  }
-  return attempt;
 }

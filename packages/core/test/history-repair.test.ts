@@ -10,7 +10,7 @@ import {
 import { expect, test } from "vitest";
 import { createGuard } from "../src/index.js";
 import { checkOptions } from "../src/options.js";
-import { curesFor } from "../src/refusals/cures-for.js";
+import { curesFor } from "../src/refusals/ladder.js";
 import { planFor, settingsFrom } from "../src/settings.js";
 import { said, send } from "./support/request.js";
 

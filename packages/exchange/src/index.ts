@@ -22,3 +22,4 @@ export type {
   TurnRecord,
   TurnStart,
 } from "./turn-record.js";
+export { type BackendLessons, lessonsIn } from "./state/memories.js";

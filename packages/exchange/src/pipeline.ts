@@ -22,8 +22,9 @@ const MAX_MODEL_LENGTH = 128;
 export interface AnswerHead {
   /** `undefined` if the connection closed with no answer. */
   readonly status: number | undefined;
-  /** The body of an error, parsed if it is JSON. */
+  /** The body of an error, parsed if it is JSON. Under status 200, a failure before any output. */
   readonly error?: unknown;
+  readonly hasRetryAfter?: boolean | undefined;
   /** True if the transport could not send the request again now. */
   readonly isFinal?: boolean;
 }
@@ -32,7 +33,12 @@ export interface AnswerHead {
 export interface Transport<Answer> {
   /** Resolves once the answer has begun. With no `outgoing`, it sends the client's request as it came. */
   send(outgoing: Outgoing | undefined): Promise<Answer>;
-  headOf(answer: Answer): AnswerHead | Promise<AnswerHead>;
+  /** @param holdMs How long to wait for a response's first output, to see whether it fails instead. */
+  headOf(answer: Answer, holdMs: number): AnswerHead | Promise<AnswerHead>;
+  /** Lets go of an answer that the client will not get. */
+  discard?(answer: Answer): void;
+  /** Whether the client's request is compressed. */
+  readonly isCompressed?: boolean | undefined;
 }
 
 /** The backend's last answer. If it is a response, the transport relays it through `reply`. */
@@ -106,7 +112,8 @@ export class Pipeline {
         ? this.#sendRead(route.responseId, transport)
         : this.#sendRequest(request, transport));
       this.#reply = reply;
-      const error = reply.refuse(head.error, head.status);
+      const sentError = isSuccess(head) ? undefined : head.error;
+      const error = reply.refuse(sentError, head.status);
       if (!isSuccess(head)) {
         await this.finish({
           outcome: head.status ? "refused" : "cut",
@@ -120,7 +127,7 @@ export class Pipeline {
         reply,
         decoder,
         isResponse,
-        error: error === head.error ? undefined : error,
+        error: error === sentError ? undefined : error,
       };
     } catch (error) {
       await this.fail(error, body);
@@ -163,6 +170,7 @@ export class Pipeline {
     const { signal, onTurn } = this.#context;
     const reply = this.#reply;
     let usage: TurnRecord["usage"];
+    const remembering = this.#state?.remember?.();
     if (reply?.response && reply.response !== this.#savedResponse) {
       this.#savedResponse = reply.response;
       const isSeenComplete = outcome === "completed" && !signal?.aborted;
@@ -171,6 +179,8 @@ export class Pipeline {
         isSeenComplete ? this.#state?.delivered?.clear() : this.saveDelivered(),
       ]);
     }
+
+    await remembering;
 
     const draft = this.#draft;
     this.#draft = undefined;
@@ -223,22 +233,38 @@ export class Pipeline {
     const route = this.#route.kind === "input" ? "input" : "create";
     const state = await RequestState.load(request ?? {}, route, this.#context, this.#chains);
     this.#state = state;
-    const turn = this.#context.guard.open(request ?? {}, {
-      ...state.options,
-      onFinding: this.#onFinding,
-    });
-    while (!turn.problem) {
-      // A body that is no JSON object goes as it came, and once.
-      const sent = await this.#attempt(transport, request && turn.outgoing);
-      const { status, error: body, isFinal } = sent.head;
-      if (request && status && body !== undefined && !isFinal) {
-        const refusal = { status, body };
+    const turn = state.open(this.#onFinding, transport.isCompressed === true);
+    const holdMs = request && route === "create" && !state.isResumable ? state.holdMs : 0;
+    /** The last refusal of an attempt that was no guess. */
+    let original: Sent<Answer> | undefined;
+    const discard = (sent: Sent<Answer> | undefined): void =>
+      sent && transport.discard?.(sent.answer);
+    try {
+      while (!turn.problem) {
+        const { reply, decoder, isGuess } = turn;
+        // A body that is no JSON object goes as it came, and once.
+        const sent = {
+          ...(await this.#attempt(transport, request && turn.outgoing, holdMs)),
+          reply,
+          decoder,
+        };
+        const { status, error: body, isFinal, hasRetryAfter } = sent.head;
+        if (!request || !status || body === undefined || isFinal) {
+          if (isSuccess(sent.head) && route === "create") await state.accept(turn);
+          return sent;
+        }
+        discard(isGuess ? sent : original);
+        if (!isGuess) original = sent;
+        const refusal = { status, body, hasRetryAfter };
         if (turn.refused(refusal, await state.recoverCarry(refusal)) || turn.problem) continue;
+        const answered = original ?? sent;
+        original = undefined;
+        return answered;
       }
-      if (isSuccess(sent.head) && route === "create") await state.accept(turn);
-      return { ...sent, reply: turn.reply, decoder: turn.decoder };
+      throw new RequestError(turn.problem);
+    } finally {
+      discard(original);
     }
-    throw new RequestError(turn.problem);
   }
 
   /** A read has nothing to rewrite, so it is sent while its state loads. */
@@ -247,7 +273,7 @@ export class Pipeline {
     if (guard.readProblem) throw new RequestError(guard.readProblem);
     const [state, sent] = await Promise.all([
       ReadState.load(id, this.#chains.records),
-      this.#attempt(transport, undefined),
+      this.#attempt(transport, undefined, 0),
     ]);
     this.#state = state;
     return { ...sent, reply: guard.reopen({ carry: state.carry, onFinding: this.#onFinding }) };
@@ -256,6 +282,7 @@ export class Pipeline {
   async #attempt<Answer>(
     transport: Transport<Answer>,
     outgoing: Outgoing | undefined,
+    holdMs: number,
   ): Promise<Pick<Sent<Answer>, "answer" | "head">> {
     const draft = this.beginResponse();
     const sentAt = performance.now();
@@ -263,7 +290,7 @@ export class Pipeline {
     let head: AnswerHead | undefined;
     try {
       const answer = await transport.send(outgoing);
-      head = await transport.headOf(answer);
+      head = await transport.headOf(answer, holdMs);
       return { answer, head };
     } finally {
       draft.attempts.push({

@@ -8,6 +8,7 @@ import {
   type SendOptions,
   targetFor,
 } from "@callward/exchange";
+import { ANSWERS } from "./answers.js";
 import { filterResponse } from "./filter-response.js";
 import { type GuardedFetchOptions, guardOf } from "./options.js";
 
@@ -75,7 +76,7 @@ export function guardedFetch<
     try {
       const body = raw && (await decompressed(raw, header("content-encoding")?.toLowerCase()));
       const { answer, filter, ...head } = await guardHttp(
-        { route, body, send, readRefusal: (each) => each.clone().text() },
+        { route, body, send, ...ANSWERS },
         context,
       );
       return filter ? await filterResponse(answer, filter, request.signal, head) : answer;

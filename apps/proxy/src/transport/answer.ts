@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import { Readable } from "node:stream";
+import { finished, Readable } from "node:stream";
 import type { BodyFilter } from "@callward/exchange";
 import type { ProxyLimits } from "../config/schema.js";
 import { brokenAnswer, codeOf } from "../errors.js";
@@ -13,6 +13,7 @@ export class Answer {
   readonly status: number;
   readonly #head: IncomingMessage;
   #body: Readable;
+  readonly #peeked: Uint8Array[] = [];
 
   constructor(head: IncomingMessage) {
     this.status = head.statusCode ?? 502;
@@ -27,6 +28,42 @@ export class Answer {
     this.#body = Readable.from([bytes]);
     const encoding = this.#head.headers["content-encoding"] ?? "identity";
     return (await decompress(bytes, encoding, limits).catch(() => bytes)).toString();
+  }
+
+  header(name: string): string | undefined {
+    return this.#head.headers[name]?.toString();
+  }
+
+  /** Shows `look` the first chunks, until it gives false, the body ends or `ms` have passed. */
+  async peek(look: (chunk: Uint8Array) => boolean, ms: number, limits: ProxyLimits): Promise<void> {
+    const { headers } = this.#head;
+    const body = decoded(this.#body, headers["content-encoding"], limits);
+    if (!body) return;
+    delete headers["content-encoding"];
+    this.#body = body;
+    await new Promise<void>((resolve) => {
+      const timer = setTimeout(stop, ms);
+      const unwatch = finished(body, stop);
+      const onReadable = (): void => {
+        for (let chunk: Uint8Array | null; (chunk = body.read() as Uint8Array | null); ) {
+          this.#peeked.push(chunk);
+          if (!look(chunk)) return stop();
+        }
+      };
+      function stop(): void {
+        clearTimeout(timer);
+        unwatch();
+        // A break before the relay begins is read from the stream's state, and must not throw.
+        body?.off("readable", onReadable).on("error", () => {});
+        resolve();
+      }
+      body.on("readable", onReadable);
+    });
+  }
+
+  discard(): void {
+    if (!this.#head.complete) this.#head.destroy();
+    else this.#body.resume();
   }
 
   /** For a body that a filter turns into another kind. */
@@ -54,15 +91,21 @@ export class Answer {
     if (filter && !plain) await filter.end();
     const writeHead = (): void => void response.writeHead(status, headers);
     // A reasoning model may say nothing for minutes, and the client should know it is connected.
-    if (this.#head.readableLength === 0 && received["content-type"]?.includes("event-stream")) {
+    const start = this.#peeked.splice(0);
+    if (
+      start.length + this.#head.readableLength === 0 &&
+      received["content-type"]?.includes("event-stream")
+    ) {
       writeHead();
       response.flushHeaders();
     }
     if (this.status >= 400) monitor.upstreamError(this.status >= 500 ? "status_5xx" : "status_4xx");
 
     const source = plain ?? this.#body;
+    if (save) for (const chunk of start) save(chunk);
     if (save) source.on("data", save);
     const broken = await pump({
+      start,
       source,
       filter: plain && filter,
       response,

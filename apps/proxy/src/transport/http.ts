@@ -97,7 +97,18 @@ async function guardAndSend(
     return text;
   }
 
-  const result = await guardHttp({ route, body: plain, send: sendBody, readRefusal }, context);
+  const result = await guardHttp<Answer>(
+    {
+      route,
+      body: plain,
+      send: sendBody,
+      readRefusal,
+      headerOf: (answer, name) => answer.header(name),
+      peek: (answer, look, ms) => answer.peek(look, ms, limits),
+      discard: (answer) => answer.discard(),
+    },
+    context,
+  );
   // The guard has no use for the body of a redirect, but a capture keeps it.
   const { answer } = result;
   if (save && answer.status >= 300 && answer.status < 400) await readRefusal(answer);

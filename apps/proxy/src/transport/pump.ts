@@ -4,6 +4,8 @@ import { type BodyFilter, LimitError } from "@callward/exchange";
 import { brokenAnswer } from "../errors.js";
 
 export interface Pumping {
+  /** The chunks that have been read from the source already. */
+  readonly start: readonly Uint8Array[];
   readonly source: Readable;
   readonly filter: BodyFilter | undefined;
   readonly response: ServerResponse;
@@ -19,6 +21,7 @@ export interface Pumping {
  * off, if anything but the client's leaving did.
  */
 export async function pump({
+  start,
   source,
   filter,
   response,
@@ -55,9 +58,18 @@ export async function pump({
     if (!source.destroyed) onReadable();
   }
 
-  const broken = await new Promise<unknown>((resolve) => {
-    finished(source.on("readable", onReadable), resolve);
-  });
+  let broken: unknown;
+  try {
+    const chunk = Buffer.concat(start);
+    if (chunk.length > 0) await write(await (filter ? filter.push(chunk) : chunk));
+    broken = await new Promise<unknown>((resolve) => {
+      finished(source.on("readable", onReadable), resolve);
+      onReadable();
+    });
+  } catch (error) {
+    broken = error;
+    source.destroy();
+  }
   await waiting;
   const cause = broken instanceof LimitError ? broken : undefined;
   if (filter) await write(await filter.end(cause, { isClean: !broken, hasEndMark }));

@@ -2,7 +2,7 @@
 // integer-like keys. So values are read with the native parser, and printed by copying the source
 // text of every part that no edit replaced.
 import { nestsDeeperThan, textNestsDeeperThan } from "./depth.js";
-import { outline, type Outline, textOf } from "./outline.js";
+import { type Outline, outline, textOf } from "./outline.js";
 import { isObject, type JsonObject } from "./values.js";
 
 interface Source {

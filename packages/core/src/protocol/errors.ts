@@ -12,7 +12,7 @@ export interface BackendError {
 }
 
 /** No real gateway wraps an error deeper. */
-const MAX_DEPTH = 4;
+const MAX_DEPTH = 8;
 const MAX_LISTED = 32;
 
 /** Reads the body of an error, an `error` event, or a failed response. */
@@ -21,17 +21,25 @@ export function readError(body: unknown, depth = 0): BackendError | undefined {
   if (Array.isArray(body)) return depth < MAX_DEPTH ? readList(body, depth + 1) : undefined;
   if (!isObject(body) || depth > MAX_DEPTH) return undefined;
   const own = asObject(body.error) ?? body;
-  const words = [own.message, own.error, own.detail, own.msg].find(Boolean);
-  const outer = readError(words, depth + 1);
-  const inner = readError(asObject(own.metadata)?.raw, depth + 1);
-  if (!outer && !inner) return undefined;
+  const param = asText(own.param);
+  const prose = param?.includes(" ") ? param : undefined;
+  const layers = [
+    [own.message, own.error, own.detail, own.msg].find(Boolean),
+    prose,
+    asObject(own.metadata ?? body.metadata)?.raw,
+    // A validator's own list. Under a path, it holds a complaint for each branch of a union.
+    own.path ? undefined : (own.issues ?? own.errors ?? own.details ?? body.issues ?? body.errors),
+  ].flatMap((layer) => readError(layer, depth + 1) ?? []);
+  if (layers.length === 0) return undefined;
+  const inward = layers.toReversed();
   return {
-    message: [outer?.message ?? [], inner?.message ?? []].flat().join(": "),
-    code: inner?.code ?? outer?.code ?? asText(own.code),
-    type: inner?.type ?? outer?.type ?? asText(own.type),
-    params: [inner?.params, outer?.params, asText(own.param) ?? locationIn(own)].flatMap(
-      (each) => each ?? [],
-    ),
+    message: [...new Set(layers.map(({ message }) => message))].join(": "),
+    code: inward.find(({ code }) => code)?.code ?? asText(own.code),
+    type: inward.find(({ type }) => type)?.type ?? asText(own.type),
+    params: [
+      ...inward.flatMap(({ params }) => params),
+      (prose ? [] : param) ?? locationIn(own) ?? [],
+    ].flat(),
   };
 }
 
@@ -42,17 +50,20 @@ function readList(list: readonly unknown[], depth: number): BackendError | undef
 }
 
 function readText(text: string, depth: number): BackendError | undefined {
-  const start = text.indexOf("{");
-  const wrapped = start < 0 ? undefined : parseJson(text.slice(start, text.lastIndexOf("}") + 1));
-  const inner = asObject(wrapped) && readError(wrapped, depth + 1);
-  if (inner) return { ...inner, message: text.slice(0, start) + inner.message };
+  const { index: start = 0, 0: opening } = /\[\s*\{|\{/.exec(text) ?? {};
+  const end = text.lastIndexOf(opening === "{" ? "}" : "]") + 1;
+  const inner = opening && readError(parseJson(text.slice(start, end)), depth + 1);
+  // A refusal may come framed as an event.
+  const before = text.slice(0, start).replace(/^(event:.*\s+)?data:\s*/, "");
+  if (inner) return { ...inner, message: before + inner.message };
   return text.trim() ? { message: text, code: undefined, type: undefined, params: [] } : undefined;
 }
 
-/** FastAPI gives the path as a list. */
-function locationIn({ loc }: JsonObject): string | undefined {
-  if (!Array.isArray(loc) || !loc.every(isStep)) return undefined;
-  return loc.filter((step, at) => at > 0 || step !== "body").join(".");
+/** Pydantic and Zod give the path as a list. */
+function locationIn({ loc, path }: JsonObject): string | undefined {
+  const steps = loc ?? path;
+  if (!Array.isArray(steps) || !steps.every(isStep)) return undefined;
+  return steps.filter((step, at) => at > 0 || step !== "body").join(".");
 }
 
 /** To join any other value can throw. */

@@ -18,7 +18,7 @@ export interface Refused {
   readonly item: JsonObject | undefined;
 }
 
-/** A cure for something that the backend never takes, in any thread. */
+/** A cure for something that the backend does not take. */
 export const lesson = (switches: Switches): Needs => ({ ...switches, source: "lesson" });
 
 const idsOf = (rules: readonly Rule[]): RuleId[] => rules.map(({ id }) => id as RuleId);
@@ -33,3 +33,8 @@ export const inThread = (rule: Rule, ...targets: unknown[]): Needs => ({
     .filter((target) => target !== undefined)
     .map((target) => targetOf(rule.id, target)),
 });
+
+/** Whether the model then gets less than the client sent, and not only the same in another form. */
+export const givesUp = ({ rules = [], ...lists }: Switches): boolean =>
+  rules.some((id) => id === "image-notes" || id === "plain-patterns") ||
+  Object.keys(lists).some((list) => list !== "source" && list !== "dropRoles");

@@ -24,7 +24,19 @@ const LISTS = [
 ] as const;
 
 /** Says what a lesson is about, and what it gives up. */
-export function explainLesson(lesson: Switches): Explanation {
+export function explainLesson(lesson: Switches, when: readonly string[] = []): Explanation {
+  const explanation = explainSwitches(lesson);
+  if (when.length === 0) return explanation;
+  const parts = when.map((each) =>
+    each.startsWith("tools=") ? "one set of tools" : `\`${each}\``,
+  );
+  return {
+    ...explanation,
+    problem: `${explanation.problem}, in requests with ${parts.join(" and ")}`,
+  };
+}
+
+function explainSwitches(lesson: Switches): Explanation {
   if (lesson.dialect) {
     const remedy =
       "requests now go to Chat Completions, which has no hosted tools and stores nothing";
@@ -47,3 +59,9 @@ export function explainLesson(lesson: Switches): Explanation {
     remedy: `these rules are now on: ${jobs.join(", ")}`,
   };
 }
+
+/** For cures that were tried together. The rules that they turn on say what changed. */
+export const UNPROVEN: Explanation = {
+  problem: "The backend refused the request, and did not say which part",
+  remedy: "it went in a plainer form, and later turns find out how much of that is needed",
+};

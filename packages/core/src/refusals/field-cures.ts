@@ -1,63 +1,17 @@
-// What may be done about a request field. One that is not listed here is never given up.
+// What may be done about a request field.
 import { asList, asObject } from "../json/values.js";
 import type { Needs } from "../needs/needs.js";
 import { EFFORT, effortsNear } from "../protocol/efforts.js";
+import { CHOICES, DEFAULT_VALUES, HINTS, isChoice, SAMPLING } from "../protocol/hints.js";
 import { entryFor } from "../rules/request/drop-values.js";
-import { lesson, type Refused } from "./cure.js";
+import { loneToolChoice } from "../rules/request/lone-tool-choice.js";
+import { lesson, type Refused, turnOn } from "./cure.js";
 import type { Place } from "./places.js";
 import type { Reading } from "./read-refusal.js";
-
-/** Hints with a few fixed values, of which a backend may take only some. */
-const CHOICES = new Set([
-  EFFORT,
-  "reasoning.summary",
-  "reasoning.context",
-  "text.verbosity",
-  "include",
-  "prompt_cache_retention",
-]);
-
-/** Sampling, cache and telemetry hints. An answer means the same without them. */
-const HINTS = new Set([
-  ...CHOICES,
-  "temperature",
-  "top_p",
-  "top_k",
-  "seed",
-  "frequency_penalty",
-  "presence_penalty",
-  "reasoning",
-  "reasoning.generate_summary",
-  "prompt_cache_key",
-  "prompt_cache_options",
-  "stream_options",
-  "stream_options.include_obfuscation",
-  "stream_options.include_usage",
-  "client_metadata",
-  "metadata",
-  "safety_identifier",
-  "user",
-]);
-
-/** Values that say what the API does anyway, or that `one-call` enforces in the backend's place. */
-const DEFAULTS = new Set([
-  "parallel_tool_calls=true",
-  "parallel_tool_calls=false",
-  "tool_choice=auto",
-  "service_tier=auto",
-  "service_tier=default",
-  "truncation=disabled",
-  "background=false",
-  "tools=[]",
-]);
 
 /** The client can mend these itself, and its next request may be fine. */
 const OUT_OF_RANGE =
   /\b(range|between|maximum|minimum|too (long|large|high|low|small|big|many)|(less|greater) than|at (most|least)|exceed)|[<>]=? ?-?\d|_m(ax|in)_/i;
-
-/** A value is kept in the store and shown, so it must be no text of the user's. */
-const isChoice = (value: unknown): value is string =>
-  typeof value === "string" && /^[\w.-]{1,64}$/.test(value);
 
 export function fieldCures({ name, value }: Place, { reading }: Refused): Needs[] {
   if (name === "text" && Object.keys(asObject(value) ?? {}).every((key) => key === "verbosity")) {
@@ -65,10 +19,12 @@ export function fieldCures({ name, value }: Place, { reading }: Refused): Needs[
   }
   if (!HINTS.has(name)) {
     const entry = entryFor(name, value);
-    return DEFAULTS.has(entry) && reading.isUnsupported ? [lesson({ dropValues: [entry] })] : [];
+    const drop = DEFAULT_VALUES.has(entry) ? [lesson({ dropValues: [entry] })] : [];
+    return name === "tool_choice" ? [turnOn(loneToolChoice), ...drop] : drop;
   }
   if (!CHOICES.has(name)) {
-    return OUT_OF_RANGE.test(reading.text) ? [] : [lesson({ dropFields: [name] })];
+    const isMistyped = SAMPLING.has(name) && typeof value !== "number" && value !== null;
+    return isMistyped || OUT_OF_RANGE.test(reading.text) ? [] : [lesson({ dropFields: [name] })];
   }
   const refused = refusedValue(name, value, reading);
   if (refused === undefined) return [lesson({ dropFields: [name] })];

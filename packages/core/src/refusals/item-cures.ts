@@ -1,6 +1,7 @@
 // What may be done about an input item and its members.
 import { asText, type JsonObject, objectsIn } from "../json/values.js";
 import type { Needs } from "../needs/needs.js";
+import { isApiName } from "../protocol/hints.js";
 import { isReference, itemType } from "../protocol/item-types.js";
 import { foreignReasoning, keyOfReasoning, WITH_TEXT } from "../rules/history/foreign-reasoning.js";
 import { historyCalls, NAMES } from "../rules/history/history-calls.js";
@@ -9,14 +10,16 @@ import { NAMED_OUTPUTS, orphanOutput } from "../rules/history/orphan-output.js";
 import { reasoningEncrypted } from "../rules/history/reasoning-encrypted.js";
 import { reasoningNulls } from "../rules/history/reasoning-nulls.js";
 import { reasoningText } from "../rules/history/reasoning-text.js";
+import { completeItems } from "../rules/messages/complete-items.js";
+import { imageNotes } from "../rules/messages/image-notes.js";
 import { outputImages } from "../rules/messages/output-images.js";
 import { stringOutputs } from "../rules/messages/string-outputs.js";
 import { hoistTools } from "../rules/tools/hoist-tools.js";
 import { inThread, lesson, type Refused, turnOn } from "./cure.js";
 import type { Place } from "./places.js";
-import { isApiName, LOWER_CUSTOM, LOWER_GROUPS, LOWER_SEARCH } from "./tool-cures.js";
+import { LOWER_CUSTOM, LOWER_GROUPS, LOWER_SEARCH } from "./tool-cures.js";
 
-export const PLAIN_OUTPUTS = [turnOn(stringOutputs), turnOn(outputImages, stringOutputs)];
+const PLAIN_OUTPUTS = [turnOn(stringOutputs), turnOn(outputImages, stringOutputs)];
 
 export function itemTypeCures({ name, holder }: Place): Needs[] {
   if (name === "additional_tools") return [turnOn(hoistTools)];
@@ -33,14 +36,15 @@ export function itemTypeCures({ name, holder }: Place): Needs[] {
 }
 
 /** What an item says, or what ties it to another. */
-const ESSENTIAL =
-  /(^|\.)(type|content|encrypted_content|text|refusal|image_url|file_\w+|summary|arguments|input|output|action|operation|call_id|name|approve|approval_request_id)$/;
+export const ESSENTIAL =
+  /(^|\.)(type|role|content|encrypted_content|text|refusal|image_url|file_\w+|summary|arguments|input|output|action|operation|call_id|name|approve|approval_request_id)$/;
 
 export function itemFieldCures(place: Place, refused: Refused): Needs[] {
   const { reading } = refused;
   const { name, holder, value } = place;
-  const isDroppable = (reading.isUnsupported || value === null) && isApiName(name);
-  const drop = isDroppable && !ESSENTIAL.test(name) ? [lesson({ dropItemFields: [name] })] : [];
+  if (value === undefined && name !== "call_id") return [turnOn(completeItems)];
+  const isDroppable = isApiName(name) && !ESSENTIAL.test(name);
+  const drop = isDroppable ? [lesson({ dropItemFields: [name] })] : [];
   if (holder.type === "reasoning" && value === null) return [inThread(reasoningNulls)];
   if (holder.type === "reasoning" && name.startsWith("content")) {
     return [inThread(foreignReasoning, WITH_TEXT), inThread(reasoningText)];
@@ -52,6 +56,8 @@ export function itemFieldCures(place: Place, refused: Refused): Needs[] {
       return [inThread(orphanOutput, NAMED_OUTPUTS)];
     case "name":
       return [inThread(historyCalls, NAMES)];
+    case "content.image_url":
+      return reading.isUnsupported ? [turnOn(imageNotes)] : [];
     case "arguments":
       return [inThread(historyCalls)];
     case "namespace":

@@ -88,7 +88,7 @@ function* placesInItem(holder: JsonObject, path: string): Generator<Place> {
     yield { kind: "role", path: `${path}.role`, name: role, holder };
   }
   if (listDeclaredBy(holder)) yield* toolsIn(holder.tools, `${path}.tools`);
-  for (const name of new Set([...Object.keys(holder), "call_id"])) {
+  for (const name of new Set([...Object.keys(holder), "call_id", "id", "status"])) {
     if (name === "type" || name === "role" || name === "tools") continue;
     const value = holder[name];
     yield { kind: "itemField", path: `${path}.${name}`, name, holder, value };

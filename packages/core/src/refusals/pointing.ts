@@ -42,10 +42,7 @@ export function pointedAt(
     const around = places.findLast((place) => place.kind !== "keyword" && isAround(place, path));
     const named = namedBy(reading, inside);
     // The path of a whole tool or item stands for its type.
-    const type =
-      reading.isUnsupported &&
-      named.length === 0 &&
-      inside.find((place) => place.path === `${path}.type`);
+    const type = named.length === 0 && inside.find((place) => place.path === `${path}.type`);
     return [...named, ...(type ? [type] : around ? [around] : [])];
   });
 }

@@ -4,15 +4,23 @@ import { readError } from "../protocol/errors.js";
 
 /** A backend's answer to a request that it did not take. */
 export interface Refusal {
+  /** 200 for a response that failed before it had any output. */
   readonly status: number;
-  /** The body, as parsed JSON or as text. On a WebSocket, the `error` event. */
+  /** The body, as parsed JSON or as text. In a stream, the `error` event or the failed response. */
   readonly body: unknown;
+  /** Whether the answer has a `Retry-After` header. */
+  readonly hasRetryAfter?: boolean | undefined;
 }
 
 export interface Reading {
-  readonly status: number;
+  /** It came as a fault of the server's, which an outage would too. */
+  readonly isFailure: boolean;
+  /** It says that a later try may work. */
+  readonly isPassing: boolean;
   /** The start of the message, with its code. */
   readonly text: string;
+  /** The same without links, and without any list of what the backend takes. */
+  readonly complaint: string;
   /** Each path as its steps, those of `param` first. */
   readonly paths: readonly (readonly string[])[];
   /** The words that may name a part of the request, quoted ones first. */
@@ -23,8 +31,8 @@ export interface Reading {
   readonly isUnsupported: boolean;
 }
 
-/** The statuses under which backends refuse a part of the request. */
-const STATUSES = new Set([400, 404, 422, 500]);
+/** The statuses under which a backend blames the request. */
+const STATUSES = new Set([400, 404, 405, 415, 422]);
 
 /** The cause comes first, and what follows may quote the request. */
 const MAX_READ = 2000;
@@ -34,12 +42,14 @@ const QUOTED_PROSE = /"description": ?"(?:[^"\\]|\\.)*"?/g;
 
 /** No change to the request may get round these. */
 const DENIALS =
-  /invalid_prompt|content[_ ](filter|policy|management)|\w+_policy\b|usage polic|moderation|invalid_api_key|authentication_?error|permission_?denied|insufficient_quota|model_not_found|(invalid|unknown|no such) model\b|\bmodel\b.{0,100}(not found|does not exist)/i;
+  /invalid prompt|content[_ ](filter|policy|management)|\w+_policy\b|usage polic|moderation|invalid_api_key|authentication_?error|permission_?denied|insufficient_quota|model_not_found|deployment_?not_?found|(invalid|unknown|no such) model\b|\bmodel\b.{0,100}(not found|does not exist)/i;
+
+const PASSING = /temporar|try again|\bretry|overloaded|\bbusy\b|time[d -]*out/i;
 
 const UNSUPPORTED =
   /\b(un(supported|known|recogni[sz]ed|expected|available)|extra|forbidden|disallowed|deprecated)|(\bnot|n't) (\w+ ){0,2}(support|allow|permit|accept|recogni|implement|available|enabled|valid|one of)|\bno (such|support)|cannot find field|不支持/i;
 const INVALID =
-  /\b(invalid|illegal|bad|expected|must|should|only|cannot|failed|rejected|refused)\b/i;
+  /\b(invalid|illegal|bad|expected|must|should|only|cannot|failed|rejected|refused|missing|required)\b/i;
 
 /** A clause that lists what is welcome, up to its end or to what came in its place. */
 const ACCEPTED =
@@ -70,10 +80,11 @@ const NAMES = [
 
 const stepsOf = (path: string): string[] => path.match(/[\w$-]+/g) ?? [];
 
-/** Gives `undefined` for an error that is not about a part of the request. */
+/** Gives `undefined` for an error that no change to the request can, or may, get round. */
 export function readRefusal({ status, body }: Refusal): Reading | undefined {
-  const error = STATUSES.has(status) ? readError(body) : undefined;
-  if (!error || isOverflow(error)) return undefined;
+  const isFailure = status >= 500 || status === 200;
+  const error = readError(body) ?? { message: "", code: "", type: "", params: [] };
+  if (!(isFailure || STATUSES.has(status)) || isOverflow(error)) return undefined;
   const message = error.message.slice(0, MAX_READ).replace(QUOTED_PROSE, "");
   const text = `${message}\n${error.code ?? ""}`;
   if ([DENIALS, RATE_LIMIT].some((denial) => denial.test(`${text} ${error.type}`))) {
@@ -82,8 +93,9 @@ export function readRefusal({ status, body }: Refusal): Reading | undefined {
 
   const plain = message.replace(ASIDES, "");
   const complaint = plain.replace(ACCEPTED, "");
-  const isUnsupported = UNSUPPORTED.test(text);
-  // A 404 or a 500 has many other causes, and may name a part of the request by chance.
+  const isPassing = PASSING.test(plain) || (isFailure && /unavailable/i.test(plain));
+  const isUnsupported = UNSUPPORTED.test(text) && !isPassing;
+  // A 404 or a failure has many other causes, and may name a part of the request by chance.
   const points = status === 400 || status === 422 || isUnsupported;
   const hasWords = points && (isUnsupported || INVALID.test(plain));
   const paths = points ? [...error.params, ...(complaint.match(PATHS) ?? [])].map(stepsOf) : [];
@@ -92,8 +104,10 @@ export function readRefusal({ status, body }: Refusal): Reading | undefined {
     ...paths.flatMap((steps) => steps.slice(-1)),
   ];
   return {
-    status,
+    isFailure,
+    isPassing,
     text,
+    complaint,
     paths,
     words: hasWords ? [...new Set(words)] : [],
     accepted: points ? (plain.match(ACCEPTED) ?? []).flatMap(stepsOf) : [],

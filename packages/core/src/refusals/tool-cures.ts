@@ -1,5 +1,6 @@
 // What may be done about a tool, its members and its schema.
 import type { Needs } from "../needs/needs.js";
+import { isApiName } from "../protocol/hints.js";
 import { isNamedKind, RESERVED_GROUP } from "../protocol/identity.js";
 import { describeTools } from "../rules/tools/describe-tools.js";
 import { flattenNamespaces } from "../rules/tools/flatten-namespaces.js";
@@ -9,10 +10,8 @@ import { legalNames } from "../rules/tools/legal-names.js";
 import { lowerCustomTools } from "../rules/tools/lower-custom-tools.js";
 import { lowerToolSearch } from "../rules/tools/lower-tool-search.js";
 import { mergeRootUnion } from "../rules/tools/merge-root-union.js";
-import { objectSchema } from "../rules/tools/object-schema.js";
 import { openFunctionsGroup } from "../rules/tools/open-functions-group.js";
-import { plainSchemas } from "../rules/tools/plain-schemas.js";
-import { schemaProperties } from "../rules/tools/schema-properties.js";
+import { plainPatterns } from "../rules/tools/plain-patterns.js";
 import { undeferTools } from "../rules/tools/undefer-tools.js";
 import { UNIONS } from "../schema/subschemas.js";
 import { isClientSearch } from "../tools/declarations.js";
@@ -23,9 +22,6 @@ export const LOWER_GROUPS = turnOn(flattenNamespaces, openFunctionsGroup);
 export const LOWER_CUSTOM = turnOn(lowerCustomTools);
 /** What a search finds, and what waits to be found, must be callable without it. */
 export const LOWER_SEARCH = turnOn(lowerToolSearch, hoistFoundTools, undeferTools);
-
-/** A name from the request is kept in the store and shown, so it must be one of the API's kind. */
-export const isApiName = (name: string): boolean => /^\$?[a-z][\w.]{0,63}$/i.test(name);
 
 export function toolTypeCures({ name, holder }: Place): Needs[] {
   if (name === "namespace") {
@@ -44,12 +40,12 @@ export function toolTypeCures({ name, holder }: Place): Needs[] {
 const BY_FIELD = new Map<string, Needs[]>([
   ["name", [turnOn(legalNames)]],
   ["description", [turnOn(describeTools)]],
-  ["parameters", [turnOn(objectSchema), turnOn(schemaProperties), turnOn(plainSchemas)]],
+  ["parameters", []],
   ["defer_loading", [turnOn(undeferTools)]],
 ]);
 
 /** Members that only tune a tool. Any other may limit what the tool is allowed to do. */
-const TUNING = new Set([
+export const TUNING: ReadonlySet<string> = new Set([
   "strict",
   "output_schema",
   "external_web_access",
@@ -73,13 +69,20 @@ export function toolFieldCures(place: Place, { reading: { isUnsupported } }: Ref
     : toolTypeCures({ ...place, name: type });
 }
 
-const REFERENCES = new Set(["$ref", "$defs", "definitions"]);
+export const REFERENCES: ReadonlySet<string> = new Set(["$ref", "$defs", "definitions"]);
 /** Without these a schema no longer tells the model what to send. */
-const STRUCTURE = new Set(["type", "properties", "required", "items", "description"]);
+export const STRUCTURE: ReadonlySet<string> = new Set([
+  "type",
+  "properties",
+  "required",
+  "items",
+  "description",
+]);
 
 export function keywordCures({ name }: Place, { reading: { text } }: Refused): Needs[] {
   if (REFERENCES.has(name)) return [turnOn(inlineRefs)];
   if (STRUCTURE.has(name) || /is required|missing/.test(text) || !isApiName(name)) return [];
   const drop = lesson({ dropKeywords: [name] });
+  if (name === "pattern") return [turnOn(plainPatterns), drop];
   return UNIONS.some((union) => union === name) ? [turnOn(mergeRootUnion), drop] : [drop];
 }

@@ -1,4 +1,4 @@
-// Refusals that say what is wrong, and point at no part of the request or at the wrong one.
+// Refusals whose cure no path and no plain form would find, or would find only at a cost to the model.
 import { asList, objectsIn } from "../json/values.js";
 import type { Needs } from "../needs/needs.js";
 import { EFFORT } from "../protocol/efforts.js";
@@ -7,27 +7,19 @@ import { signaturePlaceholders } from "../rules/chat/signature-placeholders.js";
 import { danglingReasoning } from "../rules/history/dangling-reasoning.js";
 import { duplicateItems } from "../rules/history/duplicate-items.js";
 import { foreignReasoning, UNSEALED } from "../rules/history/foreign-reasoning.js";
-import { historyCalls, NAMES } from "../rules/history/history-calls.js";
 import { historyIds, REUSED_IDS } from "../rules/history/history-ids.js";
 import { lostReasoning } from "../rules/history/lost-reasoning.js";
 import { mayBeAnswered, missingOutput } from "../rules/history/missing-output.js";
 import { NAMED_OUTPUTS, orphanOutput } from "../rules/history/orphan-output.js";
 import { reasoningEncrypted } from "../rules/history/reasoning-encrypted.js";
-import { reasoningNulls } from "../rules/history/reasoning-nulls.js";
 import { reasoningText } from "../rules/history/reasoning-text.js";
 import { adjacentOutputs } from "../rules/messages/adjacent-outputs.js";
 import { alternateRoles } from "../rules/messages/alternate-roles.js";
 import { imageNotes } from "../rules/messages/image-notes.js";
 import { shortCallIds } from "../rules/messages/short-call-ids.js";
 import { systemFirst } from "../rules/messages/system-first.js";
-import { loneToolChoice } from "../rules/request/lone-tool-choice.js";
-import { arrayItems } from "../rules/tools/array-items.js";
-import { mergeRootUnion } from "../rules/tools/merge-root-union.js";
-import { objectSchema } from "../rules/tools/object-schema.js";
-import { plainPatterns } from "../rules/tools/plain-patterns.js";
-import { schemaProperties } from "../rules/tools/schema-properties.js";
 import { inThread, lesson, type Refused, turnOn } from "./cure.js";
-import { itemTypeCures, PLAIN_OUTPUTS, unreadable } from "./item-cures.js";
+import { unreadable } from "./item-cures.js";
 
 type Wording = readonly [RegExp, readonly Needs[] | ((refused: Refused) => readonly Needs[])];
 
@@ -58,9 +50,6 @@ export const WORDINGS: readonly Wording[] = [
   [NO_CALL, [inThread(orphanOutput), inThread(adjacentOutputs)]],
   [/without its required following item/, ({ item }) => [inThread(danglingReasoning, item?.id)]],
   [/without its required 'reasoning' item/, ({ item }) => [inThread(lostReasoning, item?.id)]],
-  [/Invalid Value: 'input\.(call_)?id'/, [inThread(historyIds)]],
-  [/invalid function name/i, [inThread(historyCalls, NAMES)]],
-  [/(failed to parse|invalid) (function|tool)( call)? arguments/i, [inThread(historyCalls)]],
 
   [
     /encrypted[_ ]content is not supported/i,
@@ -82,7 +71,6 @@ export const WORDINGS: readonly Wording[] = [
     [turnOn(systemFirst, alternateRoles)],
   ],
   [/call ids? .{0,120}(should|must) be .{0,40}length (of )?9/i, [turnOn(shortCallIds)]],
-  [/output of tool call should be/i, PLAIN_OUTPUTS],
   [
     /image inputs? (is|are) not supported|support (image inputs?|images|vision)|unknown variant `image_url`/i,
     [turnOn(imageNotes)],
@@ -94,32 +82,9 @@ export const WORDINGS: readonly Wording[] = [
   [/missing .{0,3}thought_signature/i, [turnOn(signaturePlaceholders)]],
   [/not support thinking/i, [lesson({ dropFields: [EFFORT] })]],
 
-  [/look-?(around|ahead|behind)/i, [turnOn(plainPatterns)]],
-  [
-    /missing ['"`]?items\b|\bitems['"`]?:? (is (required|missing)|missing)|array.{0,40}(must|should) (have|define|specify) (an? )?['"`]?items/i,
-    [turnOn(arrayItems)],
-  ],
-  [/schema missing properties/i, [turnOn(schemaProperties)]],
-  [
-    /schema must (be|have) .{0,30}type:? ['"]+object/i,
-    [turnOn(mergeRootUnion, objectSchema), turnOn(objectSchema)],
-  ],
-  [/tool_choice.{0,80}(no tools|when '?tools'? (are|is))/i, [turnOn(loneToolChoice)]],
   [
     /'tools': array too long|(too many|max\w*|limit|at most|more than|up to)\b[^.]{0,30}\b(tools|functions)\b|\b(tools|functions)\b[^.[]{0,40}\b(limit|max\w*|exceed|at most|too many)/i,
     tooManyTools,
-  ],
-];
-
-/** Refusals of an item that name none. They count only if nothing else points at one. */
-export const UNNAMED_ITEM: Wording = [
-  /untagged enum|match any (expected )?variant|determine type of 'item'|invalid_union|input item type/i,
-  ({ places }) => [
-    inThread(reasoningNulls),
-    ...places.flatMap((place) =>
-      place.kind === "itemType" && place.name !== "reasoning" ? itemTypeCures(place) : [],
-    ),
-    ...PLAIN_OUTPUTS,
   ],
 ];
 

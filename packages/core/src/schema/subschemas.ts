@@ -79,3 +79,16 @@ export function editSubschemas(
   }
   return patch(schema, changes);
 }
+
+/** The values directly inside this schema that may be schemas. */
+export function subschemasOf(schema: JsonObject): unknown[] {
+  const inner: unknown[] = [];
+  for (const [key, value] of Object.entries(schema)) {
+    if (typeof value !== "object" || value === null) continue;
+    const isNamed = HOLDS_NAMED_SCHEMAS.includes(key);
+    if (!isNamed && !HOLDS_SCHEMAS.includes(key)) continue;
+    for (const each of isNamed || Array.isArray(value) ? Object.values(value) : [value])
+      inner.push(each);
+  }
+  return inner;
+}

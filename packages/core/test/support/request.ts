@@ -26,8 +26,8 @@ export function send<Body extends object>(
   if (refusal) turn.refused(typeof refusal === "string" ? { status: 400, body: refusal } : refusal);
   const { request: sent, outgoing, problem, reply } = turn;
   turn.accepted();
-  const { learned } = turn;
-  const lessons = learned.flatMap(({ source, ...switches }) =>
+  const memories = turn.remember(options.memories);
+  const lessons = turn.cures.flatMap(({ source, ...switches }) =>
     source === "lesson" ? switches : [],
   );
   return {
@@ -35,7 +35,8 @@ export function send<Body extends object>(
     outgoing,
     problem,
     reply,
-    learned,
+    cures: turn.cures,
+    memories,
     lessons,
     findings: turn.findings as Finding[],
   };

@@ -1,5 +1,11 @@
-import { type Carry, type Fingerprint, parseJson, type Switches } from "@callward/core";
-import { asObject, notify, switchesSchema } from "@callward/core/internal";
+import {
+  type Carry,
+  type Fingerprint,
+  type Memory,
+  parseJson,
+  type Switches,
+} from "@callward/core";
+import { asObject, memorySchema, notify, switchesSchema } from "@callward/core/internal";
 import { z } from "zod";
 import type { ExchangeContext } from "../context.js";
 import { encoder } from "../json.js";
@@ -24,6 +30,8 @@ const chain = z.object({
   thread: z.object({ id: z.string(), origin: z.string().optional(), fingerprint }).optional(),
 });
 
+const DAY_MS = 24 * 3_600_000;
+
 const RECORDS = {
   response: chain,
   conversation: chain,
@@ -32,7 +40,7 @@ const RECORDS = {
     /** Codex counts compactions in this. */
     window: z.number().optional(),
     inheritedKey: z.string().optional(),
-    /** Older releases wrote this, for every model. */
+    /** Older releases wrote these two. */
     repairs: repairs.optional(),
     repairsByModel: z.array(z.tuple([z.string(), repairs])).optional(),
   }),
@@ -47,7 +55,18 @@ const RECORDS = {
   /** By thread: hashes of side effects. */
   delivered: z.array(z.string()),
   /** By upstream and model. */
-  lessons: z.array(z.object({ switches: switchesSchema as z.ZodType<Switches>, time: z.number() })),
+  lessons: z.union([
+    memorySchema.and(z.object({ upstream: z.string().optional(), model: z.string().optional() })),
+    // Older releases stored only a list, whose lessons held for a day.
+    z
+      .array(z.object({ switches: switchesSchema as z.ZodType<Switches>, time: z.number() }))
+      .transform((list): Memory & { upstream?: undefined; model?: undefined } => ({
+        version: 2,
+        lessons: list.map((lesson) => ({ ...lesson, retryAt: lesson.time + DAY_MS })),
+      })),
+  ]),
+  /** By thread, upstream and model. */
+  cures: memorySchema,
   spawn: z.object({ thread: z.string(), key: z.string().optional(), isChild: z.boolean() }),
 };
 
@@ -60,6 +79,12 @@ const VERSION = 1;
 const envelope = z.object({ version: z.literal(VERSION), value: z.unknown() });
 const DEFAULT_TIMEOUT_MS = 250;
 
+/** A damaged record counts as missing. */
+export function parseRecord<K extends Kind>(kind: K, text: string): Stored<K> | undefined {
+  const stored = envelope.safeParse(parseJson(text)).data;
+  return stored && (RECORDS[kind].safeParse(stored.value).data as Stored<K> | undefined);
+}
+
 /** One caller's records in the store. A store that fails reads as empty. */
 export class Records {
   readonly #context: ExchangeContext;
@@ -70,8 +95,7 @@ export class Records {
 
   async load<K extends Kind>(kind: K, id: string): Promise<Stored<K> | undefined> {
     const text = await this.#use(kind, id, (key) => this.#context.store.get(key));
-    const stored = text && envelope.safeParse(parseJson(text)).data;
-    return stored ? (RECORDS[kind].safeParse(stored.value).data as Stored<K>) : undefined;
+    return text ? parseRecord(kind, text) : undefined;
   }
 
   async save<K extends Kind>(kind: K, id: string, value: Stored<K>): Promise<void> {

@@ -3,31 +3,24 @@ import {
   type Chain,
   chainOf,
   type Finding,
-  type Needs,
+  type Memories,
   type Refusal,
   type Reply,
   type Switches,
   type Turn,
   type TurnOptions,
 } from "@callward/core";
-import {
-  asObject,
-  asText,
-  type JsonObject,
-  notify,
-  switchesOf,
-  wordsInPrompt,
-} from "@callward/core/internal";
+import { asObject, asText, type JsonObject, notify, wordsInPrompt } from "@callward/core/internal";
 import type { ExchangeContext } from "../context.js";
 import { explainCacheBreak } from "../threads/cache-monitor.js";
 import { findThread, type Thread } from "../threads/find-thread.js";
 import { PromptSizes } from "../threads/prompt-sizes.js";
-import { type AcceptedTurn, needsOfThread, ThreadRecorder } from "../threads/thread-recorder.js";
+import { type AcceptedTurn, ThreadRecorder } from "../threads/thread-recorder.js";
 import type { TokenUsage } from "../turn-record.js";
 import type { ChainStore } from "./chains.js";
 import { DeliveredCalls } from "./delivered.js";
 import { keysOf } from "./finding-keys.js";
-import { LessonStore } from "./lessons.js";
+import { StoredMemories } from "./memories.js";
 import type { ChainRecord } from "./records.js";
 import { recoverCarry } from "./recovery.js";
 
@@ -40,6 +33,8 @@ export interface TurnState {
   readonly delivered?: DeliveredCalls | undefined;
   /** Saves what the chain's next request, or a later read, needs from the reply so far. */
   saveChain(reply: Reply): Promise<void>;
+  /** Saves what the turn has shown of the backend, once. */
+  remember?(): Promise<void>;
   /** Whether an earlier turn on the same response had this finding. Each counts once. */
   wasReported?(finding: Finding): boolean;
   /** Saves everything, and gives the response's token counts. @param found The turn's findings so far. */
@@ -53,9 +48,14 @@ interface Loaded {
   readonly thread: Thread | undefined;
 }
 
+/** A template fails at once. A gateway may take longer, and gets more time once it has done so. */
+const HOLD_MS = 500;
+const LONG_HOLD_MS = 15_000;
+const WARY_MS = 10 * 60_000;
+
 /** The state of a request's chain and thread. */
 export class RequestState implements TurnState {
-  options: TurnOptions = {};
+  #options: TurnOptions = {};
   delivered: DeliveredCalls | undefined;
   threadHash: string | undefined;
   lessons: readonly Switches[] = [];
@@ -63,7 +63,7 @@ export class RequestState implements TurnState {
   readonly #context: ExchangeContext;
   readonly #chains: ChainStore;
   readonly #chain: Chain | undefined;
-  readonly #lessonStore: LessonStore;
+  #memories: StoredMemories | undefined;
   #loaded: Loaded | undefined;
   #prompt: PromptSizes | undefined;
   #turn: Turn<JsonObject> | undefined;
@@ -86,16 +86,16 @@ export class RequestState implements TurnState {
     this.#context = context;
     this.#chains = chains;
     this.#chain = chainOf(sent);
-    this.#lessonStore = new LessonStore(chains.records, context.baseUrl, asText(sent.model));
   }
 
   async #load(sent: JsonObject, route: "create" | "input"): Promise<void> {
     const { guard, models } = this.#context;
     const { records } = this.#chains;
     const model = asText(sent.model);
-    const lessons = guard.modeOf("learn", model) === "fix" ? this.#lessonStore.load() : [];
     const continued = this.#chain && (await this.#chains.load(this.#chain));
     const thread = await findThread(sent, continued, this.#context, records);
+    const stored = new StoredMemories(records, this.#context, model);
+    const loading = stored.load(thread);
     const told = model === undefined ? undefined : await models?.switchesFor(model);
     // A prewarm completes too, but is not the retry that the client is about to make.
     const makesCalls = route === "create" && sent.generate !== false;
@@ -105,22 +105,22 @@ export class RequestState implements TurnState {
     if (models && model && guard.modeOf("cut-prompt", model) !== "off") {
       this.#prompt = new PromptSizes(models, model, thread?.id, records);
     }
-    this.lessons = await lessons;
+    const memories = await loading;
+    // What one endpoint refuses says nothing of the one that answers.
+    if (route === "create") this.#memories = stored;
+    this.lessons = lessonsOf(memories);
     this.threadHash = thread?.hash;
     this.#loaded = { sent, continued, thread };
     // The endpoint that counts tokens refuses a cache key, so there none is ever added.
     const takesKey = route === "create" || sent.prompt_cache_key !== undefined;
-    this.options = {
+    this.#options = {
       route,
       carry: continued?.carry,
       cacheKey: takesKey ? thread?.inheritedKey : undefined,
       delivered: this.delivered?.earlier,
       promptLimits: this.#prompt?.limits,
-      needs: [
-        { ...told, source: "server" },
-        ...this.lessons.map((lesson): Needs => ({ ...lesson, source: "lesson" })),
-        needsOfThread(thread?.record, model),
-      ],
+      needs: told && [{ ...told, source: "server" }],
+      memories,
     };
   }
 
@@ -132,17 +132,26 @@ export class RequestState implements TurnState {
     return recoverCarry(sent, this.#chain, continued?.carry, refusal, this.#context);
   }
 
+  open(onFinding: TurnOptions["onFinding"], isCompressed: boolean): Turn<JsonObject> {
+    const options = { ...this.#options, onFinding, isCompressed };
+    return (this.#turn = this.#context.guard.open(this.#loaded?.sent ?? {}, options));
+  }
+
+  /** How long to keep the start of a response from the client, in case it fails and can be sent again. */
+  get holdMs(): number {
+    const failedAt = this.#options.memories?.backend?.failedLateAt ?? -Infinity;
+    return Date.now() - failedAt < WARY_MS ? LONG_HOLD_MS : HOLD_MS;
+  }
+
   /** Takes the turn whose request the backend has accepted. */
   async accept(turn: Turn<JsonObject>): Promise<void> {
     const { sent, continued, thread } = this.#loaded ?? {};
     const loading = this.#prompt?.load(wordsInPrompt(turn.request));
     const request = { ...sent, prompt_cache_key: turn.request.prompt_cache_key };
     this.#loaded = undefined;
-    this.#turn = turn;
     turn.accepted();
     if (thread) {
-      const needs = [...(this.options.needs ?? []), ...turn.learned];
-      this.#unrecorded = { request, thread, continued, needs };
+      this.#unrecorded = { request, thread, continued };
       // Hashing the request takes time, so it waits until the first events are on their way.
       setTimeout(this.#recordThread, 0);
     }
@@ -175,7 +184,6 @@ export class RequestState implements TurnState {
     const hasWorked = response.status !== "failed";
     await Promise.all([
       hasWorked && usage && this.#prompt?.save(usage.inputTokens),
-      hasWorked && this.#saveLessons(),
       this.saveChain(reply, found),
       this.#recorder?.save(response),
     ]);
@@ -195,9 +203,11 @@ export class RequestState implements TurnState {
     }
   };
 
-  async #saveLessons(): Promise<void> {
-    const learned = this.#turn?.learned.filter(({ source }) => source === "lesson") ?? [];
-    if (learned.length > 0) this.lessons = await this.#lessonStore.add(learned.map(switchesOf));
+  async remember(): Promise<void> {
+    const [turn, stored] = [this.#turn, this.#memories];
+    this.#memories = undefined;
+    if (turn && stored)
+      this.lessons = lessonsOf(await stored.save((known) => turn.remember(known)));
   }
 
   /** Whether a later request can continue this one by its id or its conversation. */
@@ -207,6 +217,9 @@ export class RequestState implements TurnState {
     );
   }
 }
+
+const lessonsOf = ({ backend }: Memories): Switches[] =>
+  backend?.lessons?.map(({ switches }) => switches) ?? [];
 
 function usageIn(usage: unknown, isCacheBreak: boolean): TokenUsage | undefined {
   const { input_tokens, input_tokens_details, output_tokens } = asObject(usage) ?? {};

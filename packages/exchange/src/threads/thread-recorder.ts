@@ -4,40 +4,11 @@ import {
   fingerprintOf,
   fingerprintWithOutput,
   lineageOf,
-  type Needs,
-  type RuleId,
 } from "@callward/core";
 import { asText, type JsonObject } from "@callward/core/internal";
-import type { ChainRecord, Records, Stored } from "../state/records.js";
+import type { ChainRecord, Records } from "../state/records.js";
 import { type CacheBreak, cacheBreakIn } from "./cache-monitor.js";
 import { spawnId, type Thread } from "./find-thread.js";
-
-/** A thread seldom changes its model, and its record must stay small. */
-const MAX_MODELS = 8;
-const MAX_MODEL_LENGTH = 256;
-
-const modelKey = (model: unknown): string => asText(model)?.slice(0, MAX_MODEL_LENGTH) ?? "";
-
-/** Forgetting the oldest target costs at most one more refusal. */
-const MAX_TARGETS = 1024;
-
-/** What refusals have shown this thread's history to need, on this model. An older record names no model. */
-export function needsOfThread(record: Stored<"thread"> | undefined, model: unknown): Needs {
-  const own = record?.repairsByModel?.find(([name]) => name === modelKey(model))?.[1];
-  const entries = own ?? record?.repairs ?? [];
-  const targets = entries.filter((entry) => entry.includes(":"));
-  return {
-    source: "thread",
-    rules: entries.filter((entry): entry is RuleId => !entry.includes(":")),
-    targets,
-  };
-}
-
-function entriesOf(needs: readonly Needs[]): string[] {
-  const own = needs.filter(({ source }) => source === "thread");
-  const targets = [...new Set(own.flatMap((each) => each.targets ?? []))].slice(-MAX_TARGETS);
-  return [...new Set(own.flatMap((each) => each.rules ?? [])), ...targets];
-}
 
 /** A request that the backend has taken. */
 export interface AcceptedTurn {
@@ -45,7 +16,6 @@ export interface AcceptedTurn {
   readonly request: JsonObject;
   readonly thread: Thread;
   readonly continued: ChainRecord | undefined;
-  readonly needs: readonly Needs[];
 }
 
 /** Saves a turn in its thread's record. It lives as long as the reply, so it keeps only hashes. */
@@ -60,7 +30,6 @@ export class ThreadRecorder {
   /** @param isContinuable Whether a chained request can continue this one. */
   constructor(turn: AcceptedTurn, isContinuable: boolean, records: Records) {
     const { request, thread } = turn;
-    const repairs = entriesOf(turn.needs);
     const { id, origin, rules, metadata, record, inheritedKey, newSpawn } = thread;
     const fingerprint = fingerprintFor(turn);
     const isComparable = fingerprint !== undefined && metadata.isTurn;
@@ -70,15 +39,13 @@ export class ThreadRecorder {
     this.#fingerprint = isContinuable ? fingerprint : undefined;
     this.#cacheBreak = isComparable ? cacheBreakIn(fingerprint, thread) : undefined;
 
-    const model = modelKey(request.model);
-    const repairsByModel = record?.repairsByModel?.filter(([name]) => name !== model) ?? [];
-    if (repairs.length > 0) repairsByModel.push([model, repairs]);
     this.#saved = Promise.all([
       records.save("thread", id, {
         ...(isComparable ? { fingerprint, window: metadata.window } : record),
         inheritedKey,
-        repairs: undefined,
-        repairsByModel: repairsByModel.slice(-MAX_MODELS),
+        // They are for other models too, which may not have taken them over yet.
+        repairs: record?.repairs,
+        repairsByModel: record?.repairsByModel,
       }),
       newSpawn && this.#saveSpawn(newSpawn, { isChild: metadata.parentId !== undefined }),
     ]);

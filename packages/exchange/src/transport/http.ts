@@ -9,6 +9,7 @@ import { ChainStore } from "../state/chains.js";
 import { Records } from "../state/records.js";
 import type { Route } from "../turn-record.js";
 import { type BodyFilter, createBodyFilter, replacingFilter } from "./body-filter.js";
+import { Opening } from "./opening.js";
 
 /**
  * Tells what a request is by the end of its path. Gives `undefined` for one to pass on as it is.
@@ -48,6 +49,16 @@ export interface HttpRequest<Answer extends { readonly status: number }> {
   send(edited: string | undefined, options: SendOptions): Promise<Answer>;
   /** Gives the text of a refusal, in a way that leaves the answer fit to be passed on. */
   readRefusal(answer: Answer): Promise<string>;
+  /** Reads a header of an answer, by its lower-case name. */
+  headerOf?(answer: Answer, name: string): string | undefined;
+  /**
+   * Shows `look` the decoded chunks at the start of a response, until it gives false, the body ends
+   * or `ms` have passed. The answer must stay fit to be passed on whole. Without this, a response
+   * that fails before any output is not sent again.
+   */
+  peek?(answer: Answer, look: (chunk: Uint8Array) => boolean, ms: number): Promise<void>;
+  /** Closes an answer that will not be passed on. */
+  discard?(answer: Answer): void;
 }
 
 /** The upstream's answer, and the filter that its body must go through, if any. */
@@ -88,12 +99,22 @@ export async function guardHttp<Answer extends { readonly status: number }>(
           path: request.route.kind === "create" ? outgoing?.path : undefined,
           isRepeatable,
         }),
-      async headOf(each) {
+      async headOf(each, holdMs) {
         const { status } = each;
-        return status < 400
-          ? { status }
-          : { status, error: refusalIn(await request.readRefusal(each), limits.depth) };
+        const hasRetryAfter = request.headerOf?.(each, "retry-after") !== undefined;
+        if (status >= 400) {
+          return {
+            status,
+            hasRetryAfter,
+            error: refusalIn(await request.readRefusal(each), limits.depth),
+          };
+        }
+        const opening = new Opening(limits);
+        if (status === 200 && holdMs > 0) await request.peek?.(each, opening.look, holdMs);
+        return { status, hasRetryAfter, error: opening.failure };
       },
+      discard: (each) => request.discard?.(each),
+      isCompressed: (context.header("content-encoding") ?? "identity") !== "identity",
     },
   );
   if (isResponse) {

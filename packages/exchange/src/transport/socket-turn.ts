@@ -19,6 +19,11 @@ const isAside = ({ type }: JsonObject): boolean =>
 export const isAnswer = (event: JsonObject): boolean =>
   /^(response\.|error$)/.test(asText(event.type) ?? "") && !isAside(event);
 
+export interface SocketAnswer extends AnswerHead {
+  readonly message?: Uint8Array;
+  readonly event?: JsonObject;
+}
+
 /**
  * A turn on a WebSocket. The pipeline sends a request and awaits its answer, but a socket only
  * delivers messages. This class hands the pipeline the message that is its answer.
@@ -28,7 +33,9 @@ export class SocketTurn {
   phase: "sent" | "streaming" | "over" = "sent";
   /** Set once the pipeline has its last answer. */
   relay: Relay<Uint8Array> | undefined;
-  #giveAnswer: (head: AnswerHead) => void = () => {};
+  /** The message that the client is to get first. After a guess that failed, it is an earlier refusal. */
+  answered: SocketAnswer | undefined;
+  #giveAnswer: (head: SocketAnswer) => void = () => {};
   #waiter: { resolve(): void; reject(error: unknown): void } | undefined;
 
   constructor(pipeline: Pipeline) {
@@ -43,7 +50,7 @@ export class SocketTurn {
     limits: Limits,
   ): Promise<void> {
     const step = this.#nextStep();
-    const sendAndWait = (outgoing: Outgoing | undefined): Promise<AnswerHead> =>
+    const sendAndWait = (outgoing: Outgoing | undefined): Promise<SocketAnswer> =>
       new Promise((resolve) => {
         this.#giveAnswer = resolve;
         send(outgoing?.body);
@@ -52,7 +59,8 @@ export class SocketTurn {
     this.pipeline
       .send(message, () => request, { send: sendAndWait, headOf: (head) => head })
       .then(
-        ({ reply }) => {
+        ({ reply, answer }) => {
+          this.answered = answer;
           this.relay = new Relay(reply, this.pipeline, MESSAGES, limits);
           this.#waiter?.resolve();
         },
@@ -65,7 +73,7 @@ export class SocketTurn {
   }
 
   /** Resolves once the request has been sent again, or `relay` is set. */
-  answer(head: AnswerHead): Promise<void> {
+  answer(head: SocketAnswer): Promise<void> {
     const step = this.#nextStep();
     this.#giveAnswer(head);
     return step;

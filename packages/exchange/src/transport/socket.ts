@@ -124,12 +124,15 @@ class Connection implements SocketGuard {
     const status = typeof event.status === "number" ? event.status : 400;
     // A resend would overtake any request that waits behind this one.
     const refusal = { status, error: event, isFinal: lane.waiting.length > 0 };
-    return turn
-      .answer(event.type === "error" ? refusal : { status: 200 })
-      .then(() => this.#relay(turn, message, event));
+    const head = event.type === "error" ? refusal : { status: 200 };
+    return turn.answer({ ...head, message, event }).then(() => {
+      const first = turn.answered;
+      turn.answered = undefined;
+      // Nothing is due if the request has been sent again.
+      if (first?.message) return this.#relay(turn, first.message, first.event);
+    });
   }
 
-  /** Does nothing if the message was a refusal, and the request has been sent again. */
   #relay(
     turn: SocketTurn,
     message: Uint8Array,

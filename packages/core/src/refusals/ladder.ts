@@ -1,0 +1,157 @@
+// What to try after a refusal, from the smallest cure to the whole request in its plainest form.
+import { patch, removalOf } from "../json/lossless.js";
+import { asList } from "../json/values.js";
+import { mergeSwitches, type Needs } from "../needs/needs.js";
+import type { Plan } from "../plan.js";
+import type { RewrittenRequest } from "../request/rewrite-request.js";
+import { maxCompletionTokens } from "../rules/chat/max-completion-tokens.js";
+import { completeItems } from "../rules/messages/complete-items.js";
+import { lesson, type Refused, turnOn } from "./cure.js";
+import { fieldCures } from "./field-cures.js";
+import { itemFieldCures, itemTypeCures } from "./item-cures.js";
+import { isMissingRoute } from "./missing-route.js";
+import { type Kind, type Place, placesIn } from "./places.js";
+import { type Area, plainForm } from "./plain-form.js";
+import { itemNamedIn, pointedAt } from "./pointing.js";
+import type { Reading, Refusal } from "./read-refusal.js";
+import { keywordCures, toolFieldCures, toolTypeCures } from "./tool-cures.js";
+import { WORDINGS } from "./wordings.js";
+
+const CURES_AT: Readonly<Record<Kind, (place: Place, refused: Refused) => readonly Needs[]>> = {
+  field: fieldCures,
+  toolType: toolTypeCures,
+  toolField: toolFieldCures,
+  keyword: keywordCures,
+  itemType: itemTypeCures,
+  itemField: itemFieldCures,
+  bodyField({ name }, { reading }) {
+    if (name !== "max_tokens") return [lesson({ dropChatFields: [name] })];
+    // A limit is never dropped, and one that is too high is the client's to mend.
+    return reading.isUnsupported ? [turnOn(maxCompletionTokens)] : [];
+  },
+  role: ({ name }) => [lesson({ dropRoles: [name] })],
+};
+
+/** Cures to try together, in one attempt. */
+export interface Rung {
+  readonly cures: readonly Needs[];
+  /** The refusal pointed at none of them. */
+  readonly isBlind?: boolean;
+}
+
+/** What earlier turns add to a refusal. */
+export interface Earlier {
+  /** Cures that have worked, and are not yet shown to be needed. The likeliest come first. */
+  readonly guesses: readonly Needs[];
+  /** Whether this very request has failed before. */
+  hasFailed(): boolean;
+  /** Whether the backend has served the route that was asked. */
+  readonly hasServed: boolean;
+}
+
+const WHOLE: readonly Area[] = ["body", "tools", "schema", "input", "keywords", "hints"];
+
+/** Guesses are tried in this many steps, so that each turn narrows them down within its attempts. */
+const GUESS_STEPS = 4;
+
+/** The rungs, in order. Some may turn out to change nothing. */
+export function* ladder(refusal: Refusal, refused: Refused, earlier: Earlier): Generator<Rung> {
+  const { reading, request, places } = refused;
+  const { guesses } = earlier;
+  const plain = (...areas: Area[]): Rung => ({ cures: plainForm(areas, places), isBlind: true });
+  if (isMissingRoute(refusal, request.model)) {
+    // A gateway that is being deployed says the same.
+    const isGone =
+      !earlier.hasServed || guesses.some(({ dialect }) => dialect) || earlier.hasFailed();
+    if (isGone) yield { cures: [lesson({ dialect: "chat" })], isBlind: earlier.hasServed };
+    return;
+  }
+  const isOutage = reading.isFailure && reading.isPassing;
+  const worded = isOutage ? [] : byWording(refused);
+  const pointed = isOutage ? [] : pointedIn(refused);
+  yield* worded.map((cure) => ({ cures: [cure] }));
+  if (worded.length === 0) yield* smallest(pointed, refused).map((cure) => ({ cures: [cure] }));
+  yield* plainPlaces(pointed, refused);
+  if (pointed.length > 0 || (reading.isFailure && refusal.hasRetryAfter)) return;
+
+  const stride = Math.ceil(guesses.length / GUESS_STEPS);
+  for (let at = 0; at < guesses.length; at += stride) {
+    yield { cures: guesses.slice(at, at + stride), isBlind: true };
+  }
+  const named = isOutage ? [] : areasNamed(reading);
+  yield* named.map((areas) => ({ cures: plainForm(areas, places), isBlind: reading.isFailure }));
+  if (!reading.isFailure) yield* [plain("body"), plain(...WHOLE), plain("content")];
+  else if (earlier.hasFailed()) yield plain(...WHOLE);
+}
+
+/** The request as the backend got it, and its parts. */
+export function refusedIn(reading: Reading, sent: RewrittenRequest, plan: Plan): Refused {
+  // A refusal's paths go through the body, whose tools are those of the request, in the same order.
+  const own = plan.dialect.placesIn(sent.body);
+  const ownFields = new Set(own.map(({ path }) => path.split(".")[0] ?? ""));
+  const shared = patch(sent.request, removalOf([...ownFields]));
+  const request = {
+    ...shared,
+    ...Object.fromEntries([...ownFields].map((name) => [name, sent.body[name]])),
+  };
+  const places = [...placesIn(shared), ...own];
+  return { reading, request, places, plan, item: itemNamedIn(reading.text, request) };
+}
+
+function byWording(refused: Refused): readonly Needs[] {
+  const [, cures = []] = WORDINGS.find(([words]) => words.test(refused.reading.text)) ?? [];
+  return typeof cures === "function" ? cures(refused) : cures;
+}
+
+function pointedIn(refused: Refused): Place[] {
+  const { reading, request, places } = refused;
+  const pointed = pointedAt(reading, request, places).filter((place) => !isWholeList(place));
+  return pointed.length > 0 ? pointed : unlisted(refused);
+}
+
+function smallest(pointed: readonly Place[], refused: Refused): readonly Needs[] {
+  const cures = pointed.flatMap((place) => CURES_AT[place.kind](place, refused));
+  const fields = new Set(pointed.map(({ kind, name }) => kind === "field" && name.split(".")[0]));
+  if (fields.size < 2 || fields.has(false)) return cures;
+  // A validator lists every field that it does not know, and there may be more of them than resends.
+  return [lesson(mergeSwitches(cures))];
+}
+
+/** The function or item that is pointed at, in its plainest form, and with what it lacks. */
+function plainPlaces([first]: readonly Place[], { places, reading }: Refused): Rung[] {
+  const own = places.filter(({ holder }) => holder === first?.holder);
+  const plain = (area: Area): Rung => ({ cures: plainForm([area], own) });
+  if (first?.path.startsWith("input.") && !first.path.includes(".tools.")) {
+    const rungs = [plain("input"), { cures: [turnOn(completeItems)] }];
+    return LACKING.test(reading.text) ? rungs.toReversed() : rungs;
+  }
+  // What is wrong in a hosted tool, such as the id of a store that is gone, is the client's to mend.
+  return first?.holder.type === "function"
+    ? [plain("schema"), plain("keywords"), plain("tools")]
+    : [];
+}
+
+const LACKING = /missing|required/i;
+
+/** A refusal that points at no place may still tell which part of the request to make plain first. */
+function areasNamed({ complaint, paths, isFailure }: Reading): Area[][] {
+  const said = `${paths.map(([list]) => list).join(" ")} ${complaint}`;
+  if (/schema|grammar|regex|function\.parameters/i.test(said)) return [["schema"], ["keywords"]];
+  if (/\brole\b|template/i.test(said)) return [["input"]];
+  // A server also fails for a call or a message that its model wrote.
+  if (isFailure) return [];
+  if (/input|\bitem|message|(function|tool)[_ ](call|name)/i.test(said)) return [["input"]];
+  return /\btools?\b/i.test(said) ? [["tools", "schema", "keywords"]] : [];
+}
+
+/** To point at one of these is to point at nothing in it. */
+const isWholeList = ({ path, value }: Place): boolean =>
+  (path === "input" || path === "tools" || path === "messages") && asList(value).length > 0;
+
+/** A refusal may only list the tool types or roles that the backend takes. It then means the others. */
+function unlisted({ reading: { accepted }, places }: Refused): Place[] {
+  const kind = accepted.includes("function")
+    ? "toolType"
+    : accepted.includes("assistant") && "role";
+  return places.filter((place) => place.kind === kind && !accepted.includes(place.name));
+}
