@@ -34,8 +34,8 @@ export class Experiment {
   #setAside: Needs | undefined;
   #count = 1;
   #lastRefusal: string | undefined;
-  /** The trial that was alone in the last attempt. */
-  #lastTrial: Trial | undefined;
+  /** The trials that the answer to the last attempt can prove. */
+  #atStake: readonly Trial[] = [];
   #mayBeOutage = false;
   #features: Set<string> | undefined;
 
@@ -73,8 +73,8 @@ export class Experiment {
     const reading = readRefusal(refusal);
     // Ids and times differ between two refusals of one fault.
     const said = digest([reading?.text.replace(/[\w-]*\d[\w-]*/g, ""), reading?.paths]);
-    if (this.#lastTrial)
-      this.#lastTrial.isProven = reading !== undefined && said !== this.#lastRefusal;
+    for (const trial of this.#atStake)
+      trial.isProven = reading !== undefined && said !== this.#lastRefusal;
     this.#lastRefusal = said;
     this.#mayBeOutage =
       reading !== undefined && (reading.isFailure || isMissingRoute(refusal, last.request.model));
@@ -98,7 +98,7 @@ export class Experiment {
 
   /** What the turn has shown, if the backend accepts the attempt. */
   ifAccepted(): Evidence {
-    if (this.#lastTrial) this.#lastTrial.isProven = true;
+    for (const trial of this.#atStake) trial.isProven = true;
     const retest = this.#retest;
     const result = this.#setAside ? "needless" : retest?.result === "needed" ? "needed" : "open";
     const { request, plan } = this.attempt;
@@ -149,13 +149,13 @@ export class Experiment {
     if (needs && this.#retest) this.#retest = { ...this.#retest, result: "needed" };
     const attempt = prepare(this.asked, [...last.needs, ...(needs ? [needs] : [])], last);
     if (attempt.problem || isSameRequest(attempt, last, this.asked)) return false;
-    this.#take(attempt, undefined);
+    this.#take(attempt, []);
     return true;
   }
 
   /** Makes the next attempt from those cures of a rung that change the request and lose no requirement. */
   #climb(
-    { cures, isBlind = false }: Rung,
+    { cures, isBlind = false, areProven }: Rung,
     reading: Reading,
     onUnchanged: (attempt: Attempt) => void,
   ): boolean {
@@ -189,23 +189,22 @@ export class Experiment {
       const mayBeChance = isBlind || reading.isPassing || (reading.isFailure && !isGeneral);
       return { cure, about, quoted, isGeneral, mayBeChance, isProven: false };
     });
-    this.#trials.unshift(...trials);
+    this.#trials.push(...trials);
     this.isGuess ||= isBlind || cures.length > 1;
-    this.#take(current, trials.length === 1 ? trials[0] : undefined);
+    this.#take(current, trials.length === 1 || areProven ? trials : []);
     return true;
   }
 
-  #take(attempt: Attempt, trial: Trial | undefined): void {
+  #take(attempt: Attempt, atStake: readonly Trial[]): void {
     this.attempt = attempt;
-    this.#lastTrial = trial;
+    this.#atStake = atStake;
     this.#count++;
   }
 
   #earlier(): Earlier {
     const { backend, thread } = this.#memories;
-    const guesses = (thread?.guesses?.length ? thread : backend)?.guesses ?? [];
     return {
-      guesses: guesses.map(({ switches }) => lesson(switches)),
+      guesses: (thread?.guesses?.length ? thread : backend)?.guesses ?? [],
       hasFailed: () => backend?.failed?.includes(this.#hash) === true,
       hasServed: hasAccepted(backend, routeFeature(this.attempt.plan.dialect.name), this.#now),
     };

@@ -142,7 +142,7 @@ export class GuardedTurn implements Turn<unknown> {
     if (!experiment) return;
     this.#evidence = this.#findings.attempt(learn, () => experiment.ifAccepted());
     this.#experiment = this.request = undefined;
-    const trials = this.#evidence?.trials.toReversed() ?? [];
+    const trials = this.#evidence?.trials ?? [];
     this.cures = trials.map(({ cure }) => cure);
     for (const { cure, isProven } of trials) {
       if (cure.source === "lesson")

@@ -1,4 +1,4 @@
-import type { Decoder, Finding, Outgoing, Reply } from "@callward/core";
+import type { Decoder, Finding, Outgoing, Refusal, Reply } from "@callward/core";
 import { asText, countValues, type JsonObject, notify } from "@callward/core/internal";
 import type { ExchangeContext, TurnTap } from "./context.js";
 import { codeIn, endOfError, reasonIn, type TurnEnd } from "./outcome.js";
@@ -25,6 +25,8 @@ export interface AnswerHead {
   /** The body of an error, parsed if it is JSON. Under status 200, a failure before any output. */
   readonly error?: unknown;
   readonly hasRetryAfter?: boolean | undefined;
+  /** True if the error came with no status, and `status` only stands in for one. */
+  readonly lacksStatus?: boolean;
   /** True if the transport could not send the request again now. */
   readonly isFinal?: boolean;
 }
@@ -58,6 +60,8 @@ interface Draft {
   readonly attempts: Attempt[];
   readonly findings: Finding[];
   addedMs?: number;
+  /** Of the answer that the client got. */
+  status?: number | undefined;
 }
 
 /** Takes one client request through its steps, on any transport: load, send, relay, save and report. */
@@ -112,6 +116,7 @@ export class Pipeline {
         ? this.#sendRead(route.responseId, transport)
         : this.#sendRequest(request, transport));
       this.#reply = reply;
+      this.beginResponse().status = head.status;
       const sentError = isSuccess(head) ? undefined : head.error;
       const error = reply.refuse(sentError, head.status);
       if (!isSuccess(head)) {
@@ -192,7 +197,7 @@ export class Pipeline {
       ...gathered,
       thread: this.#state?.threadHash,
       ...(hasClientLeft ? { outcome: "cancelled" } : { outcome, code }),
-      status: draft.attempts.at(-1)?.status,
+      status: draft.status ?? draft.attempts.at(-1)?.status,
       durationMs: performance.now() - startedAt,
       usage,
       lessons: this.#state?.lessons ?? [],
@@ -235,10 +240,9 @@ export class Pipeline {
     this.#state = state;
     const turn = state.open(this.#onFinding, transport.isCompressed === true);
     const holdMs = request && route === "create" && !state.isResumable ? state.holdMs : 0;
-    /** The last refusal of an attempt that was no guess. */
+    /** The last refusal of an attempt that was no guess. The client gets it if the guesses fail. */
     let original: Sent<Answer> | undefined;
-    const discard = (sent: Sent<Answer> | undefined): void =>
-      sent && transport.discard?.(sent.answer);
+    let answered: Sent<Answer> | undefined;
     try {
       while (!turn.problem) {
         const { reply, decoder, isGuess } = turn;
@@ -248,22 +252,24 @@ export class Pipeline {
           reply,
           decoder,
         };
-        const { status, error: body, isFinal, hasRetryAfter } = sent.head;
-        if (!request || !status || body === undefined || isFinal) {
+        const refusal = request && refusalIn(sent.head);
+        if (!refusal && (isSuccess(sent.head) || !isGuess)) {
           if (isSuccess(sent.head) && route === "create") await state.accept(turn);
-          return sent;
+          return (answered = sent);
         }
-        discard(isGuess ? sent : original);
+        const spare = isGuess ? sent : original;
+        if (spare) transport.discard?.(spare.answer);
         if (!isGuess) original = sent;
-        const refusal = { status, body, hasRetryAfter };
-        if (turn.refused(refusal, await state.recoverCarry(refusal)) || turn.problem) continue;
-        const answered = original ?? sent;
-        original = undefined;
-        return answered;
+        const goesOn =
+          refusal && (turn.refused(refusal, await state.recoverCarry(refusal)) || turn.problem);
+        if (!goesOn) return (answered = original ?? sent);
       }
       throw new RequestError(turn.problem);
+    } catch (error) {
+      if (turn.isGuess && original) return (answered = original);
+      throw error;
     } finally {
-      discard(original);
+      if (original && original !== answered) transport.discard?.(original.answer);
     }
   }
 
@@ -317,3 +323,10 @@ interface Sent<Answer> {
 
 const isSuccess = ({ status }: AnswerHead): boolean =>
   status !== undefined && status >= 200 && status < 300;
+
+/** `undefined` if the answer is none, or the request could not be sent again. */
+function refusalIn(head: AnswerHead): Refusal | undefined {
+  const { status, error: body, isFinal, hasRetryAfter, lacksStatus } = head;
+  if (!status || body === undefined || isFinal) return undefined;
+  return { status: lacksStatus ? 200 : status, body, hasRetryAfter };
+}

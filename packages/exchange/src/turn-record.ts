@@ -68,7 +68,7 @@ export interface TurnRecord extends TurnStart {
   readonly thread?: string | undefined;
   readonly attempts: readonly Attempt[];
   readonly outcome: Outcome;
-  /** That of the last attempt. */
+  /** That of the attempt whose answer the client got. */
   readonly status?: number | undefined;
   /** The error's code, or the reason why the response is incomplete. */
   readonly code?: string | undefined;

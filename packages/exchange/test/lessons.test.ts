@@ -1,6 +1,7 @@
 import { createGuard } from "@callward/core";
 import { request, response } from "@callward/fixtures";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { lessonsIn } from "../src/index.js";
 import { mapStore, recording, refusal, runTurn, TRANSPORTS } from "./support/backend.js";
 
 const guard = createGuard({ rules: { learn: "fix" } });
@@ -79,16 +80,77 @@ test("a lesson holds for one caller, upstream and model, and only while the rule
   expect(await isApplied(context)).toBe(true);
 });
 
-test("a lesson expires after a day, however often it is used", async () => {
+describe("a lesson is tried without", () => {
+  const later = (hours: number) => {
+    onTestFinished(() => void vi.useRealTimers());
+    vi.setSystemTime(Date.now() + hours * 3_600_000);
+  };
+
+  test("after an hour, and goes when the backend takes the original", async () => {
+    const { context, records } = learning();
+    await runTurn("JSON", warm, [refused, accepted], context);
+    later(0.9);
+    expect(await isApplied(context)).toBe(true);
+    later(0.2);
+    expect([await isApplied(context), await isApplied(context)]).toEqual([false, false]);
+    expect(records.at(-1).lessons).toEqual([]);
+  });
+
+  test("ever more seldom while it is needed, whatever the refusal then says", async () => {
+    const { context } = learning();
+    await runTurn("JSON", warm, [refused, accepted], context);
+    later(1.1);
+    const { sent, got } = await runTurn("JSON", warm, [refusal("", 503), accepted], context);
+    expect([sent.map(({ temperature }) => temperature), got.status]).toEqual([
+      [0.2, undefined],
+      "completed",
+    ]);
+    later(3.9);
+    expect(await isApplied(context)).toBe(true);
+    later(0.2);
+    expect(await isApplied(context)).toBe(false);
+  });
+
+  test("only by a request that it changes", async () => {
+    const { context } = learning();
+    await runTurn("JSON", warm, [refused, accepted], context);
+    later(1.1);
+    await runTurn("JSON", request(), [accepted], context);
+    expect(await isApplied(context)).toBe(true);
+  });
+});
+
+test("a turn that reached the bound is continued by the next", async () => {
   const { context } = learning();
-  await runTurn("JSON", warm, [refused, accepted], context);
-  onTestFinished(() => void vi.useRealTimers());
-  const applied = [];
-  for (let step = 0; step < 2; step++) {
-    vi.setSystemTime(Date.now() + 13 * 3_600_000);
-    applied.push(await isApplied(context));
-  }
-  expect(applied).toEqual([true, false]);
+  const types = Array.from({ length: 12 }, (_, n) => `tool_${"abcdefghijkl"[n]}`);
+  const script = [...types.map((type) => refusal(`Unsupported tool: '${type}'`)), accepted];
+  const body = request({ tools: types.map((type) => ({ type })) });
+  await runTurn("JSON", body, script, context);
+  const { sent, got } = await runTurn("JSON", body, script.slice(8), context);
+  expect([sent.length, got.status]).toEqual([5, "completed"]);
+});
+
+test("the store's value tells what was learned, of which model, and why", async () => {
+  const { context, store } = learning({ upstream: "b.test" });
+  const body = request({ tools: [{ type: "web_search" }], reasoning: { effort: "minimal" } });
+  const words = "These tools cannot be used with reasoning.effort 'minimal': web_search.";
+  await runTurn(
+    "JSON",
+    body,
+    [{ status: 400, body: { error: { message: words, param: "tools" } } }, accepted],
+    context,
+  );
+  const [, text] = [...store.values].find(([key]) => key.startsWith("callward:lessons:"));
+  expect(lessonsIn(text)).toMatchObject({
+    upstream: "b.test",
+    model: body.model,
+    lessons: [
+      {
+        message: expect.stringMatching(/`web_search`, in requests with `reasoning.effort=minimal`/),
+      },
+    ],
+  });
+  expect(lessonsIn("{")).toBeUndefined();
 });
 
 test("the endpoint that counts tokens teaches nothing about the one that answers", async () => {

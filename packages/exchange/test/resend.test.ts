@@ -24,6 +24,7 @@ const push = execCommand("git push");
 const replay = replayOf(push);
 const NO_OUTPUT = `No tool output found for function call ${push.call_id}.`;
 const NULLS = "data did not match any variant of untagged enum ModelInput";
+const NULL_CONTENT = "Invalid 'input[2].content'.";
 const NO_REASONING = "Item 'msg_1' was provided without its required 'reasoning' item";
 const accepted = { response: response([]) };
 
@@ -43,18 +44,34 @@ const faulty = (fields = {}) =>
 
 describe.each(TRANSPORTS)("on %s", (transport) => {
   test.each([
-    [NO_OUTPUT, NULLS, NO_REASONING],
-    [NULLS, NO_REASONING, NO_OUTPUT],
+    [NO_OUTPUT, NULL_CONTENT, NO_REASONING],
+    [NO_REASONING, NULL_CONTENT, "item['content'] is not an array"],
   ])("each refusal brings a resend, and the client gets the last (%#)", async (...messages) => {
     const { records, context } = recording();
-    const script = [...messages, "No."].map((message, at) => refusal(message, 400, `code_${at}`));
+    const script = [...messages, "No such model."].map((text, at) =>
+      refusal(text, 400, `code_${at}`),
+    );
     const { sent, got } = await runTurn(transport, faulty(), script, context);
-    expect(new Set(sent.map((each) => JSON.stringify(each))).size).toBe(sent.length);
-    const last = sent.length - 1;
-    expect(last).toBeGreaterThanOrEqual(2);
-    expect(got.error).toEqual(script[last].body.error);
-    expect(records).toMatchObject([{ outcome: "refused", code: `code_${last}` }]);
+    expect(new Set(sent.map((each) => JSON.stringify(each))).size).toBe(4);
+    expect(got.error).toEqual(script[3].body.error);
+    expect(records).toMatchObject([{ outcome: "refused", code: "code_3" }]);
     expect(records[0].attempts.map(({ code }) => code)).toEqual(sent.map((_, at) => `code_${at}`));
+  });
+
+  test.each([
+    ["is refused", refusal("Another fault.", 422)],
+    ["gets no answer", { throws: new Error("The connection was reset.") }],
+  ])("after a guess that %s, the client gets the refusal of its own request", async (_, step) => {
+    const { records, context } = recording();
+    const { sent, got } = await runTurn(
+      transport,
+      faulty(),
+      [refusal("Nein.", 400, "own"), step],
+      context,
+    );
+    expect(sent.length).toBeGreaterThan(1);
+    expect(got.error.message).toBe("Nein.");
+    expect(records).toMatchObject([{ outcome: "refused", code: "own", status: 400 }]);
   });
 
   test.each([
@@ -73,9 +90,8 @@ describe.each(TRANSPORTS)("on %s", (transport) => {
 
   test.each([
     ["has another status", faulty(), refusal(NO_OUTPUT, 429)],
-    ["no rule knows", faulty(), refusal("No such model.")],
-    ["has no words", faulty(), { status: 400, body: {} }],
-    ["no repair answers", classicRequest(), refusal(NO_OUTPUT)],
+    ["names an unknown model", faulty(), refusal("No such model.")],
+    ["may be an outage", faulty(), { status: 502, body: {} }],
   ])("a refusal that %s brings no resend", async (_, request, step) => {
     expect((await runTurn(transport, request, [step, accepted])).sent).toHaveLength(1);
   });
@@ -127,13 +143,6 @@ describe("a thread's repairs", () => {
     expect(await isRepairedAtOnce("picky", context)).toBe(true);
     expect(await isRepairedAtOnce("easy", context)).toBe(false);
     expect(await isRepairedAtOnce("picky", context)).toBe(true);
-  });
-
-  test("are kept for the last eight models", async () => {
-    const context = contextWith();
-    for (let at = 0; at < 9; at++) await learn(`model-${at}`, context);
-    expect(await isRepairedAtOnce("model-0", context)).toBe(false);
-    expect(await isRepairedAtOnce("model-1", context)).toBe(true);
   });
 
   test("are not kept if the resend was refused too", async () => {

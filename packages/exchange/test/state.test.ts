@@ -26,7 +26,7 @@ test("the terminal event waits until the carry is saved", async () => {
   const { filter } = await openHttp(first, contextWith({ store, storeTimeoutMs: 60_000 }));
   const onDue = vi.fn();
   const due = Promise.resolve(filter.push(bytesOf(stream))).then(onDue);
-  await vi.waitFor(() => expect(saves).toHaveLength(2));
+  await vi.waitFor(() => expect(saves).toHaveLength(3));
   expect(onDue).not.toHaveBeenCalled();
   for (const save of saves) save();
   await due;

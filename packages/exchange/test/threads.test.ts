@@ -11,7 +11,7 @@ async function twoTurns(rules = {}) {
     await runTurn("JSON", request, [{ response: response([]) }], context);
   }
   const values = [...store.values.values()].map((text) => JSON.parse(text).value);
-  const fingerprints = values.map((value) => (value.thread ?? value).fingerprint);
+  const fingerprints = values.flatMap((value) => (value.thread ?? value).fingerprint ?? []);
   return { last: records[1], fingerprints };
 }
 

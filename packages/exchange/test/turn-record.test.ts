@@ -26,7 +26,7 @@ describe.each(TRANSPORTS)("on %s", (transport) => {
     ["incomplete", 200, "max_output_tokens", { response: ending("incomplete") }],
     ["failed", 200, "server_error", { response: ending("failed") }],
     ["refused", 400, "bad_model", refusal("No such model.", 400, "bad_model")],
-    ["refused", 422, undefined, refusal("No.", 422, "a code that quotes the request")],
+    ["refused", 422, undefined, refusal("No such model.", 422, "a code that quotes the request")],
     ["refused", 300, undefined, refusal("Elsewhere.", 300)],
     ["refused", 503, undefined, refusal("Busy.", 503)],
     ["cut", 200, undefined, cut],

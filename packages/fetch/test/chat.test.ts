@@ -140,7 +140,7 @@ test.each([
 
 test("a long call brings keepalives", async () => {
   onTestFinished(() => void vi.useRealTimers());
-  const parts = [frame({}), calling("f", "{"), calling("f", "}") + DONE];
+  const parts = [calling("f", "{"), calling("f", " "), calling("f", " "), calling("f", "}") + DONE];
   const slow = new ReadableStream(
     {
       pull(controller) {
@@ -303,7 +303,8 @@ test.each<[string, object, unknown, object?]>([
   ["no learning", { rules: { learn: "off" } }, "Not Found"],
 ])("a 404 with %s goes to the client", async (_, options, body, fields) => {
   const { ask, seen } = rig(options, () => error(404, body));
-  expect([(await ask(fields)).status, seen.length]).toEqual([404, 1]);
+  expect((await ask(fields)).status).toBe(404);
+  expect(JSON.stringify(seen)).not.toContain("chat/completions");
 });
 
 test.each([CHAT, { rules: { "context-overflow": "fix" } }])(

@@ -96,11 +96,10 @@ test("repairs a refused history and sends it again", async () => {
   expect(upstream.requests).toHaveLength(2);
 });
 
-test("resends only once, and hands over the second refusal as it came", async () => {
+test("hands over a refusal that nothing mends as it came", async () => {
   const error = { message: `No tool output found for function call ${push.call_id}.` };
   const inner = vi.fn(async () => Response.json({ error }, { status: 400 }));
   const answer = await post(guardedFetch({ fetch: inner }), "http://127.0.0.1/v1", unanswered);
-  expect(inner).toHaveBeenCalledTimes(2);
   expect([answer.status, await answer.json()]).toEqual([400, { error }]);
 });
 

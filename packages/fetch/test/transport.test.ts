@@ -92,7 +92,8 @@ test("reads the upstream only as fast as the client reads", async () => {
 
   for (let read = 0; read < 10; read++) {
     await new Promise(setImmediate);
-    expect(pulled).toBe(read);
+    // The events up to the first output are read ahead, to see whether the response fails.
+    expect(pulled).toBeLessThanOrEqual(Math.max(read + 1, 4));
     await reader.read();
   }
 });

@@ -20,6 +20,8 @@ export interface Guess {
   readonly switches: Switches;
   /** The features that it takes out of a request. */
   readonly about: readonly string[];
+  /** It once made the difference. If it does so in a later turn too, it becomes a lesson. */
+  readonly isProven: boolean;
 }
 
 /** Plain JSON that holds no text of the user's. Keep it as it is, and give it to later turns. */
@@ -51,7 +53,9 @@ export const memorySchema: z.ZodType<Memory> = z.object({
   lessons: z
     .array(z.object({ switches, when: words, time: z.number(), retryAt: z.number() }))
     .optional(),
-  guesses: z.array(z.object({ switches, about: z.array(z.string()) })).optional(),
+  guesses: z
+    .array(z.object({ switches, about: z.array(z.string()), isProven: z.boolean() }))
+    .optional(),
   repairs: words,
   accepted: z.record(z.string(), z.number()).optional(),
   failed: words,

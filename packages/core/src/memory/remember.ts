@@ -22,7 +22,6 @@ export interface Trial {
 /** All that a turn has found out. It holds no part of the request. */
 export interface Evidence {
   readonly now: number;
-  /** The latest first. */
   readonly trials: readonly Trial[];
   /** The features of the request that the backend accepted. */
   readonly accepted?: ReadonlySet<string> | undefined;
@@ -51,18 +50,20 @@ export function remember(memories: Memories, evidence: Evidence): Memories {
   const { backend, thread } = memories;
   const { now, trials, failed, hasFailedLate } = evidence;
   const found = { backend: [] as Lesson[], thread: [] as Lesson[], guesses: [] as Guess[] };
-  const guessed = new Set([backend, thread].flatMap((each) => each?.guesses ?? []).map(keyOf));
+  const guesses = [backend, thread].flatMap((each) => each?.guesses ?? []);
+  const proven = new Set(guesses.filter(({ isProven }) => isProven).map(keyOf));
   for (const trial of trials.filter(({ cure }) => cure.source === "lesson")) {
-    const guess = { switches: switchesOf(trial.cure), about: trial.about };
-    if (!trial.isProven || (trial.mayBeChance && !guessed.has(keyOf(guess)))) {
-      found.guesses.push(guess);
+    const switches = switchesOf(trial.cure);
+    const wasProven = proven.has(keyOf({ switches }));
+    if (!trial.isProven || (trial.mayBeChance && !wasProven)) {
+      found.guesses.push({ switches, about: trial.about, isProven: trial.isProven || wasProven });
       continue;
     }
     const conditions = conditionsOf(trial, backend, evidence);
     const when = conditions ?? trial.quoted;
     const waitMs = conditions && !trial.mayBeChance ? HOUR : MINUTE;
     found[conditions ? "backend" : "thread"].push({
-      switches: guess.switches,
+      switches,
       ...(when.length > 0 && { when }),
       time: now,
       retryAt: now + waitMs,

@@ -35,6 +35,8 @@ export const inThread = (rule: Rule, ...targets: unknown[]): Needs => ({
 });
 
 /** Whether the model then gets less than the client sent, and not only the same in another form. */
-export const givesUp = ({ rules = [], ...lists }: Switches): boolean =>
-  rules.some((id) => id === "image-notes" || id === "plain-patterns") ||
-  Object.keys(lists).some((list) => list !== "source" && list !== "dropRoles");
+export function givesUp({ rules = [], dropItems = [], ...others }: Needs): boolean {
+  const { source: _source, targets: _targets, dropRoles: _roles, ...lists } = others;
+  const isLossy = rules.includes("image-notes") || rules.includes("plain-patterns");
+  return isLossy || dropItems.includes("reasoning") || Object.keys(lists).length > 0;
+}

@@ -1,12 +1,13 @@
 // What to try after a refusal, from the smallest cure to the whole request in its plainest form.
 import { patch, removalOf } from "../json/lossless.js";
 import { asList } from "../json/values.js";
+import type { Guess } from "../memory/memory.js";
 import { mergeSwitches, type Needs } from "../needs/needs.js";
 import type { Plan } from "../plan.js";
 import type { RewrittenRequest } from "../request/rewrite-request.js";
 import { maxCompletionTokens } from "../rules/chat/max-completion-tokens.js";
 import { completeItems } from "../rules/messages/complete-items.js";
-import { lesson, type Refused, turnOn } from "./cure.js";
+import { givesUp, lesson, type Refused, turnOn } from "./cure.js";
 import { fieldCures } from "./field-cures.js";
 import { itemFieldCures, itemTypeCures } from "./item-cures.js";
 import { isMissingRoute } from "./missing-route.js";
@@ -37,22 +38,28 @@ export interface Rung {
   readonly cures: readonly Needs[];
   /** The refusal pointed at none of them. */
   readonly isBlind?: boolean;
+  /** Each has been needed before, so to be accepted confirms them all. */
+  readonly areProven?: boolean;
 }
 
 /** What earlier turns add to a refusal. */
 export interface Earlier {
-  /** Cures that have worked, and are not yet shown to be needed. The likeliest come first. */
-  readonly guesses: readonly Needs[];
+  readonly guesses: readonly Guess[];
   /** Whether this very request has failed before. */
   hasFailed(): boolean;
   /** Whether the backend has served the route that was asked. */
   readonly hasServed: boolean;
 }
 
-const WHOLE: readonly Area[] = ["body", "tools", "schema", "input", "keywords", "hints"];
-
-/** Guesses are tried in this many steps, so that each turn narrows them down within its attempts. */
-const GUESS_STEPS = 4;
+const WHOLE: readonly Area[] = [
+  "body",
+  "tools",
+  "schema",
+  "items",
+  "messages",
+  "keywords",
+  "hints",
+];
 
 /** The rungs, in order. Some may turn out to change nothing. */
 export function* ladder(refusal: Refusal, refused: Refused, earlier: Earlier): Generator<Rung> {
@@ -62,7 +69,7 @@ export function* ladder(refusal: Refusal, refused: Refused, earlier: Earlier): G
   if (isMissingRoute(refusal, request.model)) {
     // A gateway that is being deployed says the same.
     const isGone =
-      !earlier.hasServed || guesses.some(({ dialect }) => dialect) || earlier.hasFailed();
+      !earlier.hasServed || guesses.some(({ switches }) => switches.dialect) || earlier.hasFailed();
     if (isGone) yield { cures: [lesson({ dialect: "chat" })], isBlind: earlier.hasServed };
     return;
   }
@@ -74,14 +81,28 @@ export function* ladder(refusal: Refusal, refused: Refused, earlier: Earlier): G
   yield* plainPlaces(pointed, refused);
   if (pointed.length > 0 || (reading.isFailure && refusal.hasRetryAfter)) return;
 
-  const stride = Math.ceil(guesses.length / GUESS_STEPS);
-  for (let at = 0; at < guesses.length; at += stride) {
-    yield { cures: guesses.slice(at, at + stride), isBlind: true };
-  }
+  yield* narrowing(guesses);
   const named = isOutage ? [] : areasNamed(reading);
-  yield* named.map((areas) => ({ cures: plainForm(areas, places), isBlind: reading.isFailure }));
+  for (const areas of named) yield* gently(plainForm(areas, places), reading.isFailure);
   if (!reading.isFailure) yield* [plain("body"), plain(...WHOLE), plain("content")];
   else if (earlier.hasFailed()) yield plain(...WHOLE);
+}
+
+/**
+ * Adds the guesses step by step, and the last ones singly. Whichever step is accepted, the turn shows
+ * either that its one cure is needed, or that those after it are not.
+ */
+function* narrowing(guesses: readonly Guess[]): Generator<Rung> {
+  const curesOf = (isProven: boolean): Needs[] =>
+    guesses.flatMap((guess) => (guess.isProven === isProven ? lesson(guess.switches) : []));
+  yield { cures: curesOf(true), isBlind: true, areProven: true };
+  const open = curesOf(false);
+  const all = open.length;
+  let from = 0;
+  for (const to of [Math.min(Math.ceil(all / 2), all - 3), all - 3, all - 2, all - 1, all]) {
+    if (to > from) yield { cures: open.slice(from, to), isBlind: true };
+    from = Math.max(from, to);
+  }
 }
 
 /** The request as the backend got it, and its parts. */
@@ -120,27 +141,33 @@ function smallest(pointed: readonly Place[], refused: Refused): readonly Needs[]
 /** The function or item that is pointed at, in its plainest form, and with what it lacks. */
 function plainPlaces([first]: readonly Place[], { places, reading }: Refused): Rung[] {
   const own = places.filter(({ holder }) => holder === first?.holder);
-  const plain = (area: Area): Rung => ({ cures: plainForm([area], own) });
+  const plain = (...areas: Area[]): Rung[] => gently(plainForm(areas, own));
   if (first?.path.startsWith("input.") && !first.path.includes(".tools.")) {
-    const rungs = [plain("input"), { cures: [turnOn(completeItems)] }];
-    return LACKING.test(reading.text) ? rungs.toReversed() : rungs;
+    const complete = { cures: [turnOn(completeItems)] };
+    const rungs = plain("items", "messages");
+    return /missing|required/i.test(reading.text) ? [complete, ...rungs] : [...rungs, complete];
   }
   // What is wrong in a hosted tool, such as the id of a store that is gone, is the client's to mend.
   return first?.holder.type === "function"
-    ? [plain("schema"), plain("keywords"), plain("tools")]
+    ? [...plain("schema", "keywords"), ...plain("tools")]
     : [];
 }
 
-const LACKING = /missing|required/i;
+/** First the cures that keep the meaning, and then the others too. */
+const gently = (cures: readonly Needs[], isBlind = false): Rung[] => [
+  { cures: cures.filter((cure) => !givesUp(cure)), isBlind },
+  { cures: cures.filter(givesUp), isBlind },
+];
 
 /** A refusal that points at no place may still tell which part of the request to make plain first. */
 function areasNamed({ complaint, paths, isFailure }: Reading): Area[][] {
   const said = `${paths.map(([list]) => list).join(" ")} ${complaint}`;
-  if (/schema|grammar|regex|function\.parameters/i.test(said)) return [["schema"], ["keywords"]];
-  if (/\brole\b|template/i.test(said)) return [["input"]];
+  if (/schema|grammar|regex|function\.parameters/i.test(said)) return [["schema", "keywords"]];
+  if (/\brole\b|template/i.test(said)) return [["messages"]];
   // A server also fails for a call or a message that its model wrote.
   if (isFailure) return [];
-  if (/input|\bitem|message|(function|tool)[_ ](call|name)/i.test(said)) return [["input"]];
+  if (/input|\bitem|message|(function|tool)[_ ](call|name)/i.test(said))
+    return [["items"], ["messages"]];
   return /\btools?\b/i.test(said) ? [["tools", "schema", "keywords"]] : [];
 }
 

@@ -32,11 +32,9 @@ import { ESSENTIAL, itemTypeCures } from "./item-cures.js";
 import type { Place } from "./places.js";
 import { REFERENCES, STRUCTURE, toolTypeCures, TUNING } from "./tool-cures.js";
 
-/**
- * What a cure is about. Those for `schema`, `tools` and `input` keep the meaning, but for hosted
- * tools. Those for `content` take something from what the model reads, and so come last.
- */
-export type Area = "body" | "tools" | "schema" | "keywords" | "input" | "hints" | "content";
+/** What a cure is about. Those for `content` take something from what the model reads. */
+export type Area =
+  "body" | "tools" | "schema" | "keywords" | "items" | "messages" | "hints" | "content";
 
 /** The cures that no single place stands for. */
 const GENERAL: Readonly<Record<Area, readonly Needs[]>> = {
@@ -51,9 +49,9 @@ const GENERAL: Readonly<Record<Area, readonly Needs[]>> = {
     arrayItems,
   ].map((rule) => turnOn(rule)),
   keywords: [turnOn(plainPatterns)],
-  input: [
-    turnOn(...GENERAL_HISTORY_RULES, adjacentOutputs),
-    turnOn(reasoningNulls),
+  items: [turnOn(...GENERAL_HISTORY_RULES), turnOn(reasoningNulls)],
+  messages: [
+    turnOn(adjacentOutputs),
     turnOn(systemFirst),
     turnOn(outputImages),
     turnOn(stringOutputs),
@@ -106,12 +104,12 @@ function plainest(place: Place): { area: Area; cures: readonly Needs[] } | undef
       if (STRUCTURE.has(name) || REFERENCES.has(name)) return undefined;
       return drop(NARROWING.has(name) ? "content" : "keywords", "dropKeywords");
     case "itemType":
-      return { area: name === "reasoning" ? "content" : "input", cures: itemTypeCures(place) };
+      return { area: name === "reasoning" ? "content" : "items", cures: itemTypeCures(place) };
     case "itemField":
       if (value === undefined || ESSENTIAL.test(name) || name === "namespace") return undefined;
       // Reasoning is tied to the next item by that item's id.
       return PLAIN_ITEMS.has(holder.type)
-        ? drop(name === "id" ? "content" : "input", "dropItemFields")
+        ? drop(name === "id" ? "content" : "items", "dropItemFields")
         : undefined;
     case "bodyField":
       return name === "max_tokens"

@@ -42,7 +42,7 @@ const QUOTED_PROSE = /"description": ?"(?:[^"\\]|\\.)*"?/g;
 
 /** No change to the request may get round these. */
 const DENIALS =
-  /invalid prompt|content[_ ](filter|policy|management)|\w+_policy\b|usage polic|moderation|invalid_api_key|authentication_?error|permission_?denied|insufficient_quota|model_not_found|deployment_?not_?found|(invalid|unknown|no such) model\b|\bmodel\b.{0,100}(not found|does not exist)/i;
+  /invalid prompt|content[_ ](filter|policy|management)|\w+_policy\b|usage polic|moderation|invalid_api_key|authentication_?error|permission_?denied|quota|billing|(credit|insufficient) balance|limit_reached|model_not_found|deployment_?not_?found|(invalid|unknown|no such) model\b|\bmodel\b.{0,100}(not found|does not exist)/i;
 
 const PASSING = /temporar|try again|\bretry|overloaded|\bbusy\b|time[d -]*out/i;
 
@@ -96,7 +96,9 @@ export function readRefusal({ status, body }: Refusal): Reading | undefined {
   const isPassing = PASSING.test(plain) || (isFailure && /unavailable/i.test(plain));
   const isUnsupported = UNSUPPORTED.test(text) && !isPassing;
   // A 404 or a failure has many other causes, and may name a part of the request by chance.
-  const points = status === 400 || status === 422 || isUnsupported;
+  const blamesRequest =
+    error.type === "invalid_request_error" || (error.params.length > 0 && INVALID.test(plain));
+  const points = status === 400 || status === 422 || isUnsupported || (isFailure && blamesRequest);
   const hasWords = points && (isUnsupported || INVALID.test(plain));
   const paths = points ? [...error.params, ...(complaint.match(PATHS) ?? [])].map(stepsOf) : [];
   const words = [

@@ -1,6 +1,6 @@
 import { request } from "@callward/fixtures";
 import { expect, test } from "vitest";
-import { createGuard, type Needs } from "../../src/index.js";
+import { createGuard } from "../../src/index.js";
 import { said, testRequestRule } from "../support/request.js";
 
 const thought = (id: string, fields = {}) => ({ type: "reasoning", id, summary: [], ...fields });
@@ -10,12 +10,12 @@ const history = (...thoughts: object[]) => thoughts.flatMap((each) => [said("Go.
 const guard = createGuard();
 
 /** The reasoning that is left after these refusals, and the repairs that they brought. */
-function after(thoughts: object[], refusals: string[], needs: readonly Needs[] = [], fields = {}) {
-  const turn = guard.open(request({ input: history(...thoughts), ...fields }), { needs });
+function after(thoughts: object[], refusals: string[], memories = {}, fields = {}) {
+  const turn = guard.open(request({ input: history(...thoughts), ...fields }), { memories });
   for (const body of refusals) turn.refused({ status: 400, body });
   const ids = turn.request.input.flatMap(({ id }) => id ?? []);
   turn.accepted();
-  return { ids, repairs: turn.learned };
+  return { ids, repairs: turn.remember(memories) };
 }
 
 const undecrypted = (name: string) => `The encrypted content ${name} could not be verified.`;

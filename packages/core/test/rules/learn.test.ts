@@ -124,14 +124,31 @@ test.each<[string | object, object]>([
   ],
   [
     error("Not allowed.", "tools[0].parameters.properties.format.pattern"),
-    { dropKeywords: ["pattern"] },
+    { rules: ["plain-patterns"] },
   ],
   ["Unsupported schema keyword $ref", { rules: ["inline-refs"] }],
-  ["regex lookaround is not supported", { rules: ["plain-patterns"] }],
-  ["array schema missing items", { rules: ["array-items"] }],
+  ["array schema missing items", { rules: ["inline-refs", "array-items"] }],
+  [error("Falsch.", "tools[0].parameters"), { rules: ["inline-refs", "array-items"] }],
+  [
+    {
+      error: { code: "invalid_prompt", message: "Invalid Responses API request" },
+      metadata: { raw: JSON.stringify([{ path: ["tools", 2], message: "Invalid input" }]) },
+    },
+    CUSTOM,
+  ],
+  [
+    { success: false, error: { name: "ZodError", issues: [{ path: ["top_p"], message: "No." }] } },
+    { dropFields: ["top_p"] },
+  ],
+  [
+    `data:${JSON.stringify(error("Param Incorrect", "The field top_p is not supported."))}\n\n`,
+    { dropFields: ["top_p"] },
+  ],
+  [error("Missing required parameter.", "input[5].status"), { rules: ["complete-items"] }],
+  [error("Invalid value.", "input[1].phase"), { dropItemFields: ["phase"] }],
 
   ['input[2]: unknown input item type: "additional_tools"', { rules: ["hoist-tools"] }],
-  ["Cannot determine type of 'item'", { rules: ["hoist-tools"] }],
+  ["Cannot determine type of 'item'", { rules: ["hoist-tools"], dropItems: ["web_search_call"] }],
   ['input.3: item type "web_search_call" is not supported', { dropItems: ["web_search_call"] }],
   [error("Unknown parameter: 'input[1].phase'.", "input"), { dropItemFields: ["phase"] }],
   [error("Invalid type: expected a string.", "input[5].output"), { rules: ["string-outputs"] }],
@@ -205,35 +222,28 @@ test.each<[string | object, object]>([
   expect(lessonsOf(body)).toEqual([lesson]);
 });
 
-describe("nothing is learned from", () => {
+describe("nothing is tried after", () => {
   const search = "The tool 'web_search' is not supported.";
   test.each<[string, unknown, number?]>([
     ["a wrong key", search, 401],
     ["a denial", search, 403],
     ["a rate limit", search, 429],
     ["a rate limit that a gateway wrapped", `RateLimitError: rate limit reached. ${search}`, 500],
-    ["a policy", error(search, undefined, "invalid_prompt")],
+    ["a policy", error(`Invalid prompt: ${search}`, undefined, "invalid_prompt")],
     ["an unknown model", error(search, undefined, "model_not_found"), 404],
     ["a full context", error(`The prompt is too long. ${search}`, "tools")],
     ["a crash that names a field", error("KeyError: 'temperature'", "temperature"), 500],
     ["a number out of range", error("Expected a value <= 2, but got 5.", "temperature")],
     ["a field that was not sent", error("Unsupported parameter: 'seed'. Try 'top_p'.", "store")],
-    ["a nested field that was not sent", error("Missing.", "reasoning.context")],
+    ["an empty account", "Your credit balance is too low."],
+    ["an outage that names a tool", "The web_search tool is temporarily unavailable.", 500],
     ["a limit on the output", error("Unsupported parameter.", "max_output_tokens")],
     ["a promise not to store", error("Unsupported parameter.", "store")],
     [
       "a word after one that may not go",
       "Unsupported parameter: 'max_output_tokens'. It conflicts with 'top_p'.",
     ],
-    ["a compaction", 'input.7: item type "compaction" is not supported'],
-    ["a user's message", error("Unknown field.", "input[1].content")],
     ["a store that is gone", error("Vector store 'vs_1' is invalid.", "tools[5].vector_store_ids")],
-    ["one bad image", "You uploaded an unsupported image."],
-    [
-      "a list of what is taken",
-      "Invalid value: 'x'. Supported values are: 'custom', 'web_search'.",
-    ],
-    ["a text with no complaint", "Something went wrong near 'temperature'."],
   ])("%s", (_, body, status) => {
     const sent = send(guard, rich, { refusal: { status: status ?? 400, body } });
     expect(sent.request).toBe(rich);

@@ -87,7 +87,8 @@ function testRule<Value>(id: string, table: Table<Value>, asFields: (value: Valu
       const fixed = send(guard, body, options);
       expect(fixed.request).toStrictEqual(request(asFields(want)));
       expect(fixed.findings).toContainEqual(expect.objectContaining({ rule: id, action: "fixed" }));
-      expect(send(guard, fixed.request, options).request).toBe(fixed.request);
+      const again = { ...options, refusal: undefined, memories: fixed.memories };
+      expect(send(guard, fixed.request, again).request).toBe(fixed.request);
 
       const reported = send(dryRun, body, options);
       expect(reported.request).toBe(body);

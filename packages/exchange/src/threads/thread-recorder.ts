@@ -43,8 +43,7 @@ export class ThreadRecorder {
       records.save("thread", id, {
         ...(isComparable ? { fingerprint, window: metadata.window } : record),
         inheritedKey,
-        // They are for other models too, which may not have taken them over yet.
-        repairs: record?.repairs,
+        repairs: undefined,
         repairsByModel: record?.repairsByModel,
       }),
       newSpawn && this.#saveSpawn(newSpawn, { isChild: metadata.parentId !== undefined }),

@@ -9,7 +9,7 @@ import { RequestError } from "../request-error.js";
 import { ChainStore } from "../state/chains.js";
 import { Records } from "../state/records.js";
 import { type Lane, Lanes } from "./lanes.js";
-import { isAnswer, SocketTurn } from "./socket-turn.js";
+import { isAnswer, type SocketAnswer, SocketTurn } from "./socket-turn.js";
 
 /** Eight times what OpenAI runs at once on one connection. */
 const MAX_OPEN_TURNS = 128;
@@ -123,14 +123,22 @@ class Connection implements SocketGuard {
     if (!event || !isAnswer(event) || turn.phase === "over") return this.#ends.toClient(message);
     const status = typeof event.status === "number" ? event.status : 400;
     // A resend would overtake any request that waits behind this one.
-    const refusal = { status, error: event, isFinal: lane.waiting.length > 0 };
+    const refusal = {
+      status,
+      lacksStatus: status !== event.status,
+      error: event,
+      isFinal: lane.waiting.length > 0,
+    };
     const head = event.type === "error" ? refusal : { status: 200 };
-    return turn.answer({ ...head, message, event }).then(() => {
-      const first = turn.answered;
-      turn.answered = undefined;
-      // Nothing is due if the request has been sent again.
-      if (first?.message) return this.#relay(turn, first.message, first.event);
-    });
+    return this.#answer(turn, { ...head, message, event });
+  }
+
+  async #answer(turn: SocketTurn, answer: SocketAnswer): Promise<void> {
+    await turn.answer(answer);
+    const { message, event } = turn.answered ?? {};
+    turn.answered = undefined;
+    // Nothing is due if the request has been sent again.
+    if (message) await this.#relay(turn, message, event);
   }
 
   #relay(
@@ -150,7 +158,8 @@ class Connection implements SocketGuard {
 
   async #close(turn: SocketTurn): Promise<void> {
     // A turn whose send threw is over, and awaits no answer.
-    if (!turn.relay) return turn.phase === "over" ? undefined : turn.answer({ status: undefined });
+    if (!turn.relay)
+      return turn.phase === "over" ? undefined : this.#answer(turn, { status: undefined });
     turn.relay.end();
     await this.#flush(turn.relay);
   }

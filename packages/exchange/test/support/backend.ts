@@ -52,6 +52,9 @@ export function openSocket(context = contextWith()) {
 const eventsFor = ({ response, isCut }: Extract<Step, { response: unknown }>) =>
   streamEvents(response).slice(0, isCut ? -1 : undefined);
 
+/** The last step holds for every later attempt. */
+const stepAt = (script: readonly Step[], at: number) => script[Math.min(at, script.length - 1)];
+
 /** Gives the requests that the backend got, and the response or error that the client got. */
 export async function runTurn(
   transport: TransportName,
@@ -67,7 +70,7 @@ export async function runTurn(
       route,
       body: bytesOf(request),
       async send(edited) {
-        const step = script[sent.push(edited ? JSON.parse(edited) : request) - 1];
+        const step = stepAt(script, sent.push(edited ? JSON.parse(edited) : request) - 1);
         if ("throws" in step) throw step.throws;
         if ("status" in step) return { status: step.status, text: JSON.stringify(step.body) };
         const json = JSON.stringify(step.response).slice(0, step.isCut ? -1 : undefined);
@@ -82,14 +85,14 @@ export async function runTurn(
   for (const frame of answer.text.split(/(?<=\n\n)/)) out.push(await filter.push(bytesOf(frame)));
   const text = Buffer.concat([...out, await filter.end()]).toString();
   if (transport === "SSE") return { sent, got: fromSse(text).at(-1)?.response };
-  return { sent, got: "isCut" in script[sent.length - 1] ? undefined : JSON.parse(text) };
+  return { sent, got: "isCut" in stepAt(script, sent.length - 1) ? undefined : JSON.parse(text) };
 }
 
 async function runOnSocket(request: object, script: readonly Step[], context: ExchangeContext) {
   const { guard, sent, received, create, play } = openSocket(context);
   await create(request);
   for (let at = 0; at < sent.length; at++) {
-    const step = script[at];
+    const step = stepAt(script, at);
     if ("response" in step) await play(eventsFor(step));
     if ("status" in step) await play([{ type: "error", status: step.status, ...step.body }]);
   }
