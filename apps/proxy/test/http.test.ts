@@ -212,15 +212,6 @@ describe("a refused history", () => {
     expect(upstream.refusals).toHaveLength(2);
   });
 
-  test("is not resent if no repair changes it", async () => {
-    const chunks = [
-      JSON.stringify({ error: { message: "No tool output found for function call c." } }),
-    ];
-    const { send, upstream } = await startRig({ script: [{ status: 400, chunks }] });
-    expect(await send(classicRequest())).toMatchObject({ status: 400, text: chunks[0] });
-    expect(upstream.requests).toHaveLength(1);
-  });
-
   test.each(["compact", "input_tokens"])("is repaired on /responses/%s too", async (path) => {
     const { send, upstream } = await startRig(
       { backend: "functions-only" },
@@ -300,7 +291,9 @@ describe("stored responses", () => {
       answering({ previous_response_id: id }),
     );
     expect(answer.status).toBe(400);
-    expect(upstream.refusals).toHaveLength(1);
+    expect(new Set(upstream.refusals.map(({ request }) => outputsOf(request).length))).toEqual(
+      new Set([1]),
+    );
   });
 
   test("another caller gets nothing of the carry", async () => {
@@ -362,5 +355,29 @@ describe("stored responses", () => {
       );
       expect(rest.events).toEqual(events.slice(at + 1));
     }
+  });
+});
+
+describe("a response that fails before any output", () => {
+  const error = { code: "server_error", message: "System message must be at the beginning." };
+  const failure = toSse(streamEvents(response([], { status: "failed", error })));
+  const body = classicRequest([], {
+    input: [userMessage("Go."), { ...userMessage("Stop."), role: "system" }],
+  });
+
+  test.each([
+    ["plain", { chunks: failure.split(/(?<=\n\n)/) }],
+    ["compressed", { headers: { "content-encoding": "gzip" }, chunks: [gzipSync(failure)] }],
+  ])("is a refusal, and the client sees only the next response: %s", async (_, step) => {
+    const { send } = await startRig({ script: [{ status: 200, ...step }, [push]] });
+    const { events } = await send(body);
+    expect(events.filter(({ type }) => /created|failed/.test(type))).toHaveLength(1);
+    expect(callIds(callsIn(events))).toEqual([push.call_id]);
+  });
+
+  test("reaches the client as it came if nothing mends it", async () => {
+    const step = { status: 200, chunks: [failure] };
+    const { send } = await startRig({ script: [step, step, step, step] });
+    expect((await send(body)).text).toBe(failure);
   });
 });

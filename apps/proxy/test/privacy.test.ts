@@ -87,7 +87,7 @@ test("no credential, prompt, argument or id reaches the logs, the metrics or the
     expect.arrayContaining(["dedupe", "throws", "chain-outputs", "missing-output", "cache-break"]),
   );
   expect(new Set([...stored.keys()].map((key) => key.split(":")[1]))).toEqual(
-    new Set(["response", "conversation", "thread", "spawn", "delivered"]),
+    new Set(["response", "conversation", "thread", "spawn", "delivered", "lessons", "cures"]),
   );
   const metrics = await get("/metrics", headers);
   expect(metrics.text).toContain("callward_findings_total");

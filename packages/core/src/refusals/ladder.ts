@@ -79,7 +79,7 @@ export function* ladder(refusal: Refusal, refused: Refused, earlier: Earlier): G
   yield* worded.map((cure) => ({ cures: [cure] }));
   if (worded.length === 0) yield* smallest(pointed, refused).map((cure) => ({ cures: [cure] }));
   yield* plainPlaces(pointed, refused);
-  if (pointed.length > 0 || (reading.isFailure && refusal.hasRetryAfter)) return;
+  if (pointed.length > 0 || refusal.hasRetryAfter) return;
 
   yield* narrowing(guesses);
   const named = isOutage ? [] : areasNamed(reading);
