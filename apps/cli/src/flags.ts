@@ -26,6 +26,9 @@ export interface JsonFlag {
 export const CONFIG_HELP =
   "the only config file (default: your own, and a trusted ./callward.toml)";
 
+/** The help for `--store`. */
+export const STORE_HELP = "disk, memory, or the URL of a Valkey or Redis server (default: disk)";
+
 /** Reads the value of `--port`. */
 export function parsePort(text: string): number {
   if (/^\d+$/.test(text.trim()) && Number(text) <= 65_535) return Number(text);
@@ -55,5 +58,5 @@ export const withProxyFlags = (command: Command, defaultPort: string): Command =
       .option("--host <address>", "the address to listen on (default: 127.0.0.1)")
       .option("--upstream <url>", "the backend's base URL, such as http://127.0.0.1:9000/v1"),
   )
-    .option("--store <url>", "a Valkey or Redis server for shared state (default: memory)")
+    .option("--store <where>", STORE_HELP)
     .option("--capture <dir>", "save every exchange, prompts included, for check and cache-diff");

@@ -2,6 +2,7 @@
 import { Command, Option } from "commander";
 import type { CacheDiffFlags } from "./commands/cache-diff.js";
 import type { CheckFlags } from "./commands/check.js";
+import type { LessonsFlags } from "./commands/lessons.js";
 import type { RulesFlags } from "./commands/rules.js";
 import type { TrustFlags } from "./commands/trust.js";
 import type { DoctorFlags } from "./doctor/flags.js";
@@ -11,6 +12,7 @@ import {
   type JsonFlag,
   parsePort,
   type ProxyFlags,
+  STORE_HELP,
   withGuardFlags,
   withProxyFlags,
 } from "./flags.js";
@@ -40,6 +42,7 @@ export function createProgram(): Command {
     );
   addProxyCommands(program);
   addDoctor(program);
+  addLessons(program);
   addOfflineCommands(program);
   addTrust(program);
   return program;
@@ -93,19 +96,6 @@ function addProxyCommands(program: Command): void {
     });
 
   program
-    .command("lessons")
-    .description("list what a running proxy has learned from refusals, as profiles to keep")
-    .option("--port <n>", "the proxy's port (default: 8787)", parsePort)
-    .option("--host <address>", "the proxy's address (default: 127.0.0.1)")
-    .option("--config <file>", CONFIG_HELP)
-    .option("--json", JSON_HELP)
-    .addHelpText("after", examples("lessons", "lessons >> ~/.config/callward/config.toml"))
-    .action(async (flags: ProxyFlags & JsonFlag) => {
-      const { lessons } = await import("./commands/lessons.js");
-      await lessons(flags);
-    });
-
-  program
     .command("demo")
     .description("play known faults with and without the guard; needs no key or network")
     .option("--json", JSON_HELP)
@@ -125,6 +115,7 @@ function addDoctor(program: Command): void {
     .option("--api-key-env <name>", "the environment variable that holds the key")
     .option("--full", "send the long context and cache probes to another machine too")
     .option("--profile <name>", "the profile to test (default: the one that callward picks)")
+    .option("--store <where>", STORE_HELP)
     .option("--config <file>", CONFIG_HELP)
     .option("--json", JSON_HELP)
     .addHelpText(
@@ -138,6 +129,32 @@ function addDoctor(program: Command): void {
     .action(async (flags: DoctorFlags) => {
       const { doctor } = await import("./commands/doctor.js");
       process.exitCode = await doctor(flags);
+    });
+}
+
+function addLessons(program: Command): void {
+  program
+    .command("lessons")
+    .description("show what is known of each backend and why, or forget it")
+    .option("--upstream <url>", "only this backend, by its base URL or its host")
+    .option("-m, --model <name>", "only this model")
+    .addOption(new Option("--forget", "forget what is shown").conflicts(["port", "host"]))
+    .option("--store <where>", STORE_HELP)
+    .option("--port <n>", "ask the proxy on this port, and not the store", parsePort)
+    .option("--host <address>", "ask the proxy at this address, and not the store")
+    .option("--config <file>", CONFIG_HELP)
+    .option("--json", JSON_HELP)
+    .addHelpText(
+      "after",
+      examples(
+        "lessons",
+        "lessons --forget",
+        "lessons --forget --upstream 127.0.0.1:8000 -m qwen3",
+      ),
+    )
+    .action(async (flags: LessonsFlags) => {
+      const { lessons } = await import("./commands/lessons.js");
+      await lessons(flags);
     });
 }
 

@@ -18,6 +18,13 @@ export function print(lines: readonly string[], stream: Stream = process.stdout)
 export const tell = (message: string): void =>
   print([`callward: ${printable(message)}`], process.stderr);
 
+/** On a terminal each step takes the place of the last. With none, it clears the line. */
+export function showProgress(step?: string): void {
+  const { stderr } = process;
+  if (stderr.isTTY) stderr.write(`\r\x1b[K${step === undefined ? "" : `  ${step}…`}`);
+  else if (step !== undefined) stderr.write(`  ${step}\n`);
+}
+
 /**
  * Also escapes C1 controls and direction marks, which `JSON.stringify` leaves for a terminal to
  * obey.

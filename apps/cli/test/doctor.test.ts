@@ -2,10 +2,25 @@ import { once } from "node:events";
 import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
-import { assistantMessage, functionCall, type Item, usage } from "@callward/fixtures";
+import {
+  assistantMessage,
+  functionCall,
+  functionTool,
+  type Item,
+  namespaceTool,
+  request as requestWith,
+  usage,
+} from "@callward/fixtures";
 import type { MockOptions, MockUpstream, ReceivedRequest } from "@callward/mock-upstream";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { callward, folderWith, startBackend, TIMEOUT_MS } from "./support/callward.js";
+import {
+  callward,
+  folderWith,
+  post,
+  startBackend,
+  startServe,
+  TIMEOUT_MS,
+} from "./support/callward.js";
 import { doctor } from "./support/doctor.js";
 
 vi.setConfig({ testTimeout: TIMEOUT_MS });
@@ -50,7 +65,7 @@ describe("the table", () => {
       const upstream = await start({ backend: "chat-completions" });
       const run = await doctor([...at(upstream), ...flags]);
       expect(run).toMatchObject({ code: 0, profile: "chat-completions" });
-      expect(run.command).toContain("--profile chat-completions");
+      expect(run.saved).toBe(true);
       expect(run.table).toMatchObject({
         api: ["fail: only Chat Completions", "ok: translated to chat"],
         namespaces: ["unknown: no /responses", WORKS],
@@ -156,35 +171,51 @@ describe("the table", () => {
 });
 
 describe("the cure", () => {
-  test("for refusals is learned, and the pasted profile spares them", async () => {
-    const backend = await start({ backend: "functions-only" });
-    const run = await doctor(at(backend));
-    expect(run.table["custom-tools"]).toEqual(["fail: refused (400)", WORKS]);
-    expect(run).toMatchObject({ code: 0, profile: "my-backend" });
-    expect(run.command).not.toContain("--profile");
+  const tools = [namespaceTool("mcp__wiki", [functionTool("find")])];
+  const newState = () => ({ env: { XDG_STATE_HOME: folderWith() } });
 
-    const { stdout } = await callward(["doctor", ...at(backend)]);
-    const config = /\[\[profiles.*?\n\n/s.exec(stdout)?.[0] ?? "";
-    const again = await doctor([...at(backend), "--profile", "my-backend"], { config });
-    expect(again.table).toEqual(run.table);
-    expect(again.paste).toBeUndefined();
-  });
+  test.each(["functions-only", "chat-completions"] as const)(
+    "for a %s backend is saved, and spares `serve` the refusals",
+    async (backend) => {
+      const [upstream, state] = [await start({ backend }), newState()];
+      expect(await doctor(at(upstream), state)).toMatchObject({ code: 0, saved: true });
+      const { origin } = await startServe(upstream, [], state);
+      const posts = () => upstream.requests.filter(({ method }) => method === "POST").length;
+      const before = posts();
+      expect(await post(origin, requestWith({ model: "mock", tools }))).toContain("completed");
+      expect(posts() - before).toBe(1);
+    },
+  );
 
-  test("for a profile that falls short is one to paste, which works", async () => {
+  test.each([[[]], [["--profile", "azure"]]])(
+    "for silent drops holds in a running proxy with %j, for that model only",
+    async (flags) => {
+      const [upstream, state] = [await start({ backend: "llama.cpp" }), newState()];
+      const gateway = await behindGateway(upstream);
+      const { origin } = await startServe(gateway, flags, state);
+      const typeFor = async (model: string) => {
+        await post(origin, requestWith({ model, tools }));
+        return upstream.turns.at(-1)?.body.tools[0].type;
+      };
+      expect(await typeFor("mock")).toBe("namespace");
+
+      const run = await doctor([...at(gateway), ...flags], state);
+      expect(run.table.namespaces).toEqual([DROPPED, WORKS]);
+      expect(run).toMatchObject({ code: 0, saved: true, profile: "functions-only" });
+      expect(run.command).not.toContain("functions-only");
+      expect([await typeFor("mock"), await typeFor("other")]).toEqual(["function", "namespace"]);
+      expect((await callward(["lessons"], state)).stdout).toMatch(/doctor .*Namespaces: dropped/);
+
+      await callward(["lessons", "--forget"], state);
+      expect(await typeFor("mock")).toBe("namespace");
+    },
+  );
+
+  test("that cannot be saved is a profile in the command", async () => {
     const gateway = await behindGateway(await start({ backend: "llama.cpp" }));
-    const run = await doctor([...at(gateway), "--profile", "azure"]);
-    expect(run).toMatchObject({ code: 0, command: expect.stringContaining("--profile my-azure") });
-
-    const config = run.paste ?? "";
-    const again = await doctor([...at(gateway), "--profile", "my-azure"], { config });
-    expect(again).toMatchObject({ code: 0, table: run.table, advice: [] });
-  });
-
-  test("for silent drops on a server that is not identified is a built-in profile", async () => {
-    const run = await doctor(at(await behindGateway(await start({ backend: "llama.cpp" }))));
-    expect(run.table.namespaces).toEqual([DROPPED, WORKS]);
-    expect(run).toMatchObject({
+    expect(await doctor([...at(gateway), "--store", "memory"])).toMatchObject({
       code: 0,
+      saved: false,
       command: expect.stringContaining("--profile functions-only"),
     });
   });

@@ -1,8 +1,8 @@
 // `callward codex` with the real Codex CLI.
 import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import { replayOf } from "@callward/fixtures";
-import type { MockUpstream } from "@callward/mock-upstream";
+import { assistantMessage, type Item, replayOf } from "@callward/fixtures";
+import type { MockUpstream, ReceivedRequest } from "@callward/mock-upstream";
 import { parse, stringify } from "smol-toml";
 import { expect, test, vi } from "vitest";
 import { callward, folderWith, startBackend, TIMEOUT_MS } from "./support/callward.js";
@@ -14,7 +14,15 @@ import { appendToLedger } from "./support/ledger.js";
 vi.setConfig({ testTimeout: TIMEOUT_MS });
 
 const call = appendToLedger.byCommand("a");
-const startReplaying = () => startBackend({ script: [[call, replayOf(call)]] });
+/** Makes these calls in the first of Codex's turns. The launcher's probes come before it. */
+function startCalling(...calls: Item[]): Promise<MockUpstream> {
+  const isProbe = ({ headers }: ReceivedRequest) => headers["user-agent"] === "callward-doctor";
+  return startBackend({
+    script: (request) =>
+      isProbe(request) || calls.length === 0 ? [assistantMessage("OK")] : calls.splice(0),
+  });
+}
+const startReplaying = () => startCalling(call, replayOf(call));
 const providerAt = ({ url }: MockUpstream) => ({ name: "Other", base_url: url });
 
 function launch(home: CodexHome, args: readonly string[], env: Record<string, string> = {}) {
@@ -45,7 +53,7 @@ test.each([
   const readConfig = () => parse(readFileSync(join(home.path, "config.toml"), "utf8"));
   const before = readConfig();
   await expectGuarded(home);
-  expect(upstream.turns[0]?.headers.authorization).toBe(`Bearer ${API_KEY}`);
+  expect(upstream.turns.at(-1)?.headers.authorization).toBe(`Bearer ${API_KEY}`);
   // Codex itself may add that it trusts the project.
   expect(readConfig()).toMatchObject(before);
 });
@@ -62,7 +70,7 @@ test.each(["chatgpt", "api-key"] as const)("a login by %s gets its own upstream"
     CALLWARD_CHATGPT_UPSTREAM: forLogin.url,
   });
   const [used, unused] = login === "chatgpt" ? [forLogin, forKey] : [forKey, forLogin];
-  expect(used.turns[0]?.headers["chatgpt-account-id"]).toBe(
+  expect(used.turns.at(-1)?.headers["chatgpt-account-id"]).toBe(
     login === "chatgpt" ? ACCOUNT_ID : undefined,
   );
   expect([...unused.requests, ...bypass.requests]).toEqual([]);
@@ -105,14 +113,14 @@ test.each(SET_UPS)("$name does not follow to another upstream", async ({ setup }
   const home = await createCodexHome({ baseUrl: own.url, ...setup });
   await expectGuarded(home, [], { CALLWARD_UPSTREAM: other.url, OPENAI_ORGANIZATION: "org-1" });
   expect(headersAt(other)).not.toMatch(new RegExp(`authorization|${ACCOUNT_ID}|org-1`));
-  expect(other.turns[0]?.headers["thread-id"]).toBeDefined();
+  expect(other.turns.at(-1)?.headers["thread-id"]).toBeDefined();
 });
 
 test("a login goes to a known server if Codex's own config sends it there", async () => {
   const upstream = await startBackend({ backend: "litellm" });
   const home = await createCodexHome({ baseUrl: upstream.url, login: "chatgpt" });
   await launch(home, ["--upstream", `${upstream.url}/`, "--", ...EXEC_ARGS, "Go ahead."]);
-  expect(upstream.turns[0]?.headers["chatgpt-account-id"]).toBe(ACCOUNT_ID);
+  expect(upstream.turns.at(-1)?.headers["chatgpt-account-id"]).toBe(ACCOUNT_ID);
 });
 
 test.each([
@@ -125,19 +133,19 @@ test.each([
     CALLWARD_UPSTREAM_API_KEY: "held",
     CODEX_OSS_BASE_URL: upstream.url,
   });
-  expect(upstream.turns[0]?.headers.authorization).toBe("Bearer held");
+  expect(upstream.turns.at(-1)?.headers.authorization).toBe("Bearer held");
   expect(headersAt(upstream)).not.toMatch(/callward-(run|token)|openai-project/);
 });
 
 test("under a secret, the user's project id reaches the backend and Codex's commands", async () => {
-  const upstream = await startBackend({ script: [[appendToLedger.byCommand("$OPENAI_PROJECT")]] });
+  const upstream = await startCalling(appendToLedger.byCommand("$OPENAI_PROJECT"));
   const home = await createCodexHome({ baseUrl: upstream.url, provider: "built-in" });
   await launch(home, ["--", ...EXEC_ARGS, "Go."], {
     CALLWARD_TOKEN: "t",
     OPENAI_PROJECT: "proj-1",
   });
   expect(await home.readLedger()).toEqual(["proj-1"]);
-  expect(upstream.turns[0]?.headers["openai-project"]).toBe("proj-1");
+  expect(upstream.turns.at(-1)?.headers["openai-project"]).toBe("proj-1");
 });
 
 test("under a secret, a provider with a dot in its id keeps its own headers", async () => {
@@ -146,7 +154,10 @@ test("under a secret, a provider with a dot in its id keeps its own headers", as
   const config = { model_provider: "a.b", model_providers: { "a.b": provider } };
   const home = await createCodexHome({ baseUrl: upstream.url, config });
   await expectGuarded(home, [], { CALLWARD_TOKEN: "t", TEAM: "blue" });
-  expect(upstream.turns[0]?.headers["x-team"]).toBe("blue");
+  // The probes have them too.
+  expect(new Set(upstream.turns.map(({ headers }) => headers["x-team"]))).toEqual(
+    new Set(["blue"]),
+  );
 });
 
 test("CODEX_API_KEY wins over a login, as it does in `codex exec`", async () => {
@@ -156,7 +167,7 @@ test("CODEX_API_KEY wins over a login, as it does in `codex exec`", async () => 
     CALLWARD_CHATGPT_UPSTREAM: other.url,
     CODEX_API_KEY: API_KEY,
   });
-  expect(forKey.turns[0]?.headers.authorization).toBe(`Bearer ${API_KEY}`);
+  expect(forKey.turns.at(-1)?.headers.authorization).toBe(`Bearer ${API_KEY}`);
 });
 
 test("-m before -- chooses Codex's model", async () => {
@@ -165,7 +176,7 @@ test("-m before -- chooses Codex's model", async () => {
   const run = await launch(home, ["-m", "chosen-model", "--", ...EXEC_ARGS, "Go ahead."]);
   expect(run.code, run.stderr).toBe(0);
   expect(run.stderr).toContain("1 turn (1 completed)");
-  expect(upstream.turns.map(({ body }) => body.model)).toEqual(["chosen-model"]);
+  expect(new Set(upstream.turns.map(({ body }) => body.model))).toEqual(new Set(["chosen-model"]));
 });
 
 test.each([

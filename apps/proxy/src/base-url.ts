@@ -14,7 +14,8 @@ export function publicPart(url: string): string {
 export const isSameBackend = (one: string, other: string): boolean =>
   URL.canParse(one) && URL.canParse(other) && backendOf(one) === backendOf(other);
 
-function backendOf(text: string): string {
+/** One spelling for all the base URLs of a backend. */
+export function backendOf(text: string): string {
   const url = new URL(text);
   if (url.hostname === "localhost") url.hostname = "127.0.0.1";
   return url.origin + url.pathname.replace(/(\/v1)?\/*$/, "");

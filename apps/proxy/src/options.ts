@@ -7,7 +7,7 @@ import type { Log } from "./monitor/log.js";
 
 /** The settings of the config file, in camel case, and what only code can give. */
 export interface ProxyOptions extends Omit<ProxyConfig, "store"> {
-  /** `memory`, the URL of a Valkey or Redis server, or a store of your own. */
+  /** `disk`, `memory`, the URL of a Valkey or Redis server, or a store of your own. */
   readonly store?: string | Store | undefined;
   /** Your own call rules. */
   readonly callRules?: readonly CallRule[] | undefined;

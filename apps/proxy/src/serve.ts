@@ -7,12 +7,14 @@ import { connectCommands, connectNotes } from "./connect-commands.js";
 import { printable } from "./monitor/log.js";
 import type { ProxyOptions } from "./options.js";
 import { listen } from "./server.js";
+import { withDiskStore } from "./store/open.js";
 
 const SIGNALS = ["SIGINT", "SIGTERM"] as const;
 
 /**
  * Runs a proxy as the process's one job: it says on standard output how to reach it, drains on
  * SIGTERM or SIGINT, and resolves once it has stopped. A second signal ends the process at once.
+ * Its default store is `disk`.
  *
  * @param reread Gives the options anew on SIGHUP. By default only the secrets' files are read again.
  * @throws {@link ConfigError} if a setting is wrong or the port cannot be had.
@@ -28,7 +30,7 @@ export async function serve(
   // A rule module runs once. Its name stays in the settings, so that a change to it is noticed.
   function resolve(given: ProxyOptions): Resolved {
     const { ruleModule, callRules } = loaded;
-    const { config, ...rest } = resolveConfig({ ...given, ruleModule, callRules });
+    const { config, ...rest } = resolveConfig({ ...withDiskStore(given), ruleModule, callRules });
     return { ...rest, config: { ...config, ruleModule: given.ruleModule } };
   }
   const resolved = resolve(options);

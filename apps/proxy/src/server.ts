@@ -1,6 +1,7 @@
 import type { AddressInfo } from "node:net";
 import { fastify } from "fastify";
 import { refuseOpenKey } from "./access.js";
+import type { Probes } from "./backend/probes.js";
 import type { KnownServer } from "./backend/upstream-server.js";
 import { ConfigError } from "./config/errors.js";
 import { resolveConfig, type Resolved } from "./config/resolve.js";
@@ -20,9 +21,11 @@ export interface RunningProxy {
   close(): Promise<void>;
 }
 
-interface ListeningProxy extends RunningProxy {
+export interface ListeningProxy extends RunningProxy {
   /** Identifies the upstream behind a prefix now, and not at its first turn. Never rejects. */
   identify(prefix: string): Promise<KnownServer | undefined>;
+  /** The probes of an upstream, in the store of this proxy. */
+  probesOf(base: URL): Probes;
   /** Takes the settings that `read` gives, or logs why it cannot. Never throws. */
   reload(read: () => Resolved): void;
 }
@@ -86,6 +89,7 @@ export async function listen(resolved: Resolved, options: ServiceOptions): Promi
   return {
     origin: `http://${bound.family === "IPv6" ? `[${reachable}]` : reachable}:${bound.port}`,
     identify: (prefix) => service.identify(prefix),
+    probesOf: (base) => service.probesOf(base),
     reload: (read) => reload(service, read, log),
     close: () => app.close(),
   };

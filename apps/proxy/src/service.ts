@@ -6,6 +6,7 @@ import { notify } from "@callward/core/internal";
 import {
   credentialScope,
   type ExchangeContext,
+  type ModelFacts,
   type Route,
   routeOf,
   type TurnDetails,
@@ -14,6 +15,8 @@ import {
 } from "@callward/exchange";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { createGate, type Gate } from "./access.js";
+import type { Identity } from "./backend/identity.js";
+import { Probes, withProbes } from "./backend/probes.js";
 import type { KnownServer, UpstreamServer } from "./backend/upstream-server.js";
 import { UpstreamServers } from "./backend/upstream-servers.js";
 import { isSameBackend } from "./base-url.js";
@@ -28,7 +31,8 @@ import type { Log } from "./monitor/log.js";
 import { Monitor } from "./monitor/monitor.js";
 import type { ServiceOptions } from "./options.js";
 import { RequestCache } from "./request-cache/request-cache.js";
-import { adoptStore, openStore, type OpenStore } from "./store.js";
+import { openStore } from "./store/open.js";
+import { adoptStore, type OpenStore } from "./store/store.js";
 import { queryOf, targetOf, withoutQuery } from "./target.js";
 import type { Bridge } from "./transport/bridge.js";
 import { proxyHttp } from "./transport/http.js";
@@ -44,7 +48,7 @@ const REQUEST_ID_HEADER = "x-callward-request-id";
 /** The running proxy apart from its server: what requests share, and the way of each through it. */
 export class Service {
   readonly monitor: Monitor;
-  backends: UpstreamServers;
+  readonly backends: UpstreamServers;
   gate: Gate;
   isDraining = false;
   #resolved: Resolved;
@@ -55,6 +59,7 @@ export class Service {
   readonly #store: OpenStore;
   readonly #memory: Memory;
   readonly #capture: Capture | undefined;
+  readonly #probes = new WeakMap<URL, Probes>();
   readonly #bridges = new Set<Bridge>();
   readonly #open = new Set<FastifyReply>();
 
@@ -78,7 +83,7 @@ export class Service {
   ) {
     this.gate = createGate(resolved.config);
     this.monitor = new Monitor(log);
-    this.backends = this.#backendsOf(resolved);
+    this.backends = new UpstreamServers(resolved, (...news) => this.#announce(...news));
     this.#requests = new RequestCache(resolved.config.limits);
     this.#resolved = resolved;
     this.#log = log;
@@ -86,8 +91,10 @@ export class Service {
     this.#store = store;
     this.#memory = new Memory(resolved.config.limits.memory);
     this.#capture = capture;
-    this.monitor.metrics.gauge("store_up", "Whether the store is connected.", () =>
-      Number(store.isUp()),
+    this.monitor.metrics.gauge(
+      "store_up",
+      "Whether the store is connected, or can be written to.",
+      () => Number(store.isUp()),
     );
   }
 
@@ -97,7 +104,7 @@ export class Service {
 
   /** New requests get these settings. Those that are open keep the ones that they began with. */
   use(resolved: Resolved): void {
-    this.backends = this.#backendsOf(resolved);
+    this.backends.use(resolved);
     this.gate = createGate(resolved.config);
     this.#requests.close();
     this.#requests = new RequestCache(resolved.config.limits);
@@ -114,6 +121,13 @@ export class Service {
   async identify(prefix: string): Promise<KnownServer | undefined> {
     const upstream = this.backends.upstreams.get(prefix);
     return upstream && this.backends.of(upstream).prepare();
+  }
+
+  probesOf(base: URL): Probes {
+    const probes =
+      this.#probes.get(base) ?? new Probes(this.#store, base.href, this.config.limits.storeWait);
+    this.#probes.set(base, probes);
+    return probes;
   }
 
   /** Every request leaves through here, so that each is counted and none is left unanswered. */
@@ -152,10 +166,11 @@ export class Service {
         this.#guardFor(request, route, backend),
         this.#destinationOf(request, upstream, backend),
       ]);
+      const models = route && (await this.#modelsOf(upstream, backend, guard));
       if (response.destroyed) throw new ProxyError(400, "callward_client_left", "The client left.");
       const context = {
         ...this.#contextFor(request, response, destination, guard),
-        models: guard.server && backend.facts[guard.server],
+        models,
         turnId: start.id,
         // Each request on a WebSocket stands for itself.
         reserve: (bytes: number) => (request.ws ? this.#memory.share() : memory).reserve(bytes),
@@ -241,13 +256,22 @@ export class Service {
     throw new ProxyError(503, "callward_concurrency_limit", message, retry);
   }
 
-  #backendsOf(resolved: Resolved): UpstreamServers {
-    return new UpstreamServers(resolved, (sentence, { guard, server, version }) => {
-      // Shutting down cuts off a question, which says nothing of the server.
-      if (this.isDraining) return;
-      this.#log.info({ profile: guard.profile.name, server, version }, sentence);
-      this.#options.onIdentity?.(sentence);
-    });
+  #announce(sentence: string, { guard, server, version }: Identity): void {
+    // Shutting down cuts off a question, which says nothing of the server.
+    if (this.isDraining) return;
+    this.#log.info({ profile: guard.profile.name, server, version }, sentence);
+    this.#options.onIdentity?.(sentence);
+  }
+
+  /** Probes are read for each request, so that `doctor` and `lessons --forget` need no restart. */
+  async #modelsOf(
+    upstream: Upstream,
+    backend: UpstreamServer,
+    guard: Guard,
+  ): Promise<ModelFacts | undefined> {
+    const learns = guard.modeOf("learn") === "fix";
+    const probes = learns ? await this.probesOf(upstream.base).under(guard.profile.name) : [];
+    return withProbes(guard.server && backend.facts[guard.server], probes);
   }
 
   /** Only a turn waits for the upstream to be identified. Other traffic is passed on unread. */

@@ -242,7 +242,10 @@ describe("mistakes", () => {
     [{ env: { CALLWARD_TOKEN: "" } }, "CALLWARD_TOKEN: expected a value, but it is empty"],
     [{ env: { CALLWARD_PORT: "80a" } }, "CALLWARD_PORT: expected a whole number"],
     [{ env: { CALLWARD_PORT: "1", callward_port: "2" } }, "CALLWARD_PORT: set twice"],
-    [{ env: { CALLWARD_STORE: `:${SECRET}@host` } }, "CALLWARD_STORE: expected memory, or a URL"],
+    [
+      { env: { CALLWARD_STORE: `:${SECRET}@host` } },
+      "CALLWARD_STORE: expected disk, memory, or a URL",
+    ],
     [{ env: { CALLWARD_RULES_DEDUP: "off" } }, "CALLWARD_RULES_DEDUP: unknown rule"],
     [{ env: { CALLWARD_UPSTREAM_HEADERS: `{ a = ${SECRET} }` } }, "HEADERS: expected valid TOML"],
     [

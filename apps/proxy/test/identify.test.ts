@@ -235,6 +235,27 @@ describe("a running proxy", () => {
     expect(said).toEqual([expect.stringContaining("vLLM"), expect.stringContaining("SGLang")]);
   });
 
+  test("a reload keeps what a server that is now busy has said, unless the upstream changes", async () => {
+    const ollama = await startUpstream({ backend: "ollama" });
+    let isBusy = false;
+    const origin = await startServer((incoming, response) =>
+      isBusy ? void response.writeHead(503).end() : relayTo(ollama)(incoming, response),
+    );
+    const { proxy } = await startCommand(`${origin}/v1`);
+    async function known() {
+      const { server, models } = await proxy.identify("/v1");
+      return { server, switches: await models?.switchesFor("mock") };
+    }
+    const before = await known();
+    expect(before).toMatchObject({ server: "ollama", switches: { rules: expect.any(Array) } });
+
+    isBusy = true;
+    proxy.reload(() => resolveConfig({ upstream: { url: `${origin}/v1`, apiKey: "new" } }));
+    expect(await known()).toEqual(before);
+    proxy.reload(() => resolveConfig({ upstream: `${origin}/other/v1` }));
+    expect(await known()).toEqual({});
+  });
+
   test("stops asking a server that serves turns and answers no question", async () => {
     const [relay, refuse] = [relayTo(await startUpstream()), vi.fn(answering({}, 503))];
     const origin = await startServer((incoming, response) =>

@@ -23,7 +23,8 @@ async function startServer(answers: Record<string, object | RequestListener>, ba
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => server.close().closeAllConnections());
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}${base}`;
-  const facts = modelFactsOf(upstreamsOf(resolveConfig({ upstream: url }).config).get("/v1"));
+  const upstream = upstreamsOf(resolveConfig({ upstream: url }).config).get("/v1");
+  const facts = modelFactsOf(() => upstream);
   return { url, asked, ollama: facts.ollama, llama: facts["llama.cpp"] };
 }
 

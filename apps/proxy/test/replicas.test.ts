@@ -6,6 +6,7 @@ import { fileURLToPath } from "node:url";
 import { classicRequest, execCommand, outputFor, replayOf, userMessage } from "@callward/fixtures";
 import { Valkey } from "iovalkey";
 import { expect, onTestFinished, test } from "vitest";
+import { openLastingStore, resolveConfig } from "../src/internal.js";
 import { callsIn, clientsOf, eventually, responseIn, startUpstream } from "./support/rig.js";
 
 const PROXY = fileURLToPath(new URL("../dist/bin.js", import.meta.url));
@@ -88,7 +89,17 @@ test.skipIf(isSkipped)(
     const [key] = await reader.keys("callward:response:*");
     expect(await reader.pttl(key)).toBeGreaterThan(0);
     expect(JSON.parse(await reader.get(key)).version).toBe(1);
+
+    const opened = await openLastingStore(
+      resolveConfig({ store: `redis://127.0.0.1:${port}` }).config,
+    );
+    await opened.set("callward:lessons:a", "{}");
+    expect(await reader.ttl("callward:lessons:a")).toBeGreaterThan(29 * 86_400);
     reader.disconnect();
+    expect(await opened.keys("callward:lessons:a")).toContain("callward:lessons:a");
+    await opened.delete("callward:lessons:a");
+    expect(await opened.get("callward:lessons:a")).toBeUndefined();
+    opened.close();
 
     // With no store, each turn costs a refusal and is recovered from the stored response.
     await store.kill();

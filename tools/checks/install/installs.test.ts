@@ -25,6 +25,7 @@ const env = Object.fromEntries(
     ([name]) => !/^(NODE_PATH|npm_config_(user_agent|local_prefix))$/.test(name),
   ),
 );
+env.XDG_STATE_HOME = join(outside, "state");
 
 function emptyProject(): string {
   const project = mkdtempSync(join(outside, "project-"));

@@ -1,10 +1,12 @@
 // The samples are what earlier builds wrote or took. If a test fails, mend the code, not the sample.
-import { readFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createGuard, findCacheBreak, fingerprintOf, lineageOf } from "@callward/core";
 import { guardHttp } from "@callward/exchange";
 import { execCommand, outputFor, response, userMessage } from "@callward/fixtures";
 import { loadConfig } from "@callward/proxy";
+import { openLastingStore, Probes, resolveConfig } from "@callward/proxy/internal";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { run } from "../support/run.js";
 import { checks, root } from "../support/workspace.js";
@@ -89,4 +91,26 @@ test("stored lessons, deliveries and prompt sizes of version 1 still count", asy
   expect(await rulesAt(990)).toEqual(new Set(["drop-fields", "dedupe"]));
   // Fewer tokens than the stored 950, for a longer prompt.
   expect(await rulesAt(900)).toEqual(new Set(["drop-fields", "cut-prompt"]));
+});
+
+test("probes of version 1 are found in the state folder, under the name that they had", async () => {
+  const state = mkdtempSync(join(tmpdir(), "callward-state-"));
+  const folder = join(state, "callward/store/backends");
+  mkdirSync(folder, { recursive: true });
+  for (const [name, record] of Object.entries(sample("probes-v1.json"))) {
+    writeFileSync(join(folder, name), JSON.stringify(record));
+    utimesSync(join(folder, name), new Date("2026-12-31"), new Date("2026-12-31"));
+  }
+  vi.stubEnv("XDG_STATE_HOME", state);
+  const clock = vi.spyOn(Date, "now").mockReturnValue(Date.parse("2027-01-10T00:00Z"));
+  const store = await openLastingStore(resolveConfig({ store: "disk" }).config);
+  onTestFinished(() => {
+    store.close();
+    clock.mockRestore();
+    vi.unstubAllEnvs();
+    rmSync(state, { recursive: true });
+  });
+  expect(await new Probes(store, "http://localhost:8000/v1").under("openai")).toMatchObject([
+    { model: "qwen3", switches: { rules: ["system-first"] } },
+  ]);
 });

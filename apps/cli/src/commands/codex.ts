@@ -29,7 +29,7 @@ export async function codex(
     throw new UsageError("with --remote or --cloud, Codex's requests would not pass the guard");
   }
   const config = await readCodexConfig(args);
-  const { settings, prefix, clientCredentials, redirect } = routeCodex(
+  const { settings, prefix, clientCredentials, redirect, api } = routeCodex(
     args,
     config,
     launchSettings(flags),
@@ -61,6 +61,7 @@ export async function codex(
   }
   return launch(settings, invocationFor, {
     prefix,
+    api,
     model: model.name,
     clientCredentials,
     causes: CAUSES,

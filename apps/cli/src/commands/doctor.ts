@@ -1,12 +1,13 @@
 import { openBackend } from "../doctor/backend.js";
 import { examine } from "../doctor/examine.js";
 import type { DoctorFlags } from "../doctor/flags.js";
-import { announce, printReport, showProgress } from "../doctor/print.js";
+import { announce, printReport } from "../doctor/print.js";
 import { reportOf } from "../doctor/report.js";
+import { save } from "../doctor/save.js";
 import { findTarget } from "../doctor/target.js";
 import { EXIT } from "../exit.js";
 import { exemptFromHttpProxy } from "../loopback.js";
-import { printAsJson, tell } from "../terminal.js";
+import { printAsJson, showProgress, tell } from "../terminal.js";
 
 /** `callward doctor`. Gives the exit code. */
 export async function doctor(flags: DoctorFlags): Promise<number> {
@@ -16,10 +17,10 @@ export async function doctor(flags: DoctorFlags): Promise<number> {
   if (target.settings.dryRun) tell("dry_run is set; the table shows what callward does without it");
   announce(backend);
   const found = await examine(backend, target.model, showProgress).finally(() => {
-    showProgress(undefined);
+    showProgress();
     backend.close();
   });
-  const report = reportOf(found, backend, target, flags);
+  const report = reportOf({ ...found, saved: await save(found, backend) }, backend, target, flags);
   (flags.json ? printAsJson : printReport)(report);
   return report.works ? EXIT.clean : EXIT.findings;
 }

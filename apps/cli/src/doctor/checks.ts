@@ -21,6 +21,7 @@ interface Check {
   readonly judge: (ask: Ask, known: Known) => Promise<Cell>;
 }
 
+export const DROPPED = "dropped silently";
 const NO_COUNT = unknown("taken; no token count");
 const NOT_SENT = unknown("needs --full");
 
@@ -32,7 +33,7 @@ function grew(before: ProbeResult, after: ProbeResult, least: number): boolean |
   return after.inputTokens - before.inputTokens >= least;
 }
 
-async function judgePart({ base, steps }: Part, ask: Ask): Promise<Cell> {
+export async function judgePart({ base, steps }: Part, ask: Ask): Promise<Cell> {
   let request = base;
   let before = await ask(request);
   let cell = ok("works");
@@ -46,7 +47,7 @@ async function judgePart({ base, steps }: Part, ask: Ask): Promise<Cell> {
     // The note makes the count grow, though the image is gone.
     if (fired(after, "image-notes")) return warn("a note instead: no vision");
     const hasGrown = growth < 0 || grew(before, after, growth);
-    if (hasGrown === false) return about(fail("dropped silently"));
+    if (hasGrown === false) return about(fail(DROPPED));
     if (hasGrown === undefined) cell = NO_COUNT;
     before = after;
   }

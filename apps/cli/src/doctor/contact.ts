@@ -40,6 +40,13 @@ const namesIn = (list: RawAnswer): string[] =>
     .flatMap(({ id }) => asText(id) ?? [])
     .filter(({ length }) => length <= MAX_NAME_LENGTH);
 
+/** The names that the backend lists. `Wire` asks only once. */
+export const listModels = async ({ wire }: Pick<Contact, "wire">): Promise<string[]> =>
+  namesIn(await wire.send("/models"));
+
+export const isOnlyModel = (model: string, names: readonly string[]): boolean =>
+  names.length === 1 && names[0] === model;
+
 /** Gives the model to test. It costs nothing, and so comes first. */
 export async function findModel(contact: Contact, given: string | undefined): Promise<string> {
   const list = await contact.wire.send("/models").catch((error: unknown) => {
@@ -89,7 +96,7 @@ export async function findApi(
 async function checkModel({ wire }: Contact, model: string, raw: RawAnswer): Promise<void> {
   const answer = readAnswer(raw);
   if (!refusesModel(answer, model)) return;
-  const names = namesIn(await wire.send("/models"));
+  const names = await listModels({ wire });
   const others = names.length > 0 ? ` It has ${listed(names)}.` : "";
   const message = `The backend does not know the model "${model}".${others}`;
   throw new ContactFault("reach", "unknown model", message, answer.refusal);

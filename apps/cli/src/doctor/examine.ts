@@ -1,13 +1,13 @@
-// One run of the doctor, from the first contact to the profile that suits the backend.
+// One run of the doctor, from the first contact to what the backend needs.
 import type { Profile } from "@callward/core";
-import type { ModelFacts } from "@callward/exchange";
+import { mergeSwitches } from "@callward/core/internal";
 import { identifyUpstream } from "@callward/proxy/internal";
 import type { Ask } from "./answer.js";
 import type { TestedBackend } from "./backend.js";
 import { type Cell, fail, ok, refused, type Row, unknown } from "./cell.js";
 import { CHECKS, type Known } from "./checks.js";
 import { ContactFault, findApi, findModel } from "./contact.js";
-import { CHAT, guardUnder, profileFor, type Proposal, STRICTEST } from "./profiles.js";
+import { CHAT, type Needs, STRICTEST, switchesOf } from "./needs.js";
 import { HELLO } from "./requests.js";
 import { bodyOf, direct, guarded, type GuardedRoute } from "./routes.js";
 import { Halt } from "./wire.js";
@@ -19,7 +19,9 @@ export interface Examination {
   identity?: string;
   server?: Profile["server"];
   /** What it took to get each row's `with`. */
-  needs?: Proposal;
+  needs?: Needs;
+  /** Whether `serve` and the launchers now have those needs. */
+  saved?: boolean;
   /** Why the run ended early. */
   halt?: Halt;
 }
@@ -71,21 +73,23 @@ async function fillIn(
   // Only now, since Ollama knows a context's size once the model is loaded.
   const { guard, models, server, description } = await identifyUpstream(settings);
   Object.assign(found, { identity: description, server });
-  const switches = await models?.switchesFor(model);
+  const told = await models?.switchesFor(model);
   const known: Known = { contextSize: await models?.contextSizeOf(model), maySendLong };
-  const facts: ModelFacts | undefined = models && {
-    switchesFor: () => Promise.resolve(switches),
-    contextSizeOf: () => Promise.resolve(known.contextSize),
-  };
   const plain = direct(wire, model);
   const base = guard.profile.name;
-  const under = (added: Proposal["added"]): GuardedRoute => {
-    const chosen = added ? guardUnder(backend, profileFor({ base, added, lessons: [] })) : guard;
-    return guarded(wire, model, chosen, facts);
-  };
+  const under = (added: Needs["added"]): GuardedRoute =>
+    guarded(wire, model, guard, {
+      ...known,
+      switches: mergeSwitches([told ?? {}, switchesOf(added)]),
+    });
   const added = isChat && !guard.readProblem ? CHAT : undefined;
   const route = under(added);
-  found.needs = { base, added, lessons: route.lessons };
+  found.needs = {
+    base,
+    added,
+    faults: added ? ["It has no /responses."] : [],
+    lessons: route.lessons,
+  };
 
   const bare = isChat ? fail("only Chat Completions") : await judgeApi(plain);
   const api = { ...same("api", bare), with: await judgeApi(route.ask) };
@@ -114,8 +118,9 @@ async function fillIn(
     cured.push(check ? { ...row, with: await check.judge(retry.ask, known) } : row);
   }
   if (cured.filter(isCurable).length >= rows.filter(isCurable).length) return;
+  const faults = rows.filter(isCurable).map((row) => `${row.title}: ${row.with.text}.`);
   found.rows = cured;
-  found.needs = { base, added: STRICTEST, lessons: retry.lessons };
+  found.needs = { base, added: STRICTEST, faults, lessons: retry.lessons };
 }
 
 async function judgeApi(ask: Ask): Promise<Cell> {

@@ -6,5 +6,6 @@ export interface DoctorFlags extends JsonFlag {
   readonly apiKeyEnv?: string;
   readonly full?: boolean;
   readonly profile?: string;
+  readonly store?: string;
   readonly config?: string;
 }

@@ -1,5 +1,5 @@
 // The doctor's words on a terminal of 80 columns.
-import { printable, userConfigFile } from "@callward/proxy/internal";
+import { printable } from "@callward/proxy/internal";
 import { counted, numeral, paint, print, table } from "../terminal.js";
 import type { TestedBackend } from "./backend.js";
 import type { Cell } from "./cell.js";
@@ -7,6 +7,7 @@ import type { Report } from "./report.js";
 import { OUTPUT_CAP } from "./requests.js";
 
 const WIDTH = 80;
+const SAVED = "What was found is saved, for `serve` and the launchers.";
 const MARKS = { ok: "✓", warn: "!", fail: "✗", unknown: "?" } as const;
 const COLOURS = { "✓": "green", "!": "yellow", "✗": "red", "?": "dim" } as const;
 
@@ -21,13 +22,6 @@ function wrapCommand(command: string): string[] {
   return line.length > WIDTH ? line.replace(" -- ", " \\\n    -- ").split("\n") : [line];
 }
 
-/** Puts each member of a long list on a line of its own. */
-function wrapToml(line: string): string[] {
-  const [, start, members] = /^(.*? = \[) (.*) \]$/.exec(printable(line)) ?? [];
-  if (line.length <= WIDTH || !start || !members) return [printable(line)];
-  return [start, ...members.split(/(?<=",) (?=")/).map((member) => `  ${member}`), "]"];
-}
-
 /** Said before anything is sent. */
 export function announce({ host, key, limit, maySendLong }: TestedBackend): void {
   const sentences = [
@@ -39,15 +33,8 @@ export function announce({ host, key, limit, maySendLong }: TestedBackend): void
   print(wrap(sentences.join(" ")), process.stderr);
 }
 
-/** On a terminal each step takes the place of the last. `undefined` clears the line. */
-export function showProgress(step: string | undefined): void {
-  const { stderr } = process;
-  if (stderr.isTTY) stderr.write(`\r\x1b[K${step === undefined ? "" : `  ${step}…`}`);
-  else if (step !== undefined) stderr.write(`  ${step}\n`);
-}
-
 export function printReport(report: Report): void {
-  const { identity, model, error, advice, paste, command, sent, works } = report;
+  const { identity, model, error, advice, saved, command, sent, works } = report;
   const spent = `Sent ${counted(sent.requests, "probe")} and about ${numeral(sent.tokens)} tokens.`;
   const paragraphs = [
     identity ? wrap(`${identity} The model is ${model}.`) : [],
@@ -55,14 +42,7 @@ export function printReport(report: Report): void {
     quotesIn(report),
     error ? [...wrap(error.message), ...wrap(error.said ?? "", "  > ")] : [],
     ...advice.map((line) => wrap(line)),
-    [...(error ? [] : [spent]), paint("bold", verdictOf(report))],
-    paste
-      ? [
-          ...wrap(`For ${userConfigFile() ?? "your config file"}:`),
-          "",
-          ...paste.split("\n").flatMap(wrapToml),
-        ]
-      : [],
+    [...(error ? [] : [spent]), ...(saved ? [SAVED] : []), paint("bold", verdictOf(report))],
     command ? [works ? "Run:" : "Once that is mended, run:", ...wrapCommand(command)] : [],
   ];
   print(paragraphs.flatMap((lines) => (lines.length > 0 ? ["", ...lines] : [])));

@@ -1,11 +1,10 @@
 // What a run comes to: the verdict, the reasons for it, and what to do next.
 import { contextAdvice } from "../context-advice.js";
-import { profileBlock } from "../profile-block.js";
 import type { TestedBackend } from "./backend.js";
 import type { Cell, Row } from "./cell.js";
 import type { Examination } from "./examine.js";
 import type { DoctorFlags } from "./flags.js";
-import { CHAT, profileFor, STRICTEST } from "./profiles.js";
+import { CHAT, STRICTEST } from "./needs.js";
 import type { Target } from "./target.js";
 
 /** Also the output of `--json`. */
@@ -14,15 +13,15 @@ export interface Report {
   readonly upstream: string;
   readonly model: string | undefined;
   readonly identity: string | undefined;
-  /** The profile that has all that the backend needs. It is that of `paste`, if there is one. */
+  /** The profile that comes closest to what the backend needs. */
   readonly profile: string | undefined;
   readonly checks: readonly Row[];
   /** Why the checks ended early. */
   readonly error: { readonly message: string; readonly said: string | undefined } | undefined;
   readonly advice: readonly string[];
   readonly command: string | undefined;
-  /** TOML for a config file. */
-  readonly paste: string | undefined;
+  /** Whether `serve` and the launchers will use what was found. */
+  readonly saved: boolean;
   readonly sent: { readonly requests: number; readonly tokens: number };
 }
 
@@ -36,10 +35,8 @@ export function reportOf(
 ): Report {
   const { conceal } = backend;
   const { rows, halt, needs } = found;
-  const profile = needs && profileFor(needs);
-  const name = typeof profile === "object" ? profile.name : profile;
-  // Lessons are learned again in every run, so the command works before they are pasted.
-  const named = needs?.added && name ? { profile: name } : {};
+  const saved = found.saved === true;
+  const named = needs?.added && !saved ? { profile: needs.added } : {};
   // A key is taken out first, since a cut could leave half of it.
   const quote = (words: string): string => {
     const line = conceal(words).replace(/\s+/g, " ").trim();
@@ -55,31 +52,27 @@ export function reportOf(
     upstream: backend.url,
     model: found.model,
     identity: found.identity,
-    profile: name,
+    profile: needs?.added ?? needs?.base,
     checks: rows.map((row) => ({ ...row, without: shown(row.without), with: shown(row.with) })),
     error: halt && { message: halt.message, said: halt.said && quote(halt.said) },
-    advice: adviceOn(found, name),
+    advice: adviceOn(found),
     command: halt ? undefined : commandFor(found, target, { ...flags, ...upstream, ...named }),
-    paste: typeof profile === "object" && !halt ? profileBlock(profile) : undefined,
+    saved,
     sent: backend.wire.sent,
   };
 }
 
-function adviceOn(
-  { rows, server, needs, halt }: Examination,
-  profile: string | undefined,
-): string[] {
+function adviceOn({ rows, server, needs, halt, saved }: Examination): string[] {
   const statusOf = (id: string): string => rows.find((row) => row.id === id)?.with.status ?? "";
   return [
     needs?.added === CHAT &&
-      `This backend has only Chat Completions, which Codex does not speak, so the last column was measured with the ${CHAT} profile. That translates, and leaves out hosted tools, such as web search.`,
+      "This backend has only Chat Completions, which Codex does not speak, so the last column was measured with a translation. That leaves out hosted tools, such as web search.",
     needs?.added === STRICTEST &&
-      `This backend needs more than callward can learn from its refusals, so the last column was measured with the ${STRICTEST} profile. That leaves out hosted tools, such as web search.`,
-    !halt &&
-      needs !== undefined &&
-      !needs.added &&
-      needs.lessons.length > 0 &&
-      `callward learned from this backend's refusals, and does so by itself in every run. To save those attempts, paste the profile below and add --profile ${profile}.`,
+      `This backend needs more than callward can learn from its refusals, so the last column was measured with the rules of the ${STRICTEST} profile.`,
+    needs?.added !== undefined &&
+      !halt &&
+      !saved &&
+      `That was not saved, since the store is memory or down, or learn is off. So give --profile ${needs.added}.`,
     ["fail", "warn"].includes(statusOf("context")) && contextAdvice(server),
     statusOf("call") === "fail" &&
       "Codex does all its work by calls. Check that the model and its chat template support tools, and that the server parses calls.",
@@ -90,6 +83,8 @@ function adviceOn(
 
 const quoted = (word: string): string =>
   /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+
+const withoutPassword = (store: string): string => store.replace(/\/\/.*@/s, "//[key]@");
 
 /** Codex pulls a model that Ollama does not list under that very name. */
 const withTag = (model: string): string => (/:[^/]*$/.test(model) ? model : `${model}:latest`);
@@ -110,6 +105,7 @@ function commandFor(found: Examination, target: Target, flags: DoctorFlags): str
     ...option("--config", flags.config),
     ...option("--upstream", flags.upstream),
     ...option("--profile", flags.profile),
+    ...option("--store", flags.store && withoutPassword(flags.store)),
     ...(forCodex.length > 0 ? ["--", ...forCodex] : []),
   ].join(" ");
 }

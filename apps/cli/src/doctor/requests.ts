@@ -53,7 +53,7 @@ export const functionTool = (name: string, description: string): JsonObject => (
   parameters: PARAMETERS,
 });
 
-export const QUESTION = text("ProbeResult with the word OK.");
+export const QUESTION = text("Answer with the word OK.");
 
 /** The least that a Responses API takes. */
 export const HELLO: Request = {
@@ -78,9 +78,7 @@ export const ASK_FOR_CALL: Request = {
 // One message, since Ollama drops whole earlier ones before it cuts any.
 const long = (end: string): Request => ({
   ...HELLO,
-  input: [
-    message("user", text(`ProbeResult with the word OK.${filler(CODEX_PROMPT_TOKENS)}${end}`)),
-  ],
+  input: [message("user", text(`Answer with the word OK.${filler(CODEX_PROMPT_TOKENS)}${end}`))],
 });
 
 /** A prompt of the size of Codex's, and the same with more at its end. */

@@ -25,9 +25,16 @@ export function guarded(
   wire: Wire,
   model: string,
   guard: Guard,
-  models: ModelFacts | undefined,
+  {
+    switches,
+    contextSize,
+  }: { readonly switches: Switches; readonly contextSize?: number | undefined },
 ): GuardedRoute {
   const lessons: Switches[] = [];
+  const models: ModelFacts = {
+    switchesFor: () => Promise.resolve(switches),
+    contextSizeOf: () => Promise.resolve(contextSize),
+  };
   const context = {
     guard,
     models,

@@ -4,9 +4,10 @@ import type { ProxyConfig, UpstreamConfig } from "@callward/proxy";
 import { UsageError } from "../exit.js";
 import { readCodexArgs } from "../launch/codex-args.js";
 import { type CodexConfig, readCodexConfig } from "../launch/codex-config.js";
+import { accessTo } from "../launch/codex-provider.js";
 import { localProviderUrl } from "../launch/codex-route.js";
 import { adoptUpstream, upstreamOf } from "../launch/settings.js";
-import { textsIn, trimmed } from "../lenient.js";
+import { trimmed } from "../lenient.js";
 import { loadSettings } from "../settings.js";
 import type { DoctorFlags } from "./flags.js";
 
@@ -69,20 +70,11 @@ function providerIn(
     return { settings: adoptUpstream(own, url, "Codex's openai_base_url") };
   }
 
-  const provider = (key: string): unknown => config("model_providers", id, key);
-  const url = trimmed(provider("base_url"));
+  const url = trimmed(config("model_providers", id, "base_url"));
   if (!url) throw new UsageError(`Codex's provider "${id}" has no base_url; give --upstream URL`);
   const settings = adoptUpstream(own, url, `Codex's model_providers.${id}.base_url`);
-  const fromVariables = textsIn(provider("env_http_headers")).flatMap(([name, variable]) => {
-    const value = process.env[variable]?.trim();
-    return value ? [[name, value] as const] : [];
-  });
-  const upstream = {
-    url,
-    headers: Object.fromEntries([...textsIn(provider("http_headers")), ...fromVariables]),
-    query: Object.fromEntries(textsIn(provider("query_params"))),
-  };
-  return { settings, upstream, envKey: asText(provider("env_key")) };
+  const { envKey, ...added } = accessTo(id, config);
+  return { settings, upstream: { url, ...added }, envKey };
 }
 
 function keyIn(variable: string, source: string): string {

@@ -7,6 +7,8 @@ import { type RawAnswer, readAnswer } from "./answer.js";
 export interface Budget {
   readonly requests: number;
   readonly tokens: number;
+  /** The longest that one request may take, to the end of its answer. */
+  readonly msEach?: number;
 }
 
 /** The run cannot go on. The message says why, for the user. */
@@ -73,6 +75,8 @@ export class Wire {
 
   async #exchange(path: string, body: string | undefined): Promise<RawAnswer> {
     const upstream = this.#upstream;
+    const ms = body === undefined ? GET_TIMEOUT_MS : this.#budget.msEach;
+    const deadline = Date.now() + (ms ?? Infinity);
     const headers = {
       "user-agent": "callward-doctor",
       ...(body && { "content-type": "application/json" }),
@@ -85,9 +89,9 @@ export class Wire {
         headers: { ...upstream.headersFor(headers), connection: "close" },
         body: body === undefined ? undefined : Buffer.from(body),
         onStart(request) {
-          if (body !== undefined) return;
+          if (ms === undefined) return;
           const late = Object.assign(new Error("no answer"), { code: "ETIMEDOUT" });
-          setTimeout(() => request.destroy(late), GET_TIMEOUT_MS).unref();
+          setTimeout(() => request.destroy(late), ms).unref();
         },
       })
       .catch((error: Error) => {
@@ -103,7 +107,8 @@ export class Wire {
         chunks.push(chunk);
       }
     } catch {
-      // An answer that breaks off is judged by what came of it.
+      // An answer that breaks off by itself is judged by what came of it.
+      if (Date.now() >= deadline) throw new Halt("An answer took too long.");
     }
     return {
       status: head.statusCode ?? 0,

@@ -5,6 +5,7 @@ import { trimmed } from "../lenient.js";
 import { tell } from "../terminal.js";
 import type { CodexArgs } from "./codex-args.js";
 import type { CodexConfig } from "./codex-config.js";
+import { accessTo, type ProviderAccess } from "./codex-provider.js";
 import {
   type Redirect,
   redirectBuiltIn,
@@ -23,6 +24,8 @@ export interface CodexRoute {
   /** Codex's credentials go only to the backend that its own config sends them to. */
   readonly clientCredentials: "forward" | "withhold";
   readonly redirect: (access: Access) => Redirect;
+  /** The API as Codex's requests reach it, but for a login, which callward never reads. */
+  readonly api: UpstreamConfig;
 }
 
 const API_PREFIX = "/v1";
@@ -81,8 +84,27 @@ export function routeCodex(args: CodexArgs, config: CodexConfig, own: ProxyConfi
     settings,
     prefix,
     clientCredentials: isOwnBackend ? "forward" : "withhold",
+    api:
+      isOwnBackend && !isBuiltIn
+        ? withAccess(upstreamOf(settings), accessTo(id, config))
+        : upstreamOf(settings),
     redirect: (access) =>
       isBuiltIn ? redirectBuiltIn(access, prefix, config) : redirectDeclared(access, prefix, id),
+  };
+}
+
+function withAccess(
+  own: UpstreamConfig,
+  { headers, query, envKey }: ProviderAccess,
+): UpstreamConfig {
+  const apiKey = own.apiKeyFile
+    ? undefined
+    : (own.apiKey ?? trimmed(envKey && process.env[envKey]));
+  return {
+    ...own,
+    apiKey,
+    headers: { ...headers, ...own.headers },
+    query: { ...query, ...own.query },
   };
 }
 
@@ -115,6 +137,7 @@ function routeLocal(id: string, usual: string, own: ProxyConfig): CodexRoute {
     settings: { ...settings, upstream, chatgptUpstream: undefined },
     prefix: LOGIN_PREFIX,
     clientCredentials: isOwnBackend ? "forward" : "withhold",
+    api: { ...upstream, url: url + version },
     // Codex strips every trailing `/v1` to reach `/api/…`, which would take it outside the
     // proxy's `/v1` prefix. It leaves the login prefix alone.
     redirect: (access) => redirectLocal(access, LOGIN_PREFIX + version, id),

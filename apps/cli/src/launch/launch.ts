@@ -1,22 +1,29 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Profile } from "@callward/core";
-import type { ProxyConfig } from "@callward/proxy";
+import type { ProxyConfig, UpstreamConfig } from "@callward/proxy";
 import { holdsKey, listen, resolveConfig, withRuleModule } from "@callward/proxy/internal";
 import { exemptFromHttpProxy } from "../loopback.js";
 import { tell } from "../terminal.js";
 import { type Invocation, runChild } from "./child.js";
+import { probeOnce } from "./probe.js";
 import { newRunSecret, takeRunSecret } from "./run-secret.js";
+import { upstreamOf } from "./settings.js";
 import { Summary } from "./summary.js";
 
-/** The longest that the program waits for the upstream to describe itself. */
+/** The longest that the program waits for the upstream to describe itself, or its model. */
 const WAIT_MS = 2000;
+
+const soon = <T>(answer: Promise<T> | undefined): Promise<T | undefined> =>
+  Promise.race([answer, sleep(WAIT_MS, undefined, { ref: false })]);
 
 /** What is known of the requests that a program will send. */
 interface Traffic {
   readonly prefix?: string;
   /** Why none may come through the proxy. */
   readonly causes: readonly string[];
-  /** The model whose context size the server is asked for. */
+  /** Where a probe goes, and with which key. Default: the upstream in the settings. */
+  readonly api?: UpstreamConfig;
+  /** The model that the server is asked about. */
   readonly model?: string | undefined;
   /** Whether the program's credentials are meant for the upstream, if the launcher can tell. */
   readonly clientCredentials?: "forward" | "withhold";
@@ -39,7 +46,7 @@ export interface ModelContext {
 export async function launch(
   settings: ProxyConfig,
   invocationFor: (access: Access, context: ModelContext | undefined) => Invocation,
-  { prefix = "/v1", model, causes, clientCredentials }: Traffic,
+  { prefix = "/v1", api = upstreamOf(settings), model, causes, clientCredentials }: Traffic,
 ): Promise<number> {
   const summary = new Summary();
   let say = tell;
@@ -59,12 +66,10 @@ export async function launch(
   );
   exemptFromHttpProxy([new URL(proxy.origin).hostname]);
 
-  async function askForContext(): Promise<ModelContext | undefined> {
-    const server = await proxy.identify(prefix);
-    const size = model === undefined ? undefined : await server?.models.contextSizeOf(model);
-    return size === undefined ? undefined : { size, server: server?.kind };
-  }
-  const context = await Promise.race([askForContext(), sleep(WAIT_MS, undefined, { ref: false })]);
+  const server = await soon(proxy.identify(prefix));
+  if (server) await probeOnce(proxy, server, { upstream: api, model });
+  const size = model === undefined ? undefined : await soon(server?.models?.contextSizeOf(model));
+  const context = size === undefined ? undefined : { size, server: server?.server };
 
   // From here on the program owns the terminal.
   const late = new Set<string>();

@@ -1,6 +1,5 @@
 import type { Log, TurnDetails, TurnRecord } from "@callward/proxy";
-import { failureOf, LessonList, printable, userConfigFile } from "@callward/proxy/internal";
-import { lessonProfiles } from "../lesson-profiles.js";
+import { failureOf, printable } from "@callward/proxy/internal";
 import { counted, describeFinding, paint, print, tell } from "../terminal.js";
 
 /** A summary is for a glance, and a long session must not grow it without bound. */
@@ -36,7 +35,6 @@ export class Summary {
   readonly #warnings = new Tally();
   readonly #rulesShown = new Set<string>();
   readonly #routineRules = new Set<string>();
-  readonly #lessons = new LessonList();
   #turns = 0;
   #cancelled = 0;
   #isQuiet = false;
@@ -62,7 +60,6 @@ export class Summary {
       const line = `${paint("red", record.outcome, process.stderr)}: ${printable(failure.cause)}.`;
       this.#failures.add(line, [...(reason ? [`"${reason}"`] : []), failure.nextStep]);
     }
-    this.#lessons.add(record);
     for (const finding of record.findings) {
       const { rule, isRoutine } = finding;
       // A rule's first line and each lesson show, or a frequent fault would crowd out a rare one.
@@ -100,12 +97,6 @@ export class Summary {
       [...this.#failures.lines, ...this.#incidents.lines, ...this.#warnings.lines, ...routine],
       process.stderr,
     );
-    const profiles = lessonProfiles(this.#lessons.entries);
-    if (profiles.length === 0) return;
-    tell(
-      `to spare the next run these refusals, add this to ${userConfigFile() ?? "a config file"}:`,
-    );
-    print(profiles, process.stderr);
   }
 
   #warn(fields: object, message: string): void {

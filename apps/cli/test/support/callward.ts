@@ -80,7 +80,7 @@ export const callward = (args: readonly string[], options?: Options): Promise<Ru
 
 /** Starts `callward serve` on a free port. `stop` sends it SIGTERM. */
 export async function startServe(
-  upstream: MockUpstream,
+  upstream: Pick<MockUpstream, "url">,
   args: readonly string[] = [],
   options?: Options,
 ): Promise<{ origin: string; stop: () => Promise<Run> }> {

@@ -27,6 +27,6 @@ export async function identifyUpstream(settings: ProxyOptions): Promise<Identifi
     ...identity,
     profile: identity.guard.profile.name,
     description: describeIdentity(upstream.base.host, identity),
-    models: identity.server && modelFactsOf(upstream)[identity.server],
+    models: identity.server && modelFactsOf(() => upstream)[identity.server],
   };
 }

@@ -26,12 +26,16 @@ const SERVER_NAMES: Readonly<Record<ServerKind, string>> = {
 };
 
 /** Asks the server only if neither the settings nor its host say what it is. Never rejects. */
-export async function identify(upstream: Upstream, resolved: Resolved): Promise<Identity> {
+export async function identify(
+  upstream: Upstream,
+  resolved: Resolved,
+  ask: typeof recognize = recognize,
+): Promise<Identity> {
   const { guard, picksProfile } = resolved;
   if (!picksProfile) return { source: "named", guard, server: guard.server };
   const picked = guard.forUpstream(upstream.base);
   if (picked !== guard) return { source: "host", guard: picked, server: picked.server };
-  const found = await recognize(upstream);
+  const found = await ask(upstream);
   if (typeof found === "string") return { source: found, guard, server: undefined };
   // Each kind of server has a profile of its name.
   const { kind, version } = found;

@@ -11,12 +11,12 @@ import { asContextSize } from "./context-size.js";
  * @param read Gives an entry's name and size.
  */
 export function listedFacts(
-  upstream: Upstream,
+  upstream: () => Upstream,
   question: Question,
   read: (entry: JsonObject) => readonly [name: unknown, size: unknown],
 ): ModelFacts {
   const entries = cached(async () => {
-    const list = await ask(upstream, question);
+    const list = await ask(upstream(), question);
     return list && asList(list.data).map((each) => read(asObject(each) ?? {}));
   });
   return {

@@ -22,9 +22,9 @@ function switchesIn(props: JsonObject): Switches | undefined {
 }
 
 /** What llama-server says of its one model, which answers to any name. */
-export function llamaCppFacts(upstream: Upstream): ModelFacts {
+export function llamaCppFacts(upstream: () => Upstream): ModelFacts {
   const facts = cached(async () => {
-    const props = await ask(upstream, { path: "/props" });
+    const props = await ask(upstream(), { path: "/props" });
     if (!props) return undefined;
     const contextSize = asContextSize(asObject(props.default_generation_settings)?.n_ctx);
     return { switches: switchesIn(props), contextSize };

@@ -9,8 +9,12 @@ import type { ServerKind } from "./recognize.js";
 /** For each kind of server, the way to ask it. Requests to one upstream may differ in profile. */
 export type FactsByServer = Readonly<Record<ServerKind, ModelFacts>>;
 
-/** Nothing is asked until it is needed. */
-export function modelFactsOf(upstream: Upstream): FactsByServer {
+/**
+ * Nothing is asked until it is needed.
+ *
+ * @param upstream Gives the upstream under the settings in force, since the facts outlast a reload.
+ */
+export function modelFactsOf(upstream: () => Upstream): FactsByServer {
   const cards = listedFacts(upstream, { path: "/v1/models" }, (each) => [
     each.id,
     each.max_model_len,

@@ -20,12 +20,12 @@ function switchesFrom(capabilities: readonly unknown[]): Switches {
 }
 
 /** What Ollama says of each of its models. */
-export function ollamaFacts(upstream: Upstream): ModelFacts {
-  const version = cached(() => ask(upstream, { path: "/api/version" }));
+export function ollamaFacts(upstream: () => Upstream): ModelFacts {
+  const version = cached(() => ask(upstream(), { path: "/api/version" }));
   const described = cached(async (model) => {
     // A POST may mean anything to another server, whatever the profile calls it.
     if (!model || !asText((await version(""))?.version)) return undefined;
-    const shown = await ask(upstream, { path: "/api/show", body: { model } });
+    const shown = await ask(upstream(), { path: "/api/show", body: { model } });
     if (!shown) return undefined;
     const [, size] = /^num_ctx +(\d+)$/m.exec(asText(shown.parameters) ?? "") ?? [];
     return {
@@ -34,7 +34,7 @@ export function ollamaFacts(upstream: Upstream): ModelFacts {
     };
   });
   const loadedSize = cached(async (model) => {
-    const loaded = asList((await ask(upstream, { path: "/api/ps" }))?.models).map(asObject);
+    const loaded = asList((await ask(upstream(), { path: "/api/ps" }))?.models).map(asObject);
     const own = loaded.find((each) => fullName(asText(each?.name) ?? "") === fullName(model));
     return asContextSize(own?.context_length);
   });

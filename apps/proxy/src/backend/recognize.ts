@@ -6,10 +6,13 @@ import { objectIn, replyTo, type ServerReply } from "./ask.js";
 
 export type ServerKind = NonNullable<Profile["server"]>;
 
-export interface Server {
+interface Server {
   readonly kind: ServerKind;
   readonly version?: string | undefined;
 }
+
+/** `silent` if asking again later might tell more. */
+export type Recognition = Server | "unknown" | "silent";
 
 /** The statuses of a server that is starting or busy, or of a gateway that cannot reach it. */
 const NOT_NOW = new Set([429, 502, 503, 504]);
@@ -26,8 +29,8 @@ function ownerIn(list: ServerReply): unknown {
   return owners.size === 1 ? [...owners][0] : undefined;
 }
 
-/** Gives `silent` if asking again later might tell more. Never rejects. */
-export async function recognize(upstream: Upstream): Promise<Server | "unknown" | "silent"> {
+/** Never rejects. */
+export async function recognize(upstream: Upstream): Promise<Recognition> {
   const list = await replyTo(upstream, { path: "/v1/models" });
   if (!list) return "silent";
   const owner = ownerIn(list);
@@ -42,10 +45,7 @@ export async function recognize(upstream: Upstream): Promise<Server | "unknown" 
 }
 
 /** Only a body counts here, since LM Studio answers any path with 200. */
-async function recognizeByOwnApi(
-  upstream: Upstream,
-  list: ServerReply,
-): Promise<Server | "unknown" | "silent"> {
+async function recognizeByOwnApi(upstream: Upstream, list: ServerReply): Promise<Recognition> {
   const wantsKey = list.status === 401;
   const replies = await Promise.all([
     replyTo(upstream, { path: "/api/version" }),

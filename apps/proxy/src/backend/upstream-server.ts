@@ -5,7 +5,7 @@ import type { Resolved } from "../config/resolve.js";
 import type { Upstream } from "../transport/upstream.js";
 import { describeIdentity, identify, type Identity } from "./identity.js";
 import { type FactsByServer, modelFactsOf } from "./model-facts.js";
-import type { ServerKind } from "./recognize.js";
+import { type Recognition, recognize } from "./recognize.js";
 import { isOtherVendor } from "./vendor.js";
 
 /** A server that serves this many turns and answers no question is left alone for `PAUSE_MS`. */
@@ -14,21 +14,23 @@ const PAUSE_MS = 300_000;
 
 const CODEX_HEADERS = { originator: "codex" };
 
-/** The kind of a server, and the way to ask it about its models. */
-export interface KnownServer {
-  readonly kind: ServerKind;
-  readonly models: ModelFacts;
+/** What an upstream is taken to be, and the way to ask it about its models. */
+export interface KnownServer extends Identity {
+  readonly base: URL;
+  /** `undefined` if the server is of no kind that can be asked. */
+  readonly models: ModelFacts | undefined;
 }
 
-/** What the proxy knows of the server behind one upstream, for as long as it runs. */
+/** What the proxy knows of the server at one base URL, for as long as it runs. */
 export class UpstreamServer {
-  readonly facts: FactsByServer;
+  readonly facts: FactsByServer = modelFactsOf(() => this.#upstream);
   /** The last identity found. */
   latest: Identity | undefined;
-  readonly #upstream: Upstream;
-  readonly #resolved: Resolved;
+  #upstream: Upstream;
+  #resolved: Resolved;
   readonly #say: (sentence: string, identity: Identity) => void;
-  #asking: Promise<Identity> | undefined;
+  #recognized: Recognition = "silent";
+  #asking: Promise<Recognition> | undefined;
   #askAgainAt = 0;
   #turnsInSilence = 0;
   #said: string | undefined;
@@ -39,20 +41,28 @@ export class UpstreamServer {
     resolved: Resolved,
     say: (sentence: string, identity: Identity) => void,
   ) {
-    this.facts = modelFactsOf(upstream);
     this.#upstream = upstream;
     this.#resolved = resolved;
     this.#say = say;
   }
 
+  /** Takes new settings for the same base URL. What the server has said of itself stands. */
+  use(upstream: Upstream, resolved: Resolved): void {
+    this.#upstream = upstream;
+    this.#resolved = resolved;
+    // With another key, a server that was not recognised may tell more.
+    if (typeof this.#recognized === "string") this.#askAgainAt = this.#turnsInSilence = 0;
+  }
+
   /** Finds out what it can before there is a turn. */
-  async prepare(): Promise<KnownServer | undefined> {
+  async prepare(): Promise<KnownServer> {
     const identity = await this.#identity();
     // The profile of a host may depend on the client, so the first turn announces that one.
     if (identity.source !== "host" || this.#forClient(CODEX_HEADERS) === identity.guard) {
       this.#announce(identity);
     }
-    return identity.server && { kind: identity.server, models: this.facts[identity.server] };
+    const models = identity.server && this.facts[identity.server];
+    return { ...identity, base: this.#upstream.base, models };
   }
 
   /** Whether the server is known not to be OpenAI's. */
@@ -81,10 +91,11 @@ export class UpstreamServer {
     );
   }
 
-  /** Asks the server if it is time to. Callers share a question that is under way. */
   async #identity(): Promise<Identity> {
-    if (this.latest && Date.now() < this.#askAgainAt) return this.latest;
-    return (this.#asking ??= this.#ask());
+    const resolved = this.#resolved;
+    const identity = await identify(this.#upstream, resolved, () => this.#recognize());
+    if (resolved === this.#resolved) this.latest = identity;
+    return identity;
   }
 
   #announce(identity: Identity): void {
@@ -94,11 +105,17 @@ export class UpstreamServer {
     this.#say(sentence, identity);
   }
 
-  async #ask(): Promise<Identity> {
-    const found = await identify(this.#upstream, this.#resolved);
+  /** Asks the server if it is time to. Callers share a question that is under way. */
+  async #recognize(): Promise<Recognition> {
+    return Date.now() < this.#askAgainAt ? this.#recognized : (this.#asking ??= this.#ask());
+  }
+
+  async #ask(): Promise<Recognition> {
+    const found = await recognize(this.#upstream);
     this.#asking = undefined;
-    if (found.source !== "silent") this.#askAgainAt = Infinity;
     // Until it says otherwise, a server is what it was.
-    return (this.latest = found.source === "silent" ? (this.latest ?? found) : found);
+    if (found === "silent") return this.#recognized;
+    this.#askAgainAt = Infinity;
+    return (this.#recognized = found);
   }
 }

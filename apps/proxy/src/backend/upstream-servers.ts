@@ -1,4 +1,5 @@
 import type { Guard } from "@callward/core";
+import { publicPart } from "../base-url.js";
 import type { Resolved } from "../config/resolve.js";
 import { type Upstream, upstreamsOf } from "../transport/upstream.js";
 import { UpstreamServer } from "./upstream-server.js";
@@ -6,13 +7,13 @@ import type { Identity } from "./identity.js";
 
 type Say = (sentence: string, identity: Identity) => void;
 
-/** The upstreams that one set of settings names, and what is known of each. */
+/** The upstreams that the settings name, and what is known of each. */
 export class UpstreamServers {
   /** By the prefix of the paths that lead to them. */
-  readonly upstreams: ReadonlyMap<string, Upstream>;
-  readonly #resolved: Resolved;
+  upstreams: ReadonlyMap<string, Upstream>;
+  #resolved: Resolved;
   readonly #say: Say;
-  readonly #known = new Map<Upstream, UpstreamServer>();
+  #known = new Map<Upstream, UpstreamServer>();
 
   /** @param say Told what an upstream was found to be, if that is news. */
   constructor(resolved: Resolved, say: Say) {
@@ -20,9 +21,27 @@ export class UpstreamServers {
     this.#resolved = resolved;
     this.#say = (sentence, identity) => {
       const isOpenAi =
-        identity.source === "host" && identity.guard.profile === resolved.guard.profile;
+        identity.source === "host" && identity.guard.profile === this.#resolved.guard.profile;
       if (!isOpenAi) say(sentence, identity);
     };
+  }
+
+  /** Takes new settings, and keeps what is known of each base URL that they still name. */
+  use(resolved: Resolved): void {
+    const earlier = this.#known;
+    this.upstreams = upstreamsOf(resolved.config);
+    this.#resolved = resolved;
+    this.#known = new Map();
+    for (const upstream of new Set(this.upstreams.values())) {
+      const [old, backend] =
+        [...earlier].find(
+          ([{ base }]) => publicPart(base.href) === publicPart(upstream.base.href),
+        ) ?? [];
+      if (!old || !backend) continue;
+      earlier.delete(old);
+      backend.use(upstream, resolved);
+      this.#known.set(upstream, backend);
+    }
   }
 
   of(upstream: Upstream): UpstreamServer {

@@ -92,6 +92,7 @@ const fromPipes = new Map<string, string>();
 /** A pipe can be read only once, and the settings are checked more often than that. */
 function readSecretFile(file: string): string {
   const text = fromPipes.get(file) ?? readFileSync(file, "utf8").trim();
-  if (!fromPipes.has(file) && !statSync(file).isFile()) fromPipes.set(file, text);
+  // After a plain `statSync` of a pipe, Node 20 follows no link in the next path that it imports.
+  if (!fromPipes.has(file) && !statSync(file, { bigint: true }).isFile()) fromPipes.set(file, text);
   return text;
 }

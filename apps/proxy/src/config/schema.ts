@@ -110,8 +110,8 @@ const limits = z.strictObject({
   drain: duration
     .prefault("25s")
     .describe("The time that open streams get to finish after SIGTERM."),
-  storeSize: size.prefault("64MiB").describe("What the in-memory store holds."),
-  storeAge: duration.prefault("24h").describe("How long the store keeps a value."),
+  storeSize: size.prefault("64MiB").describe("What the store holds, on disk or in memory."),
+  storeAge: duration.prefault("24h").describe("How long the store keeps a thread's state."),
   storeWait: duration.prefault("250ms").describe("How long traffic waits for the store."),
   capture: size.prefault("1GiB").describe("The total size of the capture folder."),
 } satisfies SameKeys<LimitsConfig>);
@@ -144,11 +144,14 @@ export const proxySchema = z.object({
     .string()
     .overwrite((url) => url.replace(/^[a-z]+/i, (scheme) => scheme.toLowerCase()))
     .refine(
-      (url) => url === "memory" || (/^(redis|valkey)s?:\/\//i.test(url) && URL.canParse(url)),
-      "expected memory, or a URL such as redis://127.0.0.1:6379",
+      (url) =>
+        /^(disk|memory)$/.test(url) || (/^(redis|valkey)s?:\/\//i.test(url) && URL.canParse(url)),
+      "expected disk, memory, or a URL such as redis://127.0.0.1:6379",
     )
-    .default("memory")
-    .describe("`memory`, or the URL of a Valkey or Redis server that replicas share."),
+    .optional()
+    .describe(
+      "`disk`, `memory`, or the URL of a Valkey or Redis server that replicas share. Default: `disk`, but `memory` for the plugin and `startProxy`.",
+    ),
   capture: path.optional().describe("A folder in which to save every exchange, prompts included."),
   ruleModule: path
     .optional()

@@ -17,7 +17,13 @@ export interface UsedLesson {
   readonly usedAt: number;
 }
 
-/** The lessons of all callers, as turns show them. The store has them only under hashed keys. */
+/** One sentence: what was refused, and what is given up. */
+export function describeLesson(switches: Switches): string {
+  const { problem, remedy } = explainLesson(switches);
+  return `${problem}; ${remedy}.`;
+}
+
+/** The lessons that the turns of all callers have used. A `Store` cannot list its keys. */
 export class LessonList {
   readonly #entries = new LRUCache<string, UsedLesson>({ max: MAX_ENTRIES });
 
@@ -28,12 +34,11 @@ export class LessonList {
   add({ upstream, model, lessons, time }: TurnRecord): void {
     for (const switches of lessons) {
       const key = digest([upstream, model, switches]);
-      const { problem, remedy } = explainLesson(switches);
       this.#entries.set(key, {
         upstream,
         model,
         switches,
-        message: `${problem}; ${remedy}.`,
+        message: describeLesson(switches),
         usedAt: time,
       });
     }

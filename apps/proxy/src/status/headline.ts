@@ -51,7 +51,7 @@ export function alerts({ monitor, isStoreUp }: Service, view: View): Markup {
   }${
     hasStoreFailed &&
     html`<div class="alert warn"><p><b>The store ${isStoreUp ? "failed in the last minute" : "is down"}.</b>
-      Turns go on without it, so a call that is replayed after a retry, or a cache break, may be missed.</p></div>`
+      Turns go on without it, so a call that is replayed after a retry or a restart, or a cache break, may be missed.</p></div>`
   }${
     turnedAway &&
     now - turnedAway.at < TURNED_AWAY_MS &&

@@ -1,33 +1,22 @@
 import { once } from "node:events";
 import { isIP } from "node:net";
-import { createMemoryStore, type Store } from "@callward/exchange";
-import type { Config } from "./config/schema.js";
-import { codeOf } from "./errors.js";
-import type { Log } from "./monitor/log.js";
-
-export interface OpenStore extends Store {
-  isUp(): boolean;
-  close(): void;
-}
+import { Valkey } from "iovalkey";
+import type { ProxyLimits } from "../config/schema.js";
+import { codeOf } from "../errors.js";
+import type { Log } from "../monitor/log.js";
+import { bySection } from "./sections.js";
+import type { LastingStore } from "./store.js";
 
 const FIRST_CONNECT_MS = 1000;
 const MAX_RECONNECT_DELAY_MS = 1000;
 /** A server that has stopped answering is dropped after this long, and commands stop piling up. */
 const DEAD_SOCKET_MS = 5000;
 
-export const adoptStore = (store: Store): OpenStore => ({
-  get: (key) => store.get(key),
-  set: (key, value) => store.set(key, value),
-  isUp: () => true,
-  close() {},
-});
-
-export async function openStore({ store: url, limits }: Config, log: Log): Promise<OpenStore> {
-  if (url === "memory") {
-    return adoptStore(createMemoryStore({ maxBytes: limits.storeSize, ttlMs: limits.storeAge }));
-  }
-
-  const { Valkey } = await import("iovalkey");
+export async function openValkey(
+  url: string,
+  limits: ProxyLimits,
+  log: Pick<Log, "info" | "warn">,
+): Promise<LastingStore> {
   const host = new URL(url).hostname.replace(/^\[|\]$/g, "");
   // While the server is away, commands fail at once: traffic must not queue up behind them.
   const client = new Valkey(
@@ -59,10 +48,20 @@ export async function openStore({ store: url, limits }: Config, log: Log): Promi
   // A failure has been logged above, and is no reason not to start.
   await once(client, "ready", { signal: AbortSignal.timeout(FIRST_CONNECT_MS) }).catch(() => {});
 
+  const ageOf = bySection(limits, ({ ttlMs }) => ttlMs);
   return {
     get: async (key) => (await client.get(key)) ?? undefined,
     async set(key, value) {
-      await client.set(key, value, "PX", limits.storeAge);
+      await client.set(key, value, "PX", ageOf(key));
+    },
+    async keys(prefix) {
+      const scan = client.scanStream({ match: `${prefix}*`, count: 1000 });
+      const batches = (await scan.toArray()) as string[][];
+      // A scan may give a key twice.
+      return [...new Set(batches.flat())];
+    },
+    async delete(key) {
+      await client.del(key);
     },
     isUp: () => client.status === "ready",
     close: () => client.disconnect(),
