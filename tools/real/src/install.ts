@@ -4,8 +4,17 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 
 const BUILDS = {
-  "llama-server": { name: "llama.cpp", version: "9222" },
-  ollama: { name: "ollama", version: "0.24.0" },
+  "llama-server": { name: "llama.cpp", version: "9222", build: "cpu*", extras: [] },
+  ollama: { name: "ollama", version: "0.24.0", build: "cpu*", extras: [] },
+  transformers: {
+    name: "transformers",
+    version: "5.17.0",
+    build: "*",
+    extras: [
+      ["pytorch-cpu", "accelerate", "fastapi", "uvicorn", "openai", "pydantic", "rich", "gguf"],
+      ["sentencepiece", "protobuf", "pillow", "requests", "python-multipart"],
+    ].flat(),
+  },
 };
 
 type Program = keyof typeof BUILDS;
@@ -15,8 +24,9 @@ const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "cal
 const prefixOf = ({ name, version }: (typeof BUILDS)[Program]): string =>
   join(CACHE, `${name}-${version}`);
 
-/** Where `setup` puts a program. */
-export const pathOf = (program: Program): string => join(prefixOf(BUILDS[program]), "bin", program);
+/** Where `setup` puts a program, or another that comes with it. */
+export const pathOf = (program: Program, file: string = program): string =>
+  join(prefixOf(BUILDS[program]), "bin", file);
 
 /** Installs the builds that the cache lacks. Vitest calls it before the first test. */
 export function setup(): void {
@@ -27,7 +37,8 @@ export function setup(): void {
     if (existsSync(receipt)) continue;
     console.log(`Installing ${build.name} ${build.version} from conda-forge in ${prefix}`);
     rmSync(prefix, { recursive: true, force: true });
-    micromamba(["create", `--prefix=${prefix}`, `${build.name}=${build.version}=cpu*`]);
+    const pinned = `${build.name}=${build.version}=${build.build}`;
+    micromamba(["create", `--prefix=${prefix}`, pinned, ...build.extras]);
     writeFileSync(receipt, "");
   }
 }

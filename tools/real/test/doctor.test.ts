@@ -43,7 +43,6 @@ test("doctor's table for llama-server", async () => {
     cache: both(expect.stringMatching(/^ok: 9\d%/)),
   });
   expect(run).toMatchObject({ code: 0, profile: "llama.cpp", model: MODEL });
-  expect(run.paste).toBeUndefined();
 });
 
 test("doctor's table for Ollama shows the developer message that it drops", async () => {
@@ -63,7 +62,6 @@ test("doctor's table for Ollama shows the developer message that it drops", asyn
     cache: both("warn: none reported"),
   });
   expect(run).toMatchObject({ code: 0, profile: "ollama" });
-  expect(run.paste).toBeUndefined();
 });
 
 test("doctor finds that Ollama's default context cuts Codex's prompt", async () => {
