@@ -73,8 +73,9 @@ export class Experiment {
     const reading = readRefusal(refusal);
     // Ids and times differ between two refusals of one fault.
     const said = digest([reading?.text.replace(/[\w-]*\d[\w-]*/g, ""), reading?.paths]);
-    for (const trial of this.#atStake)
+    for (const trial of this.#atStake) {
       trial.isProven = reading !== undefined && said !== this.#lastRefusal;
+    }
     this.#lastRefusal = said;
     this.#mayBeOutage =
       reading !== undefined && (reading.isFailure || isMissingRoute(refusal, last.request.model));

@@ -145,8 +145,9 @@ export class GuardedTurn implements Turn<unknown> {
     const trials = this.#evidence?.trials ?? [];
     this.cures = trials.map(({ cure }) => cure);
     for (const { cure, isProven } of trials) {
-      if (cure.source === "lesson")
+      if (cure.source === "lesson") {
         this.#findings.report(learn, isProven ? explainLesson(cure) : UNPROVEN);
+      }
     }
   }
 

@@ -155,8 +155,9 @@ function backendOf({ never, silence, odd: [, isOdd, oddRefusal] }) {
         "find",
         "apply_patch",
         ":500",
-      ])
+      ]) {
         expect(text).toContain(needed);
+      }
     }
     return { attempts, status: answer.status };
   }
@@ -196,8 +197,9 @@ test("a backend that names nothing ends up with one attempt, which lacks only wh
   await fc.assert(
     fc.asyncProperty(worlds, async (world) => {
       const ask = backendOf(world);
-      for (let at = 0; at < 20; at++)
+      for (let at = 0; at < 20; at++) {
         expect((await ask(requestOf(`thread-${at}`))).status).toBe(200);
+      }
       const { attempts } = await ask(requestOf("new"));
       expect(attempts).toHaveLength(1);
       expect(HINTS.filter((hint) => !attempts[0].includes(hint))).toEqual(

@@ -12,8 +12,9 @@ export const ANSWERS: Omit<HttpRequest<Response>, "route" | "body" | "send"> = {
     const stop = (): void => void reader.cancel().catch(() => {});
     const timer = setTimeout(stop, ms);
     try {
-      for (let next = await reader.read(); next.value && look(next.value); )
+      for (let next = await reader.read(); next.value && look(next.value); ) {
         next = await reader.read();
+      }
     } catch {
       // The original breaks in the same way, and its reader is told.
     }

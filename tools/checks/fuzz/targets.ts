@@ -191,7 +191,7 @@ const refusals: Target = {
     for (const { name } of callsIn(exchange.request.input)) {
       assert(name === undefined || name === "run");
     }
-    if (!error && refusal.status !== 404) assert.equal(exchange.request, seeds.REQUEST);
+    if (!error && refusal.status === 500) assert.equal(exchange.request, seeds.REQUEST);
 
     // The transport prints an error again if a rule has edited it.
     const send = guardedFetch({

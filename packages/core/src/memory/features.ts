@@ -35,10 +35,12 @@ function ofFields(object: JsonObject, prefix = ""): string {
     const name = prefix + key;
     features += named("field", name);
     if (SAMPLING.has(name) && typeof value === "number") features += ` ${name}=${value}`;
-    if (CHOICES.has(name))
+    if (CHOICES.has(name)) {
       for (const each of [value].flat().filter(isChoice)) features += ` ${name}=${each}`;
-    if (isObject(value) && (name === "reasoning" || name === "text"))
+    }
+    if (isObject(value) && (name === "reasoning" || name === "text")) {
       features += ofFields(value, `${name}.`);
+    }
   }
   return features;
 }

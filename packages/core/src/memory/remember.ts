@@ -109,7 +109,7 @@ function conditionsOf(
 }
 
 const keyOf = ({ switches, when }: Pick<Lesson, "switches" | "when">): string =>
-  digest([Object.entries(switches).toSorted(), when]);
+  digest([Object.entries(switches).toSorted(([a], [b]) => (a < b ? -1 : 1)), when]);
 
 function lessonsAfter(
   memory: Memory | undefined,

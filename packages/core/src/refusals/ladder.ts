@@ -166,8 +166,9 @@ function areasNamed({ complaint, paths, isFailure }: Reading): Area[][] {
   if (/\brole\b|template/i.test(said)) return [["messages"]];
   // A server also fails for a call or a message that its model wrote.
   if (isFailure) return [];
-  if (/input|\bitem|message|(function|tool)[_ ](call|name)/i.test(said))
+  if (/input|\bitem|message|(function|tool)[_ ](call|name)/i.test(said)) {
     return [["items"], ["messages"]];
+  }
   return /\btools?\b/i.test(said) ? [["tools", "schema", "keywords"]] : [];
 }
 

@@ -87,8 +87,9 @@ export function subschemasOf(schema: JsonObject): unknown[] {
     if (typeof value !== "object" || value === null) continue;
     const isNamed = HOLDS_NAMED_SCHEMAS.includes(key);
     if (!isNamed && !HOLDS_SCHEMAS.includes(key)) continue;
-    for (const each of isNamed || Array.isArray(value) ? Object.values(value) : [value])
+    for (const each of isNamed || Array.isArray(value) ? Object.values(value) : [value]) {
       inner.push(each);
+    }
   }
   return inner;
 }

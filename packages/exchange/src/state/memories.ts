@@ -60,8 +60,9 @@ export class StoredMemories {
   }
 
   async #saveThread(memory: Memory | undefined): Promise<void> {
-    if (memory && this.#threadId !== undefined)
+    if (memory && this.#threadId !== undefined) {
       await this.#records.save("cures", this.#threadId, memory);
+    }
   }
 }
 

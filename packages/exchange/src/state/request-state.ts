@@ -206,8 +206,9 @@ export class RequestState implements TurnState {
   async remember(): Promise<void> {
     const [turn, stored] = [this.#turn, this.#memories];
     this.#memories = undefined;
-    if (turn && stored)
+    if (turn && stored) {
       this.lessons = lessonsOf(await stored.save((known) => turn.remember(known)));
+    }
   }
 
   /** Whether a later request can continue this one by its id or its conversation. */

@@ -53,8 +53,9 @@ export class Opening {
 
   #lookAtFrame(frame: Frame): boolean {
     // A name spares the parsing of a large event.
-    if (frame.event && frame.event !== "message" && !FAILURES.has(frame.event))
+    if (frame.event && frame.event !== "message" && !FAILURES.has(frame.event)) {
       return BEFORE_OUTPUT.test(frame.event);
+    }
     if (!frame.data) return true;
     const event = parseObject(frame.data, this.#limits) ?? {};
     if (isError(event) || frame.event === "error") this.failure = event;

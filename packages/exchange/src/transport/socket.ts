@@ -158,8 +158,9 @@ class Connection implements SocketGuard {
 
   async #close(turn: SocketTurn): Promise<void> {
     // A turn whose send threw is over, and awaits no answer.
-    if (!turn.relay)
+    if (!turn.relay) {
       return turn.phase === "over" ? undefined : this.#answer(turn, { status: undefined });
+    }
     turn.relay.end();
     await this.#flush(turn.relay);
   }
