@@ -10,7 +10,7 @@ export { explainLesson } from "./refusals/explain.js";
 export { isAboutPairs } from "./refusals/wordings.js";
 export { mergeSwitches, switchesOf } from "./needs/needs.js";
 export { switchesSchema } from "./needs/schema.js";
-export { isError, isTerminal } from "./protocol/events.js";
+export { isApiEvent, isError, isTerminal } from "./protocol/events.js";
 export { offersActingTool } from "./tools/hosted.js";
 export { notify } from "./findings.js";
 export { markImmutable } from "./json/memoize.js";

@@ -36,8 +36,10 @@ export type RuleId =
   | "duplicate-items"
   | "empty-reply"
   | "error-form"
+  | "event-type"
   | "failure-reason"
   | "flatten-namespaces"
+  | "foreign-events"
   | "foreign-reasoning"
   | "fork-cache-key"
   | "history-calls"
@@ -95,6 +97,7 @@ export type RuleId =
   | "text-calls"
   | "uncompress"
   | "undefer-tools"
+  | "unread-prompt"
   | "usage-counters";
 
 /** The name of a built-in profile. */

@@ -1,5 +1,6 @@
 // Takes from an attempt what its reply needs. No closure here may hold the request, which is large,
 // since a reply lives as long as its stream.
+import { agentOf } from "./agents/registry.js";
 import { type Asked, type Attempt, GUARD_ITSELF, prepare } from "./attempt.js";
 import { type Carry, type CarryState, readCarry } from "./carry.js";
 import { asList, asObject } from "./json/values.js";
@@ -25,11 +26,13 @@ export interface ReplyOptions {
   readonly carry?: Carry | undefined;
   /** Called at once for each finding. */
   readonly onFinding?: ((finding: Finding) => void) | undefined;
+  /** Reads a header of the client's request, since clients differ in which events they can read. */
+  readonly header?: ((name: string) => string | undefined) | undefined;
   /** The clock behind keepalive events, in milliseconds. Default: `Date.now`. */
   readonly now?: (() => number) | undefined;
 }
 
-interface Extras extends Pick<ReplyOptions, "now"> {
+interface Extras extends Pick<ReplyOptions, "header" | "now"> {
   readonly delivered?: readonly string[] | undefined;
   readonly promptLimits?: (() => PromptLimits | undefined) | undefined;
   /** Set for a later read of a response: with its carry, unless that was lost. */
@@ -43,7 +46,7 @@ export const isStored = ({ sent }: Asked, { plan }: Attempt): boolean =>
 export function openReply(asked: Asked, attempt: Attempt, extras: Extras): Reply {
   const { settings, sent, carry } = asked;
   const { plan, findings, catalog, request: outgoing } = attempt;
-  const { earlier, promptLimits, delivered = [], now = Date.now } = extras;
+  const { earlier, header, promptLimits, delivered = [], now = Date.now } = extras;
   const toolset = { catalog, sideEffects: settings.sideEffects };
   const declarations = new DeclarationLists(carry?.declarations ?? []);
   const ranBefore = findings.attempt(GUARD_ITSELF, () => {
@@ -67,6 +70,7 @@ export function openReply(asked: Asked, attempt: Attempt, extras: Extras): Reply
     plan,
     findings,
     rules,
+    client: header && agentOf(header),
     streamRules: plan.active(STREAM_RULES),
     textFilter: turn === undefined ? undefined : textFilterFor({ rules, plan, findings }, turn),
     turn: turn ?? 0,
@@ -87,7 +91,7 @@ export function openReply(asked: Asked, attempt: Attempt, extras: Extras): Reply
 /** Guards a later read. The request is rewritten again only to learn which name stands for which tool. */
 export function reopenReply(
   settings: Settings,
-  { onFinding, now, ...options }: ReplyOptions,
+  { onFinding, header, now, ...options }: ReplyOptions,
 ): Reply {
   const stored = readCarry(options.carry);
   const { request: sent = {}, lessons = [] } = stored?.rereading ?? {};
@@ -99,7 +103,7 @@ export function reopenReply(
   );
   attempt.findings.publish(() => {});
   if (onFinding) attempt.findings.publish(onFinding);
-  return openReply(asked, attempt, { now, earlier: { carry: stored } });
+  return openReply(asked, attempt, { header, now, earlier: { carry: stored } });
 }
 
 function textFilterFor(

@@ -27,6 +27,8 @@ export interface Plan extends Lists, Pick<Switches, "maxTools"> {
   active<R extends Rule>(rules: readonly R[]): R[];
   /** Whether the backend itself needs the rule, and not only this thread's history. */
   needs(rule: Rule): boolean;
+  /** Whether the user or the backend's needs name the rule, as opposed to its being a default. */
+  isNamed(rule: Rule): boolean;
   /** Whether a refusal in this thread pointed the rule at this target. */
   wasRefused(rule: Rule, target: unknown): boolean;
 }
@@ -56,6 +58,7 @@ export function makePlan(settings: ModeSettings, given: readonly Needs[], dialec
     fixes: (rule) => modeOf(rule) === "fix",
     active: (rules) => rules.filter((rule) => modeOf(rule) !== "off"),
     needs: ({ id }) => ofBackend.has(id),
+    isNamed: ({ id }) => wanted.has(id) || Object.hasOwn(modes, id),
     wasRefused: ({ id }, target) => targets.size > 0 && targets.has(targetOf(id, target)),
   };
 }

@@ -56,13 +56,13 @@ test("a profile extends the built-in one whose name it takes", () => {
 });
 
 test.each<[GuardOptions, string, string]>([
-  [{ profile: "copilot", profiles: [{ name: "copilot" }] }, "item-ids", "off"],
+  [{ profile: "copilot", profiles: [{ name: "copilot" }] }, "drop-tools", "off"],
   [{}, "dedupe", "fix"],
-  [{}, "item-ids", "off"],
-  [{ profile: "copilot" }, "item-ids", "fix"],
+  [{}, "legal-names", "off"],
+  [{ profile: "copilot" }, "drop-tools", "fix"],
   [{ profile: "copilot", rules: { "item-ids": "off" } }, "item-ids", "off"],
   [{ dryRun: true, rules: { dedupe: "fix" } }, "dedupe", "report"],
-  [{ dryRun: true }, "item-ids", "off"],
+  [{ dryRun: true }, "legal-names", "off"],
   [{ callRules: [rule] }, "mine", "fix"],
 ])("with %j, %s runs in mode %s", (options, id, mode) => {
   expect(

@@ -275,14 +275,17 @@ export class Pipeline {
 
   /** A read has nothing to rewrite, so it is sent while its state loads. */
   async #sendRead<Answer>(id: string, transport: Transport<Answer>): Promise<Sent<Answer>> {
-    const { guard } = this.#context;
+    const { guard, header } = this.#context;
     if (guard.readProblem) throw new RequestError(guard.readProblem);
     const [state, sent] = await Promise.all([
       ReadState.load(id, this.#chains.records),
       this.#attempt(transport, undefined, 0),
     ]);
     this.#state = state;
-    return { ...sent, reply: guard.reopen({ carry: state.carry, onFinding: this.#onFinding }) };
+    return {
+      ...sent,
+      reply: guard.reopen({ carry: state.carry, header, onFinding: this.#onFinding }),
+    };
   }
 
   async #attempt<Answer>(

@@ -1,5 +1,5 @@
 import { printJson, type Reply } from "@callward/core";
-import { isError, isTerminal, type JsonObject } from "@callward/core/internal";
+import { isApiEvent, isError, isTerminal, type JsonObject } from "@callward/core/internal";
 import { parseObject } from "./json.js";
 import { LimitError, type Limits } from "./limits.js";
 import { endOfError, endOfEvent, type TurnEnd } from "./outcome.js";
@@ -9,6 +9,8 @@ import type { Pipeline } from "./pipeline.js";
 export interface Framing<Frame> {
   /** False if a terminal event may still follow an `error` event. */
   readonly endsAtError: boolean;
+  /** Takes the place of a dropped frame, which may have been there to keep the connection open. */
+  readonly filler?: Uint8Array;
   bytesOf(frame: Frame): Uint8Array;
   /** @param like The frame that the event was edited from, if it still has that frame's type. */
   encode(text: string, type: string, like: Frame | undefined): Uint8Array;
@@ -56,24 +58,33 @@ export class Relay<Frame> {
   /**
    * Takes a frame by its text, which is parsed only if a rule could touch it.
    *
+   * @param name The frame's own word on the type of its event.
    * @throws {@link LimitError} if it is nested too deep.
    */
-  read(frame: Frame, text = ""): void {
+  read(frame: Frame, text = "", name?: string): void {
     // The SDKs stop reading here, so whatever is still due must come first.
-    if (text === "[DONE]") this.#emit(this.reply.end<JsonObject>({ isClean: true }));
+    if (text === "[DONE]") this.#emit(this.reply.end<JsonObject>({ isDone: true }));
     if (this.isStopped) return;
     if (this.ignores(text) || (text === "" && this.reply.heldSize === 0)) {
       this.pass(this.#framing.bytesOf(frame));
-    } else this.push(frame, parseObject(text, this.#limits));
+      return;
+    }
+    const isErrorText = name === "error" && text !== "" && text !== "[DONE]";
+    const parsed = parseObject(text, this.#limits);
+    this.push(frame, parsed ?? (isErrorText ? { error: text } : undefined), name);
   }
 
   /** Takes a frame with its parsed event, if it has one. */
-  push(frame: Frame, parsed: JsonObject | undefined): void {
+  push(frame: Frame, parsed: JsonObject | undefined, name?: string): void {
     if (this.isStopped) return;
-    const event: Event<Frame> = parsed ?? {};
+    // A list is no event, so it only keeps the frame's place.
+    const event = (parsed ?? []) as Event<Frame>;
     event[SOURCE] = { frame, event };
     if (event.type === "response.created") this.#pipeline.beginResponse();
-    this.#emit(this.reply.push(event, this.#framing.bytesOf(frame).length));
+    const { filler } = this.#framing;
+    const due = this.reply.push(event, this.#framing.bytesOf(frame).length, name);
+    this.#emit(due);
+    if (filler && due.length === 0 && parsed && !isApiEvent(parsed)) this.pass(filler);
     const { held, frames } = this.#limits;
     const { heldSize } = this.reply;
     this.#heldFrames = heldSize > 0 ? this.#heldFrames + 1 : 0;

@@ -39,4 +39,8 @@ export interface Agent {
   isSender?(header: Header): boolean;
   /** The profile of the agent's own backend. It makes other clients' requests like the agent's. */
   readonly ownBackend?: string;
+  /** It reads events that are not in the API, and skips those that it does not know. */
+  readonly readsPrivateEvents?: true;
+  /** It fails if an id changes between events, or takes the items from the terminal event alone. */
+  readonly isStrict?: true;
 }

@@ -5,4 +5,6 @@ export const aiSdk: Agent = {
   sideEffects: [],
   unsupported: [/Model tried to call unavailable tool /],
   unparsable: [/Invalid input for tool /],
+  isSender: (header) => header("user-agent")?.includes("ai-sdk/") === true,
+  isStrict: true,
 };

@@ -28,6 +28,7 @@ export const codex: Agent = {
   isSender: (header) =>
     header("x-codex-turn-metadata") !== undefined || /^codex/i.test(header("originator") ?? ""),
   ownBackend: "chatgpt",
+  readsPrivateEvents: true,
 };
 
 /** Arguments that the model changes when it replays a call. They are ignored in every listed tool. */

@@ -4,10 +4,20 @@ import { aiSdk } from "./ai-sdk.js";
 import { cline } from "./cline.js";
 import { codex } from "./codex.js";
 import { goose } from "./goose.js";
+import { openaiSdk } from "./openai-sdk.js";
 import { opencode } from "./opencode.js";
 import { pi } from "./pi.js";
 
-export const AGENTS: readonly Agent[] = [codex, opencode, pi, goose, cline, aiSdk, agentsSdk];
+export const AGENTS: readonly Agent[] = [
+  codex,
+  opencode,
+  pi,
+  goose,
+  cline,
+  aiSdk,
+  agentsSdk,
+  openaiSdk,
+];
 
 export const agentOf = (header: Header): Agent | undefined =>
   AGENTS.find((agent) => agent.isSender?.(header));

@@ -23,18 +23,14 @@ const TEMPLATE: readonly RuleId[] = [
   "text-calls",
 ];
 
-/** Everything it takes to make a stream whole. */
+/** What a server that is known for faulty streams needs beyond the repairs that wait for a fault. */
 const STREAMS: readonly RuleId[] = [
   "cut-call",
   "empty-reply",
   "missing-events",
-  "call-labels",
   "item-ids",
-  "output-index",
-  "terminal-call-id",
   "terminal-output",
   "terminal-event",
-  "usage-counters",
   "required-members",
   "failure-reason",
 ];
@@ -168,7 +164,6 @@ export const BUILT_IN_PROFILES: readonly Profile[] = [
       "object-schema",
       "lone-tool-choice",
       "reasoning-nulls",
-      "usage-counters",
       "empty-reply",
       "failure-reason",
     ],
@@ -203,7 +198,7 @@ export const BUILT_IN_PROFILES: readonly Profile[] = [
     name: "copilot",
     description: "The GitHub Copilot API.",
     hosts: ["*.githubcopilot.com"],
-    rules: ["lower-custom-tools", "item-ids", "usage-counters", "empty-reply", "failure-reason"],
+    rules: ["lower-custom-tools", "item-ids", "empty-reply", "failure-reason"],
     dropTools: ["image_generation"],
   },
   {

@@ -1,6 +1,7 @@
 import { patch } from "../json/lossless.js";
 import type { JsonObject } from "../json/values.js";
 
+export const CREATED = "response.created";
 export const ITEM_ADDED = "response.output_item.added";
 export const ITEM_DONE = "response.output_item.done";
 
@@ -11,6 +12,11 @@ export const isTerminal = ({ type }: JsonObject): boolean =>
 /** Whether an event reports an error. Local servers leave out its `type`. */
 export const isError = ({ type, error }: JsonObject): boolean =>
   type === "error" || (type === undefined && Boolean(error));
+
+/** Whether a frame is an event of the API. Any `response.` type counts, since the API gains new ones. */
+export const isApiEvent = ({ type }: JsonObject): boolean =>
+  typeof type === "string" &&
+  (type.startsWith("response.") || type === "error" || type === "keepalive");
 
 /** The members that an added event copies from the backend's event beside it. */
 export const envelopeOf = ({ stream_id, sequence_number }: JsonObject): JsonObject => ({
@@ -30,6 +36,15 @@ export const failed = (response: JsonObject, error: Failure): JsonObject =>
 
 export const incomplete = (response: JsonObject, reason: string): JsonObject =>
   patch(response, { status: "incomplete", incomplete_details: { reason } });
+
+const TEXT_DELTAS: ReadonlySet<unknown> = new Set([
+  "response.output_text.delta",
+  "response.reasoning_text.delta",
+  "response.reasoning_summary_text.delta",
+]);
+
+export const isTextDelta = ({ type, delta }: JsonObject): boolean =>
+  TEXT_DELTAS.has(type) && typeof delta === "string";
 
 /** Whether an event is the next piece of the text in `last`, and like it in every other way. */
 export function continuesText(last: JsonObject, event: JsonObject): boolean {

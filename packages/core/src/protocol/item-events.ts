@@ -1,9 +1,16 @@
 // The events by which the API streams one output item.
 import { patch } from "../json/lossless.js";
 import { type JsonObject, objectsIn } from "../json/values.js";
-import { payloadEvents, payloadField } from "./calls.js";
+import { isPayloadEvent, payloadEvents, payloadField } from "./calls.js";
 import { ITEM_ADDED, ITEM_DONE } from "./events.js";
-import { PART_EVENTS, PART_TYPES, type PartList } from "./parts.js";
+import { itemTypeOfEvent, PART_EVENTS, PART_TYPES, type PartList } from "./parts.js";
+
+/** Whether an event adds or finishes an item, or streams its text or payload. */
+export const isItemEvent = (event: JsonObject): boolean =>
+  event.type === ITEM_ADDED ||
+  event.type === ITEM_DONE ||
+  isPayloadEvent(event) ||
+  itemTypeOfEvent(event) !== undefined;
 
 /** The item as its `added` event shows it, before any of its text or payload has been streamed. */
 export function asAdded(item: JsonObject): JsonObject {

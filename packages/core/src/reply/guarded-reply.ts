@@ -1,7 +1,14 @@
 import type { CarryState } from "../carry.js";
 import { patch } from "../json/lossless.js";
 import { asList, asObject, asText, isObject, type JsonObject } from "../json/values.js";
-import { continuesText, envelopeOf, failed, isError, isTerminal } from "../protocol/events.js";
+import {
+  CREATED,
+  envelopeOf,
+  failed,
+  isError,
+  isTerminal,
+  isTextDelta,
+} from "../protocol/events.js";
 import type { StreamRule } from "../rules/reply-rule.js";
 import { DeclarationLists, listDeclaredBy } from "../tools/declarations.js";
 import { EffectLog, type LoggedEffect } from "../operations/effect-log.js";
@@ -17,16 +24,7 @@ import { ResponseGuard } from "./response-guard.js";
 import { withDeliveredCalls } from "./steering.js";
 import { type ResponseState, StreamRules } from "./stream-rules.js";
 import type { Entry } from "./text-filter.js";
-
-/** Text that may be an event other than a delta. An escape could spell one of the words. */
-const MAY_NOT_BE_DELTA =
-  /output_item|_call|"response(\.(completed|incomplete|failed))?"|"response\.(steer|inject)|"error"|\\u00[2-7]/;
-
-const TEXT_DELTAS: ReadonlySet<unknown> = new Set([
-  "response.output_text.delta",
-  "response.reasoning_text.delta",
-  "response.reasoning_summary_text.delta",
-]);
+import { TextRun } from "./text-run.js";
 
 /** An older carry kept no order, so its effects count as one batch. */
 const effectsIn = (carry: CarryState | undefined): readonly LoggedEffect[] | undefined =>
@@ -62,10 +60,12 @@ export class GuardedReply implements Reply {
   #lastError: JsonObject | undefined;
   /** The response's id, as the backend last gave it. */
   #issuedId: string | undefined;
+  /** Whether a rule gave the response its `response.created` event. */
+  #wasOpened = false;
   /** A terminal event that a rule wants to see with the event after it. */
   #waitingTerminal: JsonObject | undefined;
-  /** The last event, if it left at once and as it came. */
-  #untouched: JsonObject | undefined;
+  /** Set if the last event was a piece of text that left at once and as it came. */
+  #run: TextRun | undefined;
 
   constructor(setup: ReplySetup) {
     this.#setup = setup;
@@ -74,10 +74,13 @@ export class GuardedReply implements Reply {
     this.#declarations = new DeclarationLists(setup.declarations);
     this.#view = {
       request: setup.declared,
+      client: setup.client,
       first: undefined,
+      rotatesIds: false,
       startedAt: setup.now(),
       lastSequenceNumber: -1,
       isRepaired: false,
+      isStream: true,
       isResumable: setup.isBackground || setup.earlier !== undefined,
     };
     this.#guard = this.#newGuard(setup.streamRules, this.#seen, setup.earlier?.carry);
@@ -100,22 +103,27 @@ export class GuardedReply implements Reply {
   }
 
   ignores(eventText: string): boolean {
-    const passesDeltas = this.#guard.passesDeltas && !this.#setup.textFilter?.fixes;
-    return !this.#hasFailed && passesDeltas && !MAY_NOT_BE_DELTA.test(eventText);
+    if (this.#hasFailed || !this.#guard.passesDeltas || this.#setup.textFilter?.fixes) return false;
+    const piece = this.#run?.takeJson(eventText);
+    if (piece) this.#guard.streamRules.skip(piece);
+    return piece !== undefined;
   }
 
-  push<Event>(event: Event, size = 0): Event[] {
+  push<Event>(sent: Event, size = 0, name?: string): Event[] {
     if (this.#hasFailed) return [];
-    if (this.#passesText(event)) return [event];
+    if (this.#passesText(sent)) return [sent];
+    const event = isObject(sent) ? this.#guard.streamRules.frame(sent, name) : sent;
+    if (isObject(sent) && !event) return (this.#view.first ? this.#send([], sent) : []) as Event[];
     const entries = this.#setup.textFilter?.push(event, size) ?? [{ event, size }];
     const due = this.#send(entries.flatMap(this.#pushEntry), event);
-    this.#untouched = due.length === 1 && due[0] === event ? asObject(event) : undefined;
+    const isUntouched = due.length === 1 && due[0] === sent;
+    this.#run = isUntouched && isObject(sent) && isTextDelta(sent) ? new TextRun(sent) : undefined;
     return due as Event[];
   }
 
-  end<Event = unknown>({ isClean = false }: { isClean?: boolean } = {}): Event[] {
+  end<Event = unknown>({ isClean = false, isDone = false } = {}): Event[] {
     if (this.#hasFailed) return [];
-    this.#untouched = undefined;
+    this.#run = undefined;
     const held = this.#setup.textFilter?.end().flatMap(this.#pushEntry) ?? [];
     const due = [...held, ...this.#releaseTerminal(undefined)];
     const { streamRules, tracker } = this.#guard;
@@ -127,6 +135,7 @@ export class GuardedReply implements Reply {
         items: tracker.items,
         error: this.#lastError,
         isClean,
+        isDone,
       });
     const rest = terminal
       ? this.#pushEvent({ ...terminal, ...this.#envelope }, 0)
@@ -145,6 +154,7 @@ export class GuardedReply implements Reply {
     if (!isObject(response) || !Array.isArray(response.output)) return response;
     // It shows every item, perhaps at other positions than a stream did, so the rules start anew.
     this.#restart();
+    this.#view.isStream = false;
     const whole = this.#setup.textFilter?.respond(response) ?? response;
     this.response = this.#guard.finish(this.#guard.respond(this.#read(whole)));
     this.#isOver = response.status !== "queued" && response.status !== "in_progress";
@@ -189,15 +199,11 @@ export class GuardedReply implements Reply {
    */
   #passesText(sent: unknown): boolean {
     const event = asObject(sent) ?? {};
-    const { type, delta } = event;
-    if (!TEXT_DELTAS.has(type) || typeof delta !== "string" || this.#waitingTerminal) return false;
-    const { passesDeltas, lastItem, streamRules } = this.#guard;
-    const item = this.#untouched && continuesText(this.#untouched, event) ? lastItem : undefined;
-    const isMessage = type === "response.output_text.delta";
-    if (!item && !(passesDeltas && isMessage)) return false;
-    if (isMessage && this.#setup.textFilter?.passes(delta) === false) return false;
-    if (item && streamRules.readsEveryEvent) streamRules.skip(event, item);
-    this.#untouched = item && event;
+    const piece = this.#run?.take(event);
+    if (!piece) return false;
+    const isMessage = event.type === "response.output_text.delta";
+    if (isMessage && this.#setup.textFilter?.passes(piece.text) === false) return false;
+    this.#guard.streamRules.skip(piece);
     this.#keepalive.reset();
     return true;
   }
@@ -207,12 +213,25 @@ export class GuardedReply implements Reply {
     const sent = isObject(event) && isError(event) ? streamRules.error(event) : event;
     const due = this.#releaseTerminal(sent);
     if (!isObject(sent)) return [...due, ...this.#guard.push(sent, size)];
+    // A client that reads a second one forgets the items so far.
+    if (sent.type === CREATED && this.#wasOpened && !this.#isOver) return due;
+    due.push(...this.#open(sent));
+    if (isTerminal(sent) && !this.#guard.isResumed) streamRules.watch(sent);
     if (!isTerminal(sent) || !streamRules.awaitsError(sent)) {
       return [...due, ...this.#pushEvent(sent, size)];
     }
     this.#waitingTerminal = sent;
     return due;
   };
+
+  /** Gives the event that a rule puts before the first one of the response. */
+  #open(event: JsonObject): unknown[] {
+    const { isResumed, streamRules } = this.#guard;
+    const created = !this.#view.first && !isResumed && streamRules.opening(event);
+    if (!created) return [];
+    this.#wasOpened = true;
+    return this.#pushEvent(created, 0);
+  }
 
   /** Gives what is due for an event, or a keepalive if the client has long had nothing. */
   #send(due: unknown[], event: unknown): unknown[] {
@@ -228,7 +247,6 @@ export class GuardedReply implements Reply {
 
   #outgoing(due: unknown[]): unknown[] {
     const { streamRules } = this.#guard;
-    if (!streamRules.readsEveryEvent) return due;
     return due.map((event) => (isObject(event) ? streamRules.outgoing(event) : event));
   }
 
@@ -255,9 +273,11 @@ export class GuardedReply implements Reply {
 
   /** Takes an event that shows the whole response, such as `response.created`. */
   #pushResponseEvent(event: JsonObject, sent: JsonObject, size: number): unknown[] {
-    const held = event.type === "response.created" ? this.#begin(sent) : [];
+    const held = event.type === CREATED ? this.#begin(sent) : [];
     const isLast = isTerminal(event);
     const response = this.#read(sent);
+    if (!isLast) this.#view.rotatesIds ||= sent.id !== this.#view.first?.id;
+    if (!isLast && !this.#guard.isResumed) this.#guard.streamRules.watch(event);
     this.response = isLast ? response : this.#guardRunning(response, event);
     this.#envelope = envelopeOf(event);
     const due = this.#guard.push(patch(event, { response: this.response }), size);
@@ -293,8 +313,9 @@ export class GuardedReply implements Reply {
     this.#callsTaken = 0;
     this.#callsHashed = 0;
     this.#isOver = false;
+    this.#wasOpened = false;
     this.#lastError = undefined;
-    Object.assign(this.#view, { first: undefined, isRepaired: false });
+    Object.assign(this.#view, { first: undefined, rotatesIds: false, isRepaired: false });
   }
 
   #newGuard(

@@ -1,3 +1,4 @@
+import type { Agent } from "../agents/agent.js";
 import type { CarryState } from "../carry.js";
 import type { JsonObject } from "../json/values.js";
 import type { Switches } from "../needs/needs.js";
@@ -10,6 +11,7 @@ import type { TextFilter } from "./text-filter.js";
 
 /** All that a reply needs from its request, so that the request itself need not be kept. */
 export interface ReplySetup extends Toolset, Pick<ItemRulesSetup, "rules" | "plan" | "findings"> {
+  readonly client: Agent | undefined;
   readonly streamRules: readonly StreamRule[];
   readonly textFilter: TextFilter | undefined;
   readonly ranBefore: ReadonlySet<string>;

@@ -12,21 +12,27 @@ export interface Reply {
    * a shallow copy, so a symbol-keyed member tells you which frame it came from.
    *
    * @param size What the event counts for in {@link Reply.heldSize}, such as its length in bytes.
+   * @param name The `event` field of its SSE frame, which serves if the event has no `type`.
    */
-  push<Event>(event: Event, size?: number): Event[];
+  push<Event>(event: Event, size?: number, name?: string): Event[];
   /**
    * Call when the stream ends, however it ends. Gives the events that were still held.
    *
    * @param options.isClean The body ended in good order, so a rule may add its terminal event.
+   * @param options.isDone The backend sent `[DONE]`, which is enough for that with no profile too.
    */
-  end<Event = unknown>(options?: { readonly isClean?: boolean }): Event[];
+  end<Event = unknown>(options?: {
+    readonly isClean?: boolean;
+    readonly isDone?: boolean;
+  }): Event[];
   /** Guards the body of an error that came in place of a response. If its code is now `context_length_exceeded`, send it as a 400. */
   refuse<Body>(body: Body, status?: number): Body;
   /** Guards a response that came as one JSON document. */
   respond<Response>(response: Response): Response;
   /**
    * Whether the event with this JSON text may go straight to the client without being parsed or
-   * pushed. That holds for nearly all text and reasoning deltas.
+   * pushed. That holds for nearly all text and reasoning deltas. Ask once for each event, and do not
+   * push one that is ignored: the reply has noted its text.
    */
   ignores(eventText: string): boolean;
   /** Gives a `response.failed` event to end the stream with. Nothing comes out after it. */

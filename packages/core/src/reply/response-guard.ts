@@ -49,8 +49,6 @@ export class ResponseGuard {
   /** The client has already had the events before the first one that comes now. */
   isResumed = false;
   readonly streamRules: StreamRules;
-  /** The item of the last event that was pushed. */
-  lastItem: Item | undefined;
   readonly #textFirst = new TextFirst();
   readonly #onItem: (body: JsonObject) => void;
   readonly #items: ItemQueue;
@@ -74,21 +72,18 @@ export class ResponseGuard {
 
   /** Gives the events that are now due to the client. */
   push(event: unknown, size: number): unknown[] {
-    this.lastItem = undefined;
     if (!isObject(event)) {
       this.held.push({ event, size });
     } else if (isTerminal(event) && isObject(event.response)) {
       return this.#pushTerminal(event, event.response);
     } else if (isTerminal(event) || event.type === "error") {
       return [...this.end(), event];
-    } else if (this.passesDeltas && !concernsItemRules(event)) {
-      // It is not tracked, so a transport that never parses such events gets the same result.
-      return [event];
     } else {
       // A resumed stream lacks its first items, so counting them would go wrong.
-      this.tracker.numbersItems = this.streamRules.numbersItems && !this.isResumed;
+      this.tracker.numbersItems =
+        !this.isResumed && this.streamRules.numbersItem(this.tracker.items.length === 0);
       const item = this.tracker.itemOf(event);
-      this.lastItem = item;
+      if (item && !this.isResumed) this.streamRules.watch(event, item);
       if (item) this.#pushItemEvent(event, item, size);
       else this.held.push({ event, size });
     }
@@ -145,9 +140,8 @@ export class ResponseGuard {
     if (isFirst) this.#items.start(item, event);
     item.isStreamed = true;
     this.#items.push(item, input === "done");
-    if (this.streamRules.finishesTextFirst && !isClosing) {
-      this.#textFirst.push(item, isFirst, this.held.first !== undefined);
-    }
+    if (!isClosing) this.#textFirst.push(item, isFirst, this.held.first !== undefined);
+    if (!isClosing && this.streamRules.finishesTextFirst) this.#textFirst.holdBack(item);
     if (comesLate) this.held.pushAhead(event, item);
     else if (isClosing && this.#textFirst.overtakes(item)) {
       this.held.pushFirst({ event, item, size });
@@ -187,6 +181,8 @@ export class ResponseGuard {
 
   #readOutput(response: JsonObject, document: JsonObject): OutputEntry[] {
     const entries = matchOutput(asList(response.output), this.tracker);
+    for (const { value, item } of entries) if (item && isObject(value)) item.listed = value;
+    if (!this.isResumed) this.streamRules.watchEnd(response, this.tracker.items);
     for (const { value, item } of entries) {
       if (!item || !isObject(value)) continue;
       item.listed = this.streamRules.listed(value, item);
@@ -225,10 +221,6 @@ const INPUTS = new Map<unknown, "added" | "done">([
   [ITEM_ADDED, "added"],
   [ITEM_DONE, "done"],
 ]);
-
-/** Whether an event is about a whole item or a call's payload. Hosted calls' events count too. */
-const concernsItemRules = ({ type }: JsonObject): boolean =>
-  typeof type === "string" && (type.includes("output_item") || type.includes("_call"));
 
 const ranToEnd = (response: JsonObject): boolean =>
   (response.status ?? "completed") === "completed";

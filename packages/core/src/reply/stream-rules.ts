@@ -3,10 +3,11 @@ import { asObject, asText, type JsonObject } from "../json/values.js";
 import type { Plan } from "../plan.js";
 import { isPayloadEvent } from "../protocol/calls.js";
 import { ITEM_ADDED } from "../protocol/events.js";
-import { partEventOf } from "../protocol/parts.js";
+import { partEventOf, type PartView } from "../protocol/parts.js";
 import type { ResponseView, StreamEnd, StreamRule } from "../rules/reply-rule.js";
 import type { ItemRulesSetup } from "./item-rules.js";
 import type { Item } from "./item.js";
+import type { Piece } from "./text-run.js";
 
 const EVERY_EVENT_HOOKS = ["event", "closing", "outgoing", "awaitsError"];
 
@@ -14,17 +15,23 @@ type Reporting = Pick<ItemRulesSetup, "plan" | "findings" | "serial">;
 
 export type ResponseState = { -readonly [Member in keyof ResponseView]: ResponseView[Member] };
 
+/** While no rule is at work, an item's text is kept only in case one must finish the item. */
+const MAX_IDLE_TEXT = 2 ** 18;
+
 /** Runs the stream rules over one response. Each reports once, however many events it repairs. */
 export class StreamRules {
-  /** Whether any rule must see every event of an item. */
-  readonly readsEveryEvent: boolean;
-  readonly numbersItems: boolean;
-  readonly finishesTextFirst: boolean;
+  /** Whether any rule that is at work must see every event of an item. */
+  readsEveryEvent = false;
+  finishesTextFirst = false;
   readonly #plan: Plan;
   readonly #findings: Findings;
   readonly #place: string;
-  readonly #rules: readonly StreamRule[];
+  readonly #all: readonly StreamRule[];
+  /** The rules that are at work. */
+  #rules: readonly StreamRule[] = [];
   readonly #view: ResponseState;
+  /** What the last event of an item was about. */
+  #last: { readonly item: Item; readonly part: PartView | undefined } | undefined;
 
   constructor(
     rules: readonly StreamRule[],
@@ -35,15 +42,51 @@ export class StreamRules {
     this.#plan = plan;
     this.#findings = findings;
     this.#place = String(serial);
-    this.#rules = rules;
-    this.readsEveryEvent = rules.some((rule) => EVERY_EVENT_HOOKS.some((hook) => hook in rule));
-    const fixing = rules.filter((rule) => plan.fixes(rule));
-    this.numbersItems = fixing.some((rule) => rule.numbersItems);
-    this.finishesTextFirst = fixing.some((rule) => rule.finishesTextFirst);
+    this.#all = rules;
+    this.#use(rules.filter((rule) => !rule.waitsForFault || plan.isNamed(rule)));
+  }
+
+  /** Whether a new item takes the next position. Clients cope with a gap, but not before the first. */
+  numbersItem(isFirst: boolean): boolean {
+    const rules = isFirst ? this.#all : this.#rules;
+    return rules.some((rule) => rule.numbersItems && this.#plan.fixes(rule));
+  }
+
+  /** Puts every rule to work if this event would break a client. */
+  watch(event: JsonObject, item?: Item): void {
+    this.#startIf((rule) => rule.breaks?.(event, item, this.#view));
+  }
+
+  watchEnd(response: JsonObject, items: readonly Item[]): void {
+    this.#startIf((rule) => rule.breaksAtEnd?.(response, items, this.#view));
+  }
+
+  /** Gives `undefined` if a rule drops the frame. */
+  frame(frame: JsonObject, name: string | undefined): JsonObject | undefined {
+    let current = frame;
+    for (const rule of this.#rules) {
+      const next =
+        rule.frame && this.#findings.attempt(rule, () => rule.frame?.(current, name, this.#view));
+      if (next === undefined || next === current || !this.#report(rule)) continue;
+      if (next === null) return undefined;
+      current = next;
+    }
+    if (current !== frame) this.#use(this.#all);
+    return current;
+  }
+
+  opening(event: JsonObject): JsonObject | undefined {
+    const open = (rule: StreamRule): JsonObject | undefined => rule.opening?.(event, this.#view);
+    this.#startIf((rule) => open(rule) !== undefined);
+    return this.#collect((rule) => [open(rule) ?? []].flat())[0];
   }
 
   before(event: JsonObject, item: Item): JsonObject[] {
-    return this.#collect((rule) => rule.before?.(event, item));
+    if (!this.readsEveryEvent) return [];
+    const missing = this.#collect((rule) => rule.before?.(event, item));
+    // Events that are added need numbers and members from the other rules.
+    if (missing.length > 0) this.#use(this.#all);
+    return missing;
   }
 
   closing(item: Item, isCompleted: boolean): JsonObject[] {
@@ -52,18 +95,26 @@ export class StreamRules {
 
   /** Gives `undefined` if a rule drops the event. */
   event(event: JsonObject, item: Item): JsonObject | undefined {
-    if (!this.readsEveryEvent) return event;
+    if (!this.readsEveryEvent) {
+      this.#last = { item, part: record(event, item) };
+      return event;
+    }
     const drops = (rule: StreamRule): boolean =>
       this.#findings.attempt(rule, () => rule.drops?.(event, item)) === true && this.#report(rule);
     const repaired = this.#rules.some(drops) ? undefined : this.repair(event, item);
-    record(event, item);
+    this.#last = { item, part: record(event, item) };
     return repaired;
   }
 
   /** Takes a piece of text in place of `event` and `outgoing`, if no rule had work on the one before. */
-  skip(event: JsonObject, item: Item): void {
-    record(event, item);
-    this.#noteSent(event);
+  skip({ text, sequenceNumber }: Piece): void {
+    if (typeof sequenceNumber === "number") this.#view.lastSequenceNumber = sequenceNumber;
+    const { item, part } = this.#last ?? {};
+    if (!item || !part) return;
+    part.text += text;
+    if (this.readsEveryEvent || part.text.length <= MAX_IDLE_TEXT) return;
+    part.text = "";
+    item.deltas = undefined;
   }
 
   /** Runs only the `event` hooks, and so may be called again for one event. */
@@ -85,13 +136,12 @@ export class StreamRules {
   outgoing(event: JsonObject): JsonObject {
     const view = this.#view;
     if (event.type === "response.created") view.lastSequenceNumber = -1;
-    const repaired = this.#edit(event, (rule, current) => rule.outgoing?.(current, view));
-    this.#noteSent(repaired);
+    const repaired = this.readsEveryEvent
+      ? this.#edit(event, (rule, current) => rule.outgoing?.(current, view))
+      : event;
+    if (typeof repaired.sequence_number === "number")
+      view.lastSequenceNumber = repaired.sequence_number;
     return repaired;
-  }
-
-  #noteSent({ sequence_number: number }: JsonObject): void {
-    if (typeof number === "number") this.#view.lastSequenceNumber = number;
   }
 
   error(holder: JsonObject, status?: number): JsonObject {
@@ -110,7 +160,26 @@ export class StreamRules {
   }
 
   terminal(end: StreamEnd): JsonObject | undefined {
-    return this.#collect((rule) => [rule.terminal?.(end) ?? []].flat())[0];
+    if (end.isDone && !end.error) this.#use(this.#all);
+    return this.#collect((rule) => {
+      // A gateway also closes the body in good order when its own backend has gone away.
+      const isClean = end.isDone || (end.isClean && this.#plan.isNamed(rule));
+      return [rule.terminal?.({ ...end, isClean }) ?? []].flat();
+    })[0];
+  }
+
+  #startIf(isFault: (rule: StreamRule) => boolean | undefined): void {
+    if (this.#rules.length === this.#all.length) return;
+    const finds = (rule: StreamRule): boolean | undefined =>
+      this.#findings.attempt(rule, () => isFault(rule));
+    if (this.#all.some(finds)) this.#use(this.#all);
+  }
+
+  #use(rules: readonly StreamRule[]): void {
+    if (rules === this.#rules) return;
+    this.#rules = rules;
+    this.readsEveryEvent = rules.some((rule) => EVERY_EVENT_HOOKS.some((hook) => hook in rule));
+    this.finishesTextFirst = rules.some((rule) => rule.finishesTextFirst && this.#plan.fixes(rule));
   }
 
   #collect(hook: (rule: StreamRule) => readonly JsonObject[] | undefined): JsonObject[] {
@@ -143,8 +212,8 @@ export class StreamRules {
   }
 }
 
-/** Keeps what the rules need in order to add what later events lack. */
-function record(event: JsonObject, item: Item): void {
+/** Keeps what the rules need in order to add what later events lack. Gives the event's part. */
+function record(event: JsonObject, item: Item): PartView | undefined {
   item.eventTypes.add(event.type);
   const delta = asText(event.delta) ?? "";
   const about = partEventOf(event, item.parts);
@@ -154,15 +223,16 @@ function record(event: JsonObject, item: Item): void {
     parts.set(about.index, part);
     part.eventTypes.add(event.type);
     part.text = asText(event.text) ?? part.text + delta;
-    return;
+    return part;
   }
   for (const label of ["name", "namespace", "call_id"] as const) {
     const value = asText((asObject(event.item) ?? event)[label]);
     if (value) item.callLabels[label] ??= value;
   }
-  if (item.deltas === undefined) return;
+  if (item.deltas === undefined) return undefined;
   // After a second `added`, the deltas may start again or go on.
   const hasDeltas = item.deltas !== "" || item.parts.content.size > 0;
   if (event.type === ITEM_ADDED && item.added && hasDeltas) item.deltas = undefined;
   else if (isPayloadEvent(event)) item.deltas += delta;
+  return undefined;
 }

@@ -17,14 +17,18 @@ export class TextFirst {
    */
   push(item: Item, isFirst: boolean, isQueued: boolean): void {
     const body = bodyOf(item) ?? {};
-    if (item.done && isClientCall(body) && this.#open.size > 0) {
-      item.awaitsText = true;
-      this.#waiting.push(item);
-    } else if (item.done || isQueued || mustWait(item)) {
+    if (item.done || isQueued || mustWait(item)) {
       if (this.#open.delete(item) && this.#open.size === 0) this.end();
     } else if (isFirst && (body.type === "message" || body.type === "reasoning")) {
       this.#open.add(item);
     }
+  }
+
+  /** Makes a finished call wait, if text before it is unfinished. */
+  holdBack(item: Item): void {
+    if (this.#open.size === 0 || !item.done || !isClientCall(item.done)) return;
+    item.awaitsText = true;
+    this.#waiting.push(item);
   }
 
   /** Whether an event that is added for this item goes ahead of all that wait. */

@@ -20,6 +20,7 @@ import { restoreCall } from "./calls/restore-call.js";
 import { selfNamespace } from "./calls/self-namespace.js";
 import { strictCall } from "./calls/strict-call.js";
 import { textCalls } from "./calls/text-calls.js";
+import { unreadPrompt } from "./calls/unread-prompt.js";
 import { dropChatFields } from "./chat/drop-chat-fields.js";
 import { maxCompletionTokens } from "./chat/max-completion-tokens.js";
 import { reasoningPlaceholders } from "./chat/reasoning-placeholders.js";
@@ -64,7 +65,9 @@ import type { Rule } from "./rule.js";
 import { callLabels } from "./stream/call-labels.js";
 import { contextOverflow } from "./stream/context-overflow.js";
 import { errorForm } from "./stream/error-form.js";
+import { eventType } from "./stream/event-type.js";
 import { failureReason } from "./stream/failure-reason.js";
+import { foreignEvents } from "./stream/foreign-events.js";
 import { itemIds } from "./stream/item-ids.js";
 import { missingEvents } from "./stream/missing-events.js";
 import { outputIndex } from "./stream/output-index.js";
@@ -169,6 +172,8 @@ export const DIALECT_RULES: readonly RequestRule[] = [
 ];
 
 export const STREAM_RULES: readonly StreamRule[] = [
+  eventType,
+  foreignEvents,
   missingEvents,
   callLabels,
   itemIds,
@@ -187,6 +192,7 @@ export const STREAM_RULES: readonly StreamRule[] = [
 export const itemRulesWith = (custom: readonly ItemRule[]): readonly ItemRule[] => [
   textCalls,
   cutPrompt,
+  unreadPrompt,
   cutCall,
   callSyntax,
   restoreCall,
@@ -224,7 +230,7 @@ export const DEFAULT_RULES: readonly Rule[] = [
   chatReasoning,
   loopNote,
   forkCacheKey,
-  contextOverflow,
+  ...STREAM_RULES.filter((rule) => rule !== errorForm),
   cacheBreak,
   learn,
 ];

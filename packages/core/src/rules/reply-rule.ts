@@ -1,4 +1,5 @@
 // The hooks that a rule can have on a reply.
+import type { Agent } from "../agents/agent.js";
 import type { CarryState } from "../carry.js";
 import type { JsonObject } from "../json/values.js";
 import type { Failure } from "../protocol/events.js";
@@ -45,9 +46,10 @@ export interface ItemChange extends Explanation {
   readonly incomplete?: string;
 }
 
-/** Fails a response that the backend completed. */
+/** What a rule finds in a response that the backend completed. */
 interface Conclusion extends Explanation {
-  readonly failure: Failure;
+  /** Fails the response. */
+  readonly failure?: Failure;
 }
 
 /** What a rule can read before the reply begins. */
@@ -125,12 +127,18 @@ export interface ItemView {
 export interface ResponseView {
   /** The request's `model`, `tools`, `tool_choice` and `parallel_tool_calls`. */
   readonly request: JsonObject;
+  /** Who reads the stream, if its headers say. */
+  readonly client: Agent | undefined;
   /** The response as the backend first showed it. */
   readonly first: JsonObject | undefined;
+  /** Whether it had another id while it was still running. */
+  readonly rotatesIds: boolean;
   /** In milliseconds since the epoch. */
   readonly startedAt: number;
   /** That of the last event that the client got, or -1. */
   readonly lastSequenceNumber: number;
+  /** False for a response that came as one JSON document. */
+  readonly isStream: boolean;
   /** Whether the client may go on with this stream on another connection. */
   readonly isResumable: boolean;
   /** Whether a stream rule has already changed something. */
@@ -146,14 +154,29 @@ export interface StreamEnd {
   readonly error: JsonObject | undefined;
   /** Whether the body ended in good order, as opposed to breaking off. */
   readonly isClean: boolean;
+  /** Whether the backend itself said that it had finished, with `[DONE]`. */
+  readonly isDone: boolean;
 }
 
 /** Repairs the form of a reply. For no change, a hook gives its argument back, or nothing. */
 export interface StreamRule extends Rule, Explanation {
+  /**
+   * Unless a profile or the user names it, the rule waits until one of the `breaks` hooks finds a
+   * fault. From then on all such rules run, since one repair calls for others.
+   */
+  readonly waitsForFault?: true;
+  /** Whether a real client would throw on this event, or lose something. It does not see every delta. */
+  breaks?(event: JsonObject, item: ItemView | undefined, view: ResponseView): boolean;
+  /** The same for a finished response, once its items are matched to those that were streamed. */
+  breaksAtEnd?(response: JsonObject, items: readonly ItemView[], view: ResponseView): boolean;
   /** An item's `position` is its place in the stream, whatever index the backend gives it. */
   readonly numbersItems?: true;
   /** A call waits for unfinished text before it: Codex keeps items in the order of their `done`. */
   readonly finishesTextFirst?: true;
+  /** A JSON frame as it comes, with its SSE name. `null` drops it. */
+  frame?(frame: JsonObject, name: string | undefined, view: ResponseView): JsonObject | null;
+  /** The event that must open a stream which begins with this one. */
+  opening?(event: JsonObject, view: ResponseView): JsonObject | undefined;
   /** Events that must come before this one. */
   before?(event: JsonObject, item: ItemView): readonly JsonObject[];
   /** Whether the client is better off without this event. */

@@ -13,7 +13,7 @@ import {
   type Item,
 } from "@callward/fixtures";
 import { describe, expect, test } from "vitest";
-import { deliver, expectSameObjects, open, stream, type Setup } from "../support/reply.js";
+import { deliver, expectSameObjects, open, type Setup, stream } from "../support/reply.js";
 
 const push = execCommand("git push");
 const patch = applyPatch("a", "b");
@@ -44,12 +44,13 @@ test("a dry run reports, and owes the backend nothing", () => {
 });
 
 describe("during a hold", () => {
-  const [, , added, delta, ...rest] = streamEvents([push]);
+  const [created, , added, delta, ...rest] = streamEvents([push]);
 
   test.each([{ type: "error" }, { type: "response.completed" }])(
     "%j lets out what arrived, in order",
     (last) => {
       const { reply } = open();
+      reply.push(created);
       expect([added, ": comment", delta].flatMap((event) => reply.push(event, 10))).toEqual([]);
       expect([reply.heldSize, reply.ignores('{"type":"response.output_text.delta"}')]).toEqual([
         30,
@@ -73,6 +74,7 @@ describe("during a hold", () => {
   test("a keepalive goes out every 15 s, on the stream's lane", () => {
     let time = 0;
     const { reply } = open({ now: () => time });
+    reply.push(created);
     reply.push(added);
     const due = [14_999, 15_000, 29_999, 30_000].map((now) => {
       time = now;

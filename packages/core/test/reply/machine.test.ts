@@ -12,14 +12,15 @@ import {
 import { describe, expect, test } from "vitest";
 import {
   ADDED,
-  DONE,
   callIds,
   deliver,
+  DONE,
   doneItems,
   endingWith,
   expectSameObjects,
   finalOutput,
   fixes,
+  onlyStreamRules,
   open,
   stream,
   without,
@@ -31,6 +32,8 @@ const other = execCommand("ls");
 const whole = response([push, replay, other]);
 const sent = streamEvents(whole);
 const kept = callIds([push, other]);
+/** Shows what the engine alone makes of an odd stream. */
+const unrepaired = (events: readonly StreamEvent[]) => stream(events, onlyStreamRules());
 
 describe("a replay is hidden", () => {
   test.each(["completed", "incomplete", "failed"])("from response.%s", (status) => {
@@ -40,13 +43,17 @@ describe("a replay is hidden", () => {
   test("when it has the first copy's ids and output_index", () => {
     const healthy = streamEvents([push, other]);
     const copy = structuredClone(healthy.filter(({ output_index }) => output_index === 0));
-    expectSameObjects(stream(healthy.toSpliced(2 + copy.length, 0, ...copy)).events, healthy);
+    const odd = healthy.toSpliced(2 + copy.length, 0, ...copy);
+    expectSameObjects(unrepaired(odd).events, healthy);
+    expect(callIds(readStory(stream(odd).events))).toEqual(kept);
   });
 
   test("when only its done event comes twice", () => {
     const healthy = streamEvents([push]);
     const copy = structuredClone(healthy.slice(-2, -1));
-    expectSameObjects(stream(healthy.toSpliced(-1, 0, ...copy)).events, healthy);
+    const odd = healthy.toSpliced(-1, 0, ...copy);
+    expectSameObjects(unrepaired(odd).events, healthy);
+    expect(readStory(stream(odd).events)).toHaveLength(1);
   });
 
   test.each<[string, StreamEvent[]]>([
@@ -57,7 +64,8 @@ describe("a replay is hidden", () => {
     ["a terminal output", endingWith(sent, { output: [] })],
     ["a terminal event", sent.slice(0, -1)],
   ])("in a stream without %s", (_, odd) => {
-    const { events } = stream(odd);
+    expect(callIds(doneItems(stream(odd).events))).toEqual(kept);
+    const { events } = unrepaired(odd);
     const numbers = (list: StreamEvent[]) => list.map((event) => event.sequence_number);
     const replayed = numbers(sent.filter(({ output_index }) => output_index === 1));
     expect(numbers(events)).toEqual(numbers(odd).filter((number) => !replayed.includes(number)));
@@ -109,7 +117,7 @@ test.each<[string, Item[], Item[], Item[]]>([
   ["has a replay where another call was", [push, other], [push, replay], [push]],
   ["is in another order", [push, replay, other], [other, replay, push], [push, other]],
 ])("a terminal output that %s", (_, streamed, listed, wanted) => {
-  const { events } = stream(endingWith(streamEvents(streamed), { output: listed }));
+  const { events } = unrepaired(endingWith(streamEvents(streamed), { output: listed }));
   expect(callIds(finalOutput(events))).toEqual(callIds(wanted));
 });
 
@@ -117,7 +125,8 @@ test("a finished call wins over an unfinished twin before it", () => {
   const odd = streamEvents([push, replay]).filter(
     ({ type, output_index }) => type !== DONE || output_index !== 0,
   );
-  expect(callIds(readStory(stream(odd).events))).toEqual([replay.call_id]);
+  expect(callIds(readStory(unrepaired(odd).events))).toEqual([replay.call_id]);
+  expect(readStory(stream(odd).events)).toHaveLength(1);
 });
 
 test("a second response on the stream starts afresh, unless it has the same id", () => {
@@ -133,7 +142,7 @@ test("items that are announced out of order pass as they are", () => {
   const odd = streamEvents([push, other]).map((event) =>
     event.output_index === undefined ? event : { ...event, output_index: 1 - event.output_index },
   );
-  expectSameObjects(stream(odd).events, odd);
+  expectSameObjects(unrepaired(odd).events, odd);
 });
 
 const thought = reasoning("Again.");
@@ -163,7 +172,7 @@ test("10,000 interleaved calls, or 10,000 deltas of one, come out whole", {
     unindexed,
     streamEvents([execCommand("x".repeat(10_000))], { deltaLength: 1 }),
   ]) {
-    const { events } = stream(long);
+    const { events } = unrepaired(long);
     expect(events.length).toBe(long.length);
     expect(events.every((event, at) => event === long[at])).toBe(true);
   }

@@ -9,6 +9,7 @@ test("a first stream with no response.created still gets its missing events", ()
   const sent = streamEvents([push]).filter(({ type }) => type === DONE);
   const { events } = stream(sent, { profile: "chatgpt" });
   expect(events.map(({ type }) => type.replace(/.*_arguments./, ""))).toEqual([
+    "response.created",
     ADDED,
     "delta",
     "done",

@@ -247,7 +247,7 @@ test("skipping the events that a reply ignores gives what pushing them gives", S
       fc.nat(5),
       (sent, name, style) => {
         const texts = sent.map((event) => spell(event, style));
-        const { reply } = open({ profile: name });
+        const { reply } = open({ profile: name, now: () => 0 });
         const events = texts.flatMap((text) => {
           if (!reply.ignores(text)) return reply.push(parseJson(text));
           skipped++;
@@ -255,7 +255,7 @@ test("skipping the events that a reply ignores gives what pushing them gives", S
         });
         const pushed = stream(
           texts.map((text) => parseJson(text)),
-          { profile: name },
+          { profile: name, now: () => 0 },
         );
         expect([...events, ...reply.end()]).toEqual(pushed.events);
         expect(reply.carry()).toEqual(pushed.reply.carry());

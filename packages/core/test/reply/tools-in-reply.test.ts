@@ -35,5 +35,5 @@ test("a message that only the terminal event lists is streamed after the others"
   const sent = streamEvents(whole).filter(({ output_index }) => output_index !== 1);
   const { events } = stream(sent, { profile: "chatgpt" });
   const done = events.filter(({ type }) => type === "response.output_item.done");
-  expect(done.map(({ item }) => item)).toEqual(whole.output);
+  expect(done.map(({ item }) => item)).toMatchObject(whole.output);
 });

@@ -1,7 +1,7 @@
 import { customCall, functionCall, response } from "@callward/fixtures";
 import { expect, test } from "vitest";
 import { parseJson } from "../../src/index.js";
-import { deliver, expectUntouched, fixes, open } from "../support/reply.js";
+import { deliver, expectUntouched, fixes, onlyStreamRules, open } from "../support/reply.js";
 
 const call = (args: unknown, fields?: object) =>
   functionCall("view_image", "", { arguments: args, ...fields });
@@ -13,7 +13,7 @@ test.each([
   ["blanks", " \n", "{}"],
   ["null", null, "{}"],
 ])("repairs %s", (_, sent, wanted) => {
-  const { output, findings } = deliver([call(sent)]);
+  const { output, findings } = deliver([call(sent)], onlyStreamRules());
   expect(output).toMatchObject([{ arguments: wanted }]);
   expect(fixes(findings)).toEqual(["call-arguments"]);
 });

@@ -9,7 +9,14 @@ import {
   type Item,
 } from "@callward/fixtures";
 import { expect, test } from "vitest";
-import { callIds, deliver, expectUntouched, fixes, open } from "../support/reply.js";
+import {
+  callIds,
+  deliver,
+  expectUntouched,
+  fixes,
+  onlyStreamRules,
+  open,
+} from "../support/reply.js";
 
 const run = (cmd: string, call_id: unknown, id?: string) => execCommand(cmd, {}, { call_id, id });
 
@@ -27,7 +34,7 @@ test.each<[string, Item[]]>([
     [parallelCall([run("a", "x"), run("b", "y")], { call_id: undefined })],
   ],
 ])("gives each call its own id: %s", (_, sent) => {
-  const { output, findings } = deliver(sent);
+  const { output, findings } = deliver(sent, onlyStreamRules());
   expect(output.length).toBeGreaterThanOrEqual(sent.length);
   expect(new Set(callIds(output).filter((id) => /^[\w-]{1,64}$/.test(id))).size).toBe(
     output.length,

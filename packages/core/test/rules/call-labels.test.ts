@@ -1,8 +1,15 @@
 import { execCommand, streamEvents } from "@callward/fixtures";
 import { expect, test } from "vitest";
-import { ADDED, DONE, expectSameObjects, type Setup, stream } from "../support/reply.js";
+import {
+  ADDED,
+  DONE,
+  expectSameObjects,
+  onlyStreamRules,
+  type Setup,
+  stream,
+} from "../support/reply.js";
 
-const setup: Setup = { rules: { "call-labels": "fix" } };
+const setup: Setup = onlyStreamRules("call-labels");
 const healthy = streamEvents([execCommand("a"), execCommand("b")], { interleave: true });
 
 test.each([ADDED, DONE, "response.completed"])("fills what is blank in %s", (type) => {

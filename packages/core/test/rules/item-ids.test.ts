@@ -8,9 +8,9 @@ import {
 } from "@callward/fixtures";
 import { expect, test } from "vitest";
 import { createGuard } from "../../src/index.js";
-import { expectSameObjects, fixes, stream, type Setup } from "../support/reply.js";
+import { expectSameObjects, fixes, onlyStreamRules, type Setup, stream } from "../support/reply.js";
 
-const setup: Setup = { rules: { "item-ids": "fix" } };
+const setup: Setup = onlyStreamRules("item-ids");
 const sent = streamEvents([
   assistantMessage("Hello there."),
   execCommand("a"),
@@ -33,10 +33,8 @@ test.each([
   expect(fixes(findings)).toEqual(["item-ids"]);
 });
 
-test("leaves steady ids, and any ids unless it is asked", () => {
+test("leaves steady ids", () => {
   expectSameObjects(stream(sent, setup).events, sent);
-  const rotating = withIds((at) => `id_${at}`);
-  expectSameObjects(stream(rotating).events, rotating);
 });
 
 test("a response keeps its first id, and a chain goes on from the backend's last", () => {

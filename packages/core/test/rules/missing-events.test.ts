@@ -16,12 +16,13 @@ import {
   endingWith,
   expectSameObjects,
   fixes,
-  stream,
+  onlyStreamRules,
   type Setup,
+  stream,
   without,
 } from "../support/reply.js";
 
-const setup: Setup = { rules: { "missing-events": "fix", "terminal-output": "fix" } };
+const setup: Setup = onlyStreamRules("missing-events", "terminal-output");
 const whole = response([
   assistantMessage("Hello there."),
   execCommand("make"),

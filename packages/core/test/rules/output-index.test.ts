@@ -1,8 +1,15 @@
 import { assistantMessage, execCommand, streamEvents } from "@callward/fixtures";
 import { expect, test } from "vitest";
-import { expectSameObjects, fixes, stream, without, type Setup } from "../support/reply.js";
+import {
+  expectSameObjects,
+  fixes,
+  onlyStreamRules,
+  type Setup,
+  stream,
+  without,
+} from "../support/reply.js";
 
-const setup: Setup = { rules: { "output-index": "fix" } };
+const setup: Setup = onlyStreamRules("output-index");
 const items = [assistantMessage("Hello there."), execCommand("a"), execCommand("b")];
 
 test.each([false, true])("adds it to every event of an item (interleaved: %s)", (interleave) => {

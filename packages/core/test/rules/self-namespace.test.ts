@@ -10,7 +10,14 @@ import {
   type StreamEvent,
 } from "@callward/fixtures";
 import { expect, test } from "vitest";
-import { DONE, deliver, expectUntouched, fixes, stream } from "../support/reply.js";
+import {
+  deliver,
+  DONE,
+  expectUntouched,
+  fixes,
+  onlyStreamRules,
+  stream,
+} from "../support/reply.js";
 
 const call = functionCall("look", {}, { namespace: "look" });
 const look = functionTool("look");
@@ -60,7 +67,7 @@ test.each<[string, StreamEvent[]]>([
     [{ type: "response.created", response: running("in_progress") }],
   ],
 ])("removes it from %s", (_, events) => {
-  const got = stream(events, { request: scenario.request });
+  const got = stream(events, { ...onlyStreamRules(), request: scenario.request });
   expect(got.events).toHaveLength(events.length);
   expect(JSON.stringify(got.events)).not.toContain('"namespace"');
   expect(fixes(got.findings)).toEqual(["self-namespace"]);

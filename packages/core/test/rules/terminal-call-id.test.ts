@@ -6,11 +6,12 @@ import {
   expectSameObjects,
   finalOutput,
   fixes,
-  stream,
+  onlyStreamRules,
   type Setup,
+  stream,
 } from "../support/reply.js";
 
-const setup: Setup = { rules: { "terminal-call-id": "fix" } };
+const setup: Setup = onlyStreamRules("terminal-call-id");
 const whole = response([execCommand("a"), execCommand("b")]);
 const healthy = streamEvents(whole);
 

@@ -12,11 +12,12 @@ import {
   endingWith,
   expectSameObjects,
   fixes,
-  stream,
+  onlyStreamRules,
   type Setup,
+  stream,
 } from "../support/reply.js";
 
-const setup: Setup = { rules: { "terminal-output": "fix" } };
+const setup: Setup = onlyStreamRules("terminal-output");
 const push = execCommand("git push");
 
 test.each([[[]], [null], [undefined]])("lists what the client got in place of %j", (output) => {

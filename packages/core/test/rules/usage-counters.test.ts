@@ -1,8 +1,15 @@
 import { response, streamEvents } from "@callward/fixtures";
 import { expect, test } from "vitest";
-import { expectSameObjects, fixes, open, stream, type Setup } from "../support/reply.js";
+import {
+  expectSameObjects,
+  fixes,
+  onlyStreamRules,
+  open,
+  type Setup,
+  stream,
+} from "../support/reply.js";
 
-const setup: Setup = { rules: { "usage-counters": "fix" } };
+const setup: Setup = onlyStreamRules("usage-counters");
 
 test.each([
   [

@@ -9,6 +9,8 @@ import {
 } from "@callward/fixtures";
 import { expect } from "vitest";
 import { type Carry, createGuard, type Finding, type GuardOptions } from "../../src/index.js";
+import type { RuleId } from "../../src/names.js";
+import { STREAM_RULES } from "../../src/rules/registry.js";
 import { frozen } from "./frozen.js";
 import { send } from "./request.js";
 
@@ -17,6 +19,13 @@ export interface Setup extends GuardOptions {
   readonly carry?: Carry;
   readonly now?: () => number;
 }
+
+/** Turns these stream rules on from the first event, and all others off. */
+export const onlyStreamRules = (...ids: RuleId[]): Setup => ({
+  rules: Object.fromEntries(
+    STREAM_RULES.map(({ id }) => [id, ids.some((each) => each === id) ? "fix" : "off"]),
+  ),
+});
 
 export function open({ request = classicRequest(), carry, now, ...options }: Setup = {}) {
   return send(createGuard(options), request, { carry, now });

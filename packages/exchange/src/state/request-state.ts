@@ -133,7 +133,7 @@ export class RequestState implements TurnState {
   }
 
   open(onFinding: TurnOptions["onFinding"], isCompressed: boolean): Turn<JsonObject> {
-    const options = { ...this.#options, onFinding, isCompressed };
+    const options = { ...this.#options, header: this.#context.header, onFinding, isCompressed };
     return (this.#turn = this.#context.guard.open(this.#loaded?.sent ?? {}, options));
   }
 

@@ -28,6 +28,7 @@ export interface Sink {
 
 const EVENT_STREAM: Framing<Frame> = {
   endsAtError: false,
+  filler: encoder.encode(":\n\n"),
   bytesOf: (frame) => frame.raw,
   encode: (data, event, like) => (like ? replaceData(like, data) : encodeFrame({ event, data })),
 };
@@ -41,7 +42,7 @@ export function eventSink(
   if (blanks?.length) relay.pass(blanks);
   return {
     relay,
-    frame: (frame) => relay.read(frame, frame.data),
+    frame: (frame) => relay.read(frame, frame.data, frame.event),
     document: (bytes) => relay.pass(bytes),
     stop: (error) => relay.stop(error),
     take: () => relay.take(),

@@ -9,6 +9,9 @@ export const callLabels: StreamRule = {
   isRoutine: true,
   problem: "A call's name or id is blank in one of its events",
   remedy: "it was filled from the others",
+  waitsForFault: true,
+  breaks: ({ item }) =>
+    isObject(item) && isNamedCall(item) && !(asText(item.name) && asText(item.call_id)),
   event(event, view) {
     if (isObject(event.item)) return patch(event, { item: filled(event.item, view) });
     return event.name === "" ? patch(event, { name: view.callLabels.name ?? "" }) : event;

@@ -3,15 +3,18 @@ import { asObject, type JsonObject } from "../../json/values.js";
 import { readError } from "../../protocol/errors.js";
 import type { StreamRule } from "../reply-rule.js";
 
+const lacksReason = (event: JsonObject): boolean =>
+  event.type === "response.failed" && !readError(asObject(event.response)?.error);
+
 export const failureReason: StreamRule = {
   id: "failure-reason",
   summary:
     "Put the reason from an `error` event into `response.failed`, where clients look for it.",
   problem: "The reason for a failure is not in a `response.failed` event",
   remedy: "it was put there",
-
-  awaitsError: (event) =>
-    event.type === "response.failed" && !readError(asObject(event.response)?.error),
+  waitsForFault: true,
+  breaks: lacksReason,
+  awaitsError: lacksReason,
 
   withError(failure, event) {
     const error = errorOf(event);

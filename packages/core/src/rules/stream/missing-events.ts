@@ -1,40 +1,70 @@
+import { digest } from "../../json/digest.js";
 import { parseJson, patch } from "../../json/lossless.js";
 import { asObject, type JsonObject } from "../../json/values.js";
 import {
   isClientCall,
   isFinished,
   isNamedCall,
+  isPayloadEvent,
   payloadEvents,
   payloadField,
   payloadText,
 } from "../../protocol/calls.js";
-import { envelopeOf, ITEM_ADDED, ITEM_DONE } from "../../protocol/events.js";
-import { asAdded } from "../../protocol/item-events.js";
+import { CREATED, envelopeOf, ITEM_ADDED, ITEM_DONE } from "../../protocol/events.js";
+import { asAdded, isItemEvent } from "../../protocol/item-events.js";
 import { itemTypeOfEvent } from "../../protocol/parts.js";
 import type { ItemView, StreamRule } from "../reply-rule.js";
 import { builtParts, eventsBeforeDone, eventsBeforePart, partAsStreamed } from "./missing-parts.js";
 
+/** Clients do without the other events that `before` adds. The AI SDK reads text only from deltas. */
+const NEEDED = /\.added$|output_text\.delta$/;
+
 export const missingEvents: StreamRule = {
   id: "missing-events",
-  summary: "Add the events that an item or one of its parts lacks, and drop a second `added`.",
+  summary: "Add the events that a response, an item or a part lacks, and drop a second `added`.",
   isRoutine: true,
-  problem: "An item's events are incomplete",
+  problem: "The stream lacks events",
   remedy: "the missing ones were added",
   finishesTextFirst: true,
+  waitsForFault: true,
 
-  before(event, view) {
-    if (view.done) return [];
-    const item = event.type === ITEM_DONE ? asObject(event.item) : undefined;
-    const at = { ...envelopeOf(event), output_index: event.output_index ?? view.position };
-    // Text cannot wait for its item, as a call's payload does.
-    const added = !view.added && (item ? emptied(item) : blankItem(itemTypeOfEvent(event), view));
-    const inner = item ? eventsBeforeDone(item, view) : eventsBeforePart(event, view);
-    const item_id = item?.id ?? event.item_id ?? view.stableId;
-    return [
-      ...(added ? [{ type: ITEM_ADDED, ...at, item: added }] : []),
-      ...inner.map((each) => ({ ...each, ...at, item_id })),
-    ];
+  breaks(event, view) {
+    if (!view || !isItemEvent(event)) return false;
+    if (event.type === ITEM_ADDED || !view.added) return event.type !== ITEM_ADDED || !!view.added;
+    return (
+      !isPayloadEvent(event) &&
+      (partAsStreamed(event, view) !== event.part ||
+        eventsBefore(event, view).some(({ type }) => NEEDED.test(String(type))))
+    );
   },
+
+  // Codex and the AI SDK take items only from `done` events. OpenAI itself leaves hosted ones open.
+  breaksAtEnd: ({ status = "completed" }, items, { isStream }) =>
+    isStream &&
+    status === "completed" &&
+    items.some((view) => {
+      const item = !view.done && finishedItem(view, true);
+      return (
+        item &&
+        (item.type === "message" || isClientCall(item) || (item.type === "reasoning" && view.added))
+      );
+    }),
+
+  opening(event, { startedAt }) {
+    const sent = asObject(event.response);
+    if (event.type === CREATED || !(sent || isItemEvent(event))) return undefined;
+    const response = patch(sent ?? { object: "response" }, {
+      id: sent?.id ?? `resp_${digest([startedAt, asObject(event.item)?.id ?? event.item_id])}`,
+      status: sent?.status === "queued" ? sent.status : "in_progress",
+      output: [],
+      error: null,
+      incomplete_details: null,
+      usage: null,
+    });
+    return { type: CREATED, ...envelopeOf(event), response };
+  },
+
+  before: eventsBefore,
 
   event: (event, view) => patch(event, { part: partAsStreamed(event, view) }),
 
@@ -45,6 +75,20 @@ export const missingEvents: StreamRule = {
     return item ? [{ type: ITEM_DONE, output_index: view.position, item }] : [];
   },
 };
+
+function eventsBefore(event: JsonObject, view: ItemView): JsonObject[] {
+  if (view.done) return [];
+  const item = event.type === ITEM_DONE ? asObject(event.item) : undefined;
+  const at = { ...envelopeOf(event), output_index: event.output_index ?? view.position };
+  // Text cannot wait for its item, as a call's payload does.
+  const added = !view.added && (item ? emptied(item) : blankItem(itemTypeOfEvent(event), view));
+  const inner = item ? eventsBeforeDone(item, view) : eventsBeforePart(event, view);
+  const item_id = item?.id ?? event.item_id ?? view.stableId;
+  return [
+    ...(added ? [{ type: ITEM_ADDED, ...at, item: added }] : []),
+    ...inner.map((each) => ({ ...each, ...at, item_id })),
+  ];
+}
 
 function blankItem(type: string | undefined, { stableId: id }: ItemView): JsonObject | undefined {
   if (type === "reasoning") return { type, summary: [], id };

@@ -1,6 +1,6 @@
 import { patch } from "../../json/lossless.js";
 import { editObjects, isObject, type JsonObject } from "../../json/values.js";
-import { ITEM_ADDED } from "../../protocol/events.js";
+import { CREATED, ITEM_ADDED, ITEM_DONE } from "../../protocol/events.js";
 import { partEventOf } from "../../protocol/parts.js";
 import type { ItemView, ResponseView, StreamRule } from "../reply-rule.js";
 
@@ -18,6 +18,27 @@ export const requiredMembers: StreamRule = {
   isRoutine: true,
   problem: "An event lacks members that clients require",
   remedy: "they were added",
+  waitsForFault: true,
+  breaks(event, item, view) {
+    const { type, response } = event;
+    if (item) return wholeEvent(event, item, fillNeeded) !== event;
+    // Without the number, the AI SDK shows its own error in place of the backend's.
+    if (type === "response.failed" && event.sequence_number === undefined) return true;
+    return (
+      type === CREATED &&
+      isObject(response) &&
+      wholeResponse(response, view, fillNeeded) !== response
+    );
+  },
+  breaksAtEnd(response, items, view) {
+    // Only the AI SDK misses `annotations` here, so other clients keep the bytes.
+    const fill: Fill = (object, needed) =>
+      filled(object, view.client?.isStrict ? needed : { ...needed, annotations: undefined });
+    return (
+      wholeResponse(response, view, fill) !== response ||
+      items.some(({ listed }) => listed && wholeItem(listed, "completed", fill) !== listed)
+    );
+  },
   event: (event, item, view) => repair(event, view, (fill) => wholeEvent(event, item, fill)),
   listed(listed, { done }, view) {
     // LiteLLM lists reasoning in the form of a message.
@@ -49,9 +70,11 @@ function repair(
   view: ResponseView,
   edit: (fill: Fill) => JsonObject,
 ): JsonObject {
-  if (!view.isRepaired && edit((object, needed) => filled(object, needed)) === value) return value;
+  if (!view.isRepaired && edit(fillNeeded) === value) return value;
   return edit((object, needed, others) => filled(object, { ...needed, ...others }));
 }
+
+const fillNeeded: Fill = (object, needed) => filled(object, needed);
 
 /** A member that is `null` counts as missing, unless that is its default. */
 function filled(object: JsonObject, defaults: JsonObject): JsonObject {
@@ -64,7 +87,11 @@ function filled(object: JsonObject, defaults: JsonObject): JsonObject {
 function wholeEvent(event: JsonObject, { parts, callLabels }: ItemView, fill: Fill): JsonObject {
   const { type, item, part } = event;
   const status = type === ITEM_ADDED ? "in_progress" : "completed";
-  if (isObject(item)) return patch(event, { item: wholeItem(item, status, fill) });
+  if (isObject(item)) {
+    // The AI SDK refuses a finished function call that does not say so.
+    const needed = type === ITEM_DONE && item.type === "function_call" ? { status } : {};
+    return patch(event, { item: fill(wholeItem(item, status, fill), needed) });
+  }
   if (type === "response.function_call_arguments.done") {
     return fill(event, {}, { name: callLabels.name });
   }
@@ -77,16 +104,25 @@ function wholeEvent(event: JsonObject, { parts, callLabels }: ItemView, fill: Fi
   );
 }
 
-const wholePart = (part: JsonObject, fill: Fill): JsonObject =>
-  part.type === "output_text" ? fill(part, { text: "", annotations: [] }, { logprobs: [] }) : part;
+function wholePart(sent: JsonObject, fill: Fill): JsonObject {
+  // Chat Completions calls such a part `text`.
+  const part = sent.type === "text" ? patch(sent, { type: "output_text" }) : sent;
+  return part.type === "output_text"
+    ? fill(part, { text: "", annotations: [] }, { logprobs: [] })
+    : part;
+}
+
+function wholeContent(content: unknown, fill: Fill): unknown {
+  if (Array.isArray(content)) return editObjects(content, (part) => wholePart(part, fill));
+  if (typeof content !== "string") return content;
+  return content ? [wholePart({ type: "output_text", text: content }, fill)] : [];
+}
 
 function wholeItem(item: JsonObject, status: string, fill: Fill): JsonObject {
   if (item.type === "reasoning") return fill(item, { summary: [] });
   if (item.type === "function_call") return fill(item, { arguments: "" });
   if (item.type !== "message") return item;
-  const content = Array.isArray(item.content)
-    ? editObjects(item.content, (part) => wholePart(part, fill))
-    : item.content;
+  const content = wholeContent(item.content, fill);
   return fill(patch(item, { content }), { role: "assistant", content: [] }, { status });
 }
 

@@ -1,6 +1,6 @@
 import { patch } from "../../json/lossless.js";
-import { asText } from "../../json/values.js";
-import type { StreamRule } from "../reply-rule.js";
+import { asText, type JsonObject } from "../../json/values.js";
+import type { ItemView, StreamRule } from "../reply-rule.js";
 
 export const terminalCallId: StreamRule = {
   id: "terminal-call-id",
@@ -8,5 +8,12 @@ export const terminalCallId: StreamRule = {
   isRoutine: true,
   problem: "A call has another id in the terminal event than in the stream",
   remedy: "the streamed id was used",
-  listed: (listed, { done }) => patch(listed, { call_id: asText(done?.call_id) ?? listed.call_id }),
+  waitsForFault: true,
+  breaksAtEnd: (_, items) =>
+    items.some((item) => item.listed && asStreamed(item.listed, item) !== item.listed),
+  listed: asStreamed,
 };
+
+function asStreamed(listed: JsonObject, { done }: ItemView): JsonObject {
+  return patch(listed, { call_id: asText(done?.call_id) ?? listed.call_id });
+}

@@ -7,6 +7,7 @@ export const terminalEvent: StreamRule = {
   summary: "End with `response.completed` a stream that is whole but for that event.",
   problem: "The stream ended in good order with every item whole, but with no terminal event",
   remedy: "one was added",
+  waitsForFault: true,
   terminal({ response, error, isClean, items }) {
     const output = items.flatMap(({ done }) =>
       done && isFinished(done) && !isCutOff(done) ? [done] : [],

@@ -8,6 +8,12 @@ export const terminalOutput: StreamRule = {
   isRoutine: true,
   problem: "The terminal event does not list the items as they were streamed",
   remedy: "they were filled in",
+  waitsForFault: true,
+  breaksAtEnd: ({ output }, items, { client }) =>
+    // The ChatGPT backend lists nothing, and the agents that are made for it expect that.
+    asList(output).length === 0
+      ? client?.isStrict === true && items.some(({ done }) => done)
+      : items.some(({ done, listed }) => done?.type === "message" && !listed),
   response: (response, asStreamed) =>
     asStreamed.length > 0
       ? patch(response, { output: keepIfSame(asList(response.output), asStreamed) })

@@ -1,5 +1,5 @@
 import { patch } from "../../json/lossless.js";
-import { isObject } from "../../json/values.js";
+import { isObject, type JsonObject } from "../../json/values.js";
 import type { StreamRule } from "../reply-rule.js";
 
 export const usageCounters: StreamRule = {
@@ -8,21 +8,25 @@ export const usageCounters: StreamRule = {
   isRoutine: true,
   problem: "`usage` lacks a counter that Codex requires",
   remedy: "it was added",
-  response(response) {
-    const { usage } = response;
-    if (!isObject(usage)) return response;
-    const input = usage.input_tokens ?? 0;
-    const output = usage.output_tokens ?? 0;
-    const complete = patch(usage, {
-      input_tokens: input,
-      output_tokens: output,
-      total_tokens: usage.total_tokens ?? countOf(input) + countOf(output),
-      input_tokens_details: withCounter(usage.input_tokens_details, "cached_tokens"),
-      output_tokens_details: withCounter(usage.output_tokens_details, "reasoning_tokens"),
-    });
-    return patch(response, { usage: complete });
-  },
+  waitsForFault: true,
+  breaksAtEnd: (response) => withCounters(response) !== response,
+  response: withCounters,
 };
+
+function withCounters(response: JsonObject): JsonObject {
+  const { usage } = response;
+  if (!isObject(usage)) return response;
+  const input = usage.input_tokens ?? 0;
+  const output = usage.output_tokens ?? 0;
+  const complete = patch(usage, {
+    input_tokens: input,
+    output_tokens: output,
+    total_tokens: usage.total_tokens ?? countOf(input) + countOf(output),
+    input_tokens_details: withCounter(usage.input_tokens_details, "cached_tokens"),
+    output_tokens_details: withCounter(usage.output_tokens_details, "reasoning_tokens"),
+  });
+  return patch(response, { usage: complete });
+}
 
 const countOf = (value: unknown): number => (typeof value === "number" ? value : 0);
 
