@@ -124,8 +124,13 @@ test("no bytes make an exchange throw", () =>
       fc.array(fc.oneof(fc.json({ maxDepth: 2 }), fc.string())),
       async (body, payloads) => {
         const text = payloads.map((payload) => `data: ${payload}\n\n`).join("");
-        expect(await overHttp(body, text)).toBe(text);
-        expect(await overSocket(body, payloads)).toEqual(payloads);
+        // Codex gets frames that are no events, too.
+        const context = contextWith({
+          header: (name) => (name === "originator" ? "codex" : undefined),
+        });
+        expect(await overHttp(body, text, { context })).toBe(text);
+        expect(await overSocket(body, payloads, context)).toEqual(payloads);
+        expect(await overHttp(body, text)).not.toContain("data: {}\n");
       },
     ),
   ));

@@ -106,6 +106,26 @@ describe.each([
     ]);
   });
 
+  test.each([
+    ["llama.cpp", true],
+    ["ollama", true],
+    ["litellm", true],
+    ["ollama", false],
+  ] as const)("finishes a task on %s with no profile (streamed: %s)", async (backend, streamed) => {
+    const upstream = await startUpstream({ backend, script: [[push]] });
+
+    const answer = await drive({
+      streamed,
+      chained: false,
+      storesNothing: true,
+      connection: { baseURL: upstream.url, apiKey: "key", fetch: guardedFetch() },
+      run: ({ cmd }) => `ran ${cmd}`,
+    });
+
+    expect(answer).toBe("Done.");
+    expect(JSON.stringify(upstream.turns[1]?.body.input)).toContain("ran git push");
+  });
+
   describe.each([
     { streamed: false, chained: false },
     { streamed: false, chained: true },

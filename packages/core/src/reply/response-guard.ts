@@ -160,6 +160,8 @@ export class ResponseGuard {
     for (const item of [...this.tracker.items.filter((each) => each.isStreamed), ...late]) {
       for (const missing of this.streamRules.closing(item, isCompleted)) {
         this.#pushItemEvent({ ...missing, ...envelopeOf(event) }, item, 0, true);
+        // The added event may be the first repair, after which the rules do more.
+        item.listed &&= this.streamRules.listed(item.listed, item);
       }
     }
     this.#endItems(entries, response, isCompleted);

@@ -54,11 +54,11 @@ export class StreamRules {
 
   /** Puts every rule to work if this event would break a client. */
   watch(event: JsonObject, item?: Item): void {
-    this.#startIf((rule) => rule.breaks?.(event, item, this.#view));
+    this.#startIf("breaks", (rule) => rule.breaks?.(event, item, this.#view));
   }
 
   watchEnd(response: JsonObject, items: readonly Item[]): void {
-    this.#startIf((rule) => rule.breaksAtEnd?.(response, items, this.#view));
+    this.#startIf("breaksAtEnd", (rule) => rule.breaksAtEnd?.(response, items, this.#view));
   }
 
   /** Gives `undefined` if a rule drops the frame. */
@@ -77,7 +77,7 @@ export class StreamRules {
 
   opening(event: JsonObject): JsonObject | undefined {
     const open = (rule: StreamRule): JsonObject | undefined => rule.opening?.(event, this.#view);
-    this.#startIf((rule) => open(rule) !== undefined);
+    this.#startIf("opening", (rule) => open(rule) !== undefined);
     return this.#collect((rule) => [open(rule) ?? []].flat())[0];
   }
 
@@ -168,11 +168,12 @@ export class StreamRules {
     })[0];
   }
 
-  #startIf(isFault: (rule: StreamRule) => boolean | undefined): void {
+  #startIf(hook: keyof StreamRule, isFault: (rule: StreamRule) => boolean | undefined): void {
     if (this.#rules.length === this.#all.length) return;
-    const finds = (rule: StreamRule): boolean | undefined =>
-      this.#findings.attempt(rule, () => isFault(rule));
-    if (this.#all.some(finds)) this.#use(this.#all);
+    for (const rule of this.#all) {
+      if (rule[hook] && this.#findings.attempt(rule, () => isFault(rule)))
+        return this.#use(this.#all);
+    }
   }
 
   #use(rules: readonly StreamRule[]): void {

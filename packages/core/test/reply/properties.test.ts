@@ -59,11 +59,11 @@ const healthyItems = fc
   .map((picks) =>
     picks.map(([kind, item], at) => [execCommand(`${at}`), applyPatch("a", `${at}`)][kind] ?? item),
   );
-const streamOf = (items: fc.Arbitrary<Item[]>) =>
+const streamOf = (items: fc.Arbitrary<Item[]>, deltaLength = 40) =>
   fc
     .tuple(items, fc.boolean(), fc.constantFrom("completed", "incomplete", "failed"))
     .map(([each, interleave, status]) =>
-      streamEvents(response(each, { status }), { interleave, deltaLength: 40 }),
+      streamEvents(response(each, { status }), { interleave, deltaLength }),
     );
 const profile = fc.constantFrom("openai", "functions-only", "chatgpt", "vllm");
 
@@ -239,10 +239,15 @@ test("skipping the events that a reply ignores gives what pushing them gives", S
     );
     return style < 4 ? text : text.replace(/_|(?<="[er])[er]/g, escaped);
   };
+  const wordy = streamOf(faultyItems, 2);
   let skipped = 0;
   check(
     fc.property(
-      fc.oneof(streamOf(faultyItems), mangled),
+      fc.oneof(
+        wordy,
+        mangled,
+        mangledWith(fc.constantFrom(undefined, 7, "x"), [...LABELS, "content_index"], wordy),
+      ),
       profile,
       fc.nat(5),
       (sent, name, style) => {

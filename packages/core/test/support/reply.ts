@@ -18,6 +18,7 @@ export interface Setup extends GuardOptions {
   readonly request?: object;
   readonly carry?: Carry;
   readonly now?: () => number;
+  readonly headers?: Readonly<Record<string, string>>;
 }
 
 /** Turns these stream rules on from the first event, and all others off. */
@@ -27,8 +28,8 @@ export const onlyStreamRules = (...ids: RuleId[]): Setup => ({
   ),
 });
 
-export function open({ request = classicRequest(), carry, now, ...options }: Setup = {}) {
-  return send(createGuard(options), request, { carry, now });
+export function open({ request = classicRequest(), carry, now, headers, ...options }: Setup = {}) {
+  return send(createGuard(options), request, { carry, now, header: (name) => headers?.[name] });
 }
 
 /** Sends a stream through a guard. `findings` holds only those about the reply. */

@@ -5,7 +5,6 @@ import {
   isClientCall,
   isFinished,
   isNamedCall,
-  isPayloadEvent,
   payloadEvents,
   payloadField,
   payloadText,
@@ -30,11 +29,12 @@ export const missingEvents: StreamRule = {
 
   breaks(event, view) {
     if (!view || !isItemEvent(event)) return false;
-    if (event.type === ITEM_ADDED || !view.added) return event.type !== ITEM_ADDED || !!view.added;
+    if (event.type === ITEM_ADDED) return view.added !== undefined;
+    if (!view.added) return true;
+    if (isClientCall(view.added)) return false;
     return (
-      !isPayloadEvent(event) &&
-      (partAsStreamed(event, view) !== event.part ||
-        eventsBefore(event, view).some(({ type }) => NEEDED.test(String(type))))
+      partAsStreamed(event, view) !== event.part ||
+      eventsBefore(event, view).some(({ type }) => NEEDED.test(String(type)))
     );
   },
 

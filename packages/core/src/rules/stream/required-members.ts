@@ -43,7 +43,9 @@ export const requiredMembers: StreamRule = {
   listed(listed, { done }, view) {
     // LiteLLM lists reasoning in the form of a message.
     const item = listed.type === "reasoning" && !listed.summary && done ? done : listed;
-    return repair(item, view, (fill) => wholeItem(item, "completed", fill));
+    // An item that was done before the first repair stays as the client got it.
+    const wasBare = done && wholeItem(done, "completed", fillAll) !== done;
+    return repair(item, view, (fill) => wholeItem(item, "completed", wasBare ? fillNeeded : fill));
   },
   response: (response, _, view) =>
     repair(response, view, (fill) => wholeResponse(response, view, fill)),
@@ -71,17 +73,20 @@ function repair(
   edit: (fill: Fill) => JsonObject,
 ): JsonObject {
   if (!view.isRepaired && edit(fillNeeded) === value) return value;
-  return edit((object, needed, others) => filled(object, { ...needed, ...others }));
+  return edit(fillAll);
 }
 
 const fillNeeded: Fill = (object, needed) => filled(object, needed);
+const fillAll: Fill = (object, needed, others) => filled(object, { ...needed, ...others });
 
 /** A member that is `null` counts as missing, unless that is its default. */
 function filled(object: JsonObject, defaults: JsonObject): JsonObject {
-  const lacking = Object.entries(defaults).filter(
-    ([key, value]) => object[key] == null && value !== undefined,
-  );
-  return patch(object, Object.fromEntries(lacking));
+  let lacking: JsonObject | undefined;
+  for (const key in defaults) {
+    if (object[key] == null && defaults[key] !== undefined)
+      lacking = { ...lacking, [key]: defaults[key] };
+  }
+  return lacking ? patch(object, lacking) : object;
 }
 
 function wholeEvent(event: JsonObject, { parts, callLabels }: ItemView, fill: Fill): JsonObject {
