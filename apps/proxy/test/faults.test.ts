@@ -149,7 +149,7 @@ describe("a client that leaves cancels the upstream request", () => {
 
 describe("a client that stops reading", () => {
   const TOTAL = 2000;
-  const delta = JSON.stringify({ type: "response.output_text.delta", delta: "x".repeat(50_000) });
+  const delta = JSON.stringify({ type: "response.audio.delta", delta: "x".repeat(50_000) });
 
   function flood(frame) {
     const progress = { sent: 0 };

@@ -236,10 +236,9 @@ export class GuardedReply implements Reply {
   /** Gives what is due for an event, or a keepalive if the client has long had nothing. */
   #send(due: unknown[], event: unknown): unknown[] {
     if (due.length === 0) {
-      return this.#keepalive.check(
-        event,
-        this.#guard.held.first?.event ?? this.#setup.textFilter?.firstHeld,
-      );
+      const firstHeld = this.#guard.held.first?.event ?? this.#setup.textFilter?.firstHeld;
+      // Events that a rule added have moved the client's numbers past the backend's.
+      return this.#keepalive.check(event, firstHeld, this.#view.lastSequenceNumber);
     }
     this.#keepalive.reset();
     return this.#outgoing(due);

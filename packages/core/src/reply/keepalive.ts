@@ -18,7 +18,7 @@ export class Keepalive {
   }
 
   /** Takes an event for which the client got nothing. Gives a keepalive if one is due. */
-  check(event: unknown, firstHeld: unknown): JsonObject[] {
+  check(event: unknown, firstHeld: unknown, lastNumber: number): JsonObject[] {
     const now = this.#now();
     // A client resumes after the last number that it saw, so it must not see a held event's.
     const unsent = asObject(firstHeld)?.sequence_number ?? asObject(event)?.sequence_number;
@@ -26,6 +26,7 @@ export class Keepalive {
     if (now - this.#quiet.since < KEEPALIVE_MS) return [];
     this.#quiet.since = now;
     const envelope = envelopeOf(asObject(event) ?? {});
-    return [{ type: "keepalive", ...envelope, sequence_number: this.#quiet.lastSent }];
+    const sequence_number = Math.max(this.#quiet.lastSent, lastNumber);
+    return [{ type: "keepalive", ...envelope, sequence_number }];
   }
 }

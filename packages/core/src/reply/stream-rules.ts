@@ -15,8 +15,8 @@ type Reporting = Pick<ItemRulesSetup, "plan" | "findings" | "serial">;
 
 export type ResponseState = { -readonly [Member in keyof ResponseView]: ResponseView[Member] };
 
-/** While no rule is at work, an item's text is kept only in case one must finish the item. */
-const MAX_IDLE_TEXT = 2 ** 18;
+/** Text is kept only in case a rule must finish its item, so less of it while none is at work. */
+const MAX_TEXT = { idle: 2 ** 18, working: 2 ** 22 };
 
 /** Runs the stream rules over one response. Each reports once, however many events it repairs. */
 export class StreamRules {
@@ -112,7 +112,7 @@ export class StreamRules {
     const { item, part } = this.#last ?? {};
     if (!item || !part) return;
     part.text += text;
-    if (this.readsEveryEvent || part.text.length <= MAX_IDLE_TEXT) return;
+    if (part.text.length <= MAX_TEXT[this.readsEveryEvent ? "working" : "idle"]) return;
     part.text = "";
     item.deltas = undefined;
   }
@@ -139,8 +139,9 @@ export class StreamRules {
     const repaired = this.readsEveryEvent
       ? this.#edit(event, (rule, current) => rule.outgoing?.(current, view))
       : event;
-    if (typeof repaired.sequence_number === "number")
+    if (typeof repaired.sequence_number === "number") {
       view.lastSequenceNumber = repaired.sequence_number;
+    }
     return repaired;
   }
 
@@ -171,8 +172,9 @@ export class StreamRules {
   #startIf(hook: keyof StreamRule, isFault: (rule: StreamRule) => boolean | undefined): void {
     if (this.#rules.length === this.#all.length) return;
     for (const rule of this.#all) {
-      if (rule[hook] && this.#findings.attempt(rule, () => isFault(rule)))
+      if (rule[hook] && this.#findings.attempt(rule, () => isFault(rule))) {
         return this.#use(this.#all);
+      }
     }
   }
 

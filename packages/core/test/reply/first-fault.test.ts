@@ -128,6 +128,10 @@ test.each<[string, StreamEvent[]]>([
 test.each<[string, StreamEvent[]]>([
   ["an empty terminal output", endingWith(healthy, { output: [] })],
   ["new ids in every event", rotating],
+  [
+    "no time of creation",
+    healthy.with(0, { ...healthy[0], response: without(healthy[0].response, "created_at") }),
+  ],
 ])("repairs %s only for an SDK", async (_, sent) => {
   expectSameObjects(stream(sent).events, sent);
   await expectReadable(stream(sent, { headers: SDK }).events);
@@ -140,6 +144,15 @@ test("leaves a resumed stream, whose first events the client has had", () => {
     sent.flatMap((event) => reply.push(event)),
     sent,
   );
+});
+
+test("a keepalive does not fall behind the numbers of added events", () => {
+  let time = 0;
+  const sent = lacking(/_part\./).map((event, sequence_number) => ({ ...event, sequence_number }));
+  const { events } = stream(sent, { now: () => (time += 15_000) });
+  const numbers = events.map(({ sequence_number }) => Number(sequence_number));
+  expect(events.map(({ type }) => type)).toContain("keepalive");
+  expect(numbers).toEqual(numbers.toSorted((a, b) => a - b));
 });
 
 test("a rule that is off finds no fault", () => {

@@ -27,13 +27,11 @@ export const requiredMembers: StreamRule = {
     return (
       type === CREATED &&
       isObject(response) &&
-      wholeResponse(response, view, fillNeeded) !== response
+      wholeResponse(response, view, fillMissed(view)) !== response
     );
   },
   breaksAtEnd(response, items, view) {
-    // Only the AI SDK misses `annotations` here, so other clients keep the bytes.
-    const fill: Fill = (object, needed) =>
-      filled(object, view.client?.isStrict ? needed : { ...needed, annotations: undefined });
+    const fill = fillMissed(view);
     return (
       wholeResponse(response, view, fill) !== response ||
       items.some(({ listed }) => listed && wholeItem(listed, "completed", fill) !== listed)
@@ -79,12 +77,20 @@ function repair(
 const fillNeeded: Fill = (object, needed) => filled(object, needed);
 const fillAll: Fill = (object, needed, others) => filled(object, { ...needed, ...others });
 
+/** Only the AI SDK misses these two, so for other clients they alone are no fault. */
+const fillMissed = ({ client }: ResponseView): Fill =>
+  client?.isStrict
+    ? fillNeeded
+    : (object, needed) =>
+        filled(object, { ...needed, annotations: undefined, created_at: undefined });
+
 /** A member that is `null` counts as missing, unless that is its default. */
 function filled(object: JsonObject, defaults: JsonObject): JsonObject {
   let lacking: JsonObject | undefined;
   for (const key in defaults) {
-    if (object[key] == null && defaults[key] !== undefined)
+    if (object[key] == null && defaults[key] !== undefined) {
       lacking = { ...lacking, [key]: defaults[key] };
+    }
   }
   return lacking ? patch(object, lacking) : object;
 }
