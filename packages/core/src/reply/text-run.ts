@@ -3,9 +3,12 @@ import { parseJson } from "../json/lossless.js";
 import { asObject, asText, type JsonObject } from "../json/values.js";
 import { continuesText } from "../protocol/events.js";
 
-const VALUE = /"[^"\\]*(?:\\.[^"\\]*)*"|\d+/y;
 /** The members in which two deltas of one text differ. */
-const VARYING = new RegExp(`"(delta|obfuscation|sequence_number)": ?(${VALUE.source})`, "g");
+const VARYING = /"(delta|obfuscation|sequence_number)": ?("[^"\\]*(?:\\.[^"\\]*)*"|\d+)/g;
+
+const QUOTE = 0x22;
+const ZERO = 0x30;
+const BACKSLASH = 0x5c;
 
 export interface Piece {
   readonly text: string;
@@ -14,7 +17,11 @@ export interface Piece {
 
 /** A delta's JSON: the fixed text before each value that varies, and that after the last. */
 interface Template {
-  readonly slots: readonly { readonly before: string; readonly member: string | undefined }[];
+  readonly slots: readonly {
+    readonly before: string;
+    readonly isNumber: boolean;
+    readonly isText: boolean;
+  }[];
   readonly end: string;
 }
 
@@ -49,7 +56,7 @@ function templateOf(json: string): Template {
   const slots = [...json.matchAll(VARYING)].map(({ 0: whole, 1: member, 2: value = "", index }) => {
     const before = json.slice(from, index + whole.length - value.length);
     from = index + whole.length;
-    return { before, member };
+    return { before, isNumber: member === "sequence_number", isText: member === "delta" };
   });
   return { slots, end: json.slice(from) };
 }
@@ -58,16 +65,28 @@ function fill({ slots, end }: Template, json: string): Piece | undefined {
   let at = 0;
   let text: string | undefined;
   let sequenceNumber: number | undefined;
-  for (const { before, member } of slots) {
+  for (const { before, isNumber, isText } of slots) {
     const start = at + before.length;
-    VALUE.lastIndex = start;
-    if (json.slice(at, start) !== before || !VALUE.test(json)) return undefined;
-    at = VALUE.lastIndex;
-    if (member === "delta") text = stringIn(json.slice(start, at));
-    else if (member === "sequence_number") sequenceNumber = Number(json.slice(start, at));
+    if (json.slice(at, start) !== before) return undefined;
+    if (isNumber) {
+      sequenceNumber = 0;
+      for (at = start; isDigit(json.charCodeAt(at)); at++) {
+        sequenceNumber = sequenceNumber * 10 + json.charCodeAt(at) - ZERO;
+      }
+      continue;
+    }
+    let isEscaped = false;
+    if (json.charCodeAt(start) !== QUOTE) return undefined;
+    for (at = start + 1; at < json.length && json.charCodeAt(at) !== QUOTE; at++) {
+      if (json.charCodeAt(at) !== BACKSLASH) continue;
+      isEscaped = true;
+      at++;
+    }
+    at++;
+    if (!isText) continue;
+    text = isEscaped ? asText(parseJson(json.slice(start, at))) : json.slice(start + 1, at - 1);
   }
   return text !== undefined && json.slice(at) === end ? { text, sequenceNumber } : undefined;
 }
 
-const stringIn = (literal: string): string | undefined =>
-  literal[0] === '"' && !literal.includes("\\") ? literal.slice(1, -1) : asText(parseJson(literal));
+const isDigit = (code: number): boolean => code >= ZERO && code <= ZERO + 9;
