@@ -4,6 +4,6 @@ export {
   decodeResponse,
   type StreamDecoder,
 } from "./reply/decoder.js";
-export { withoutEnvelope } from "./compaction.js";
+export { createSummaryDecoder, summaryRequest, withoutEnvelope } from "./compaction.js";
 export { type EncodeOptions, encodeRequest } from "./request/encode-request.js";
 export { type Loss, UnsupportedRequestError } from "./request/losses.js";

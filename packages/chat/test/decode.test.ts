@@ -231,3 +231,46 @@ test("a call in a second choice is reported once, and does not run", () => {
   const { output } = decodeResponse({ choices }, { onOtherChoice: () => count++ });
   expect([output, count]).toMatchObject([[{ type: "message" }], 1]);
 });
+
+test.each([
+  ["its finish reason", chunk({}, "function_call_filter: MALFORMED_FUNCTION_CALL")],
+  [
+    "a gateway's native one",
+    {
+      choices: [
+        { delta: {}, finish_reason: "stop", native_finish_reason: "MALFORMED_FUNCTION_CALL" },
+      ],
+    },
+  ],
+])("a call that the backend kept back, by %s, fails the response", (_, last) => {
+  expect(endOf([last])).toMatchObject({ status: "failed", error: { code: "server_error" } });
+});
+
+test("an error in `base_resp` keeps its words, and a success there is none", () => {
+  const failed = decodeResponse({
+    choices: null,
+    base_resp: { status_code: 1008, status_msg: "insufficient balance" },
+  });
+  expect(failed.error).toEqual({ code: "insufficient_quota", message: "insufficient balance" });
+  expect(
+    endOf([{ ...chunk({ content: "Hi" }, "stop"), base_resp: { status_code: 0, status_msg: "" } }])
+      .status,
+  ).toBe("completed");
+});
+
+test("cache writes are counted", () => {
+  const usage = {
+    prompt_tokens: 900,
+    prompt_tokens_details: { cached_tokens: 100, cache_write_tokens: 700 },
+  };
+  expect(endOf([{ ...chunk({}, "stop"), usage }]).usage.input_tokens_details).toEqual(
+    usage.prompt_tokens_details,
+  );
+});
+
+test("a block of MiniMax M3 is reasoning", () => {
+  const items = itemsOf(
+    ["<mm:", "think>Hm.</mm", ":think>Hi."].map((content) => chunk({ content })),
+  );
+  expect(items).toMatchObject([{ summary: [{ text: "Hm." }] }, { content: [{ text: "Hi." }] }]);
+});

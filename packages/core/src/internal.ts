@@ -18,3 +18,4 @@ export { withText } from "./json/lossless.js";
 export { wordsInPrompt } from "./protocol/prompt-size.js";
 export { scan } from "./json/scan.js";
 export { memorySchema } from "./memory/memory.js";
+export { asksForCompaction } from "./protocol/item-types.js";

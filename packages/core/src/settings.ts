@@ -4,7 +4,7 @@ import { globMatcher } from "./glob.js";
 import { BUILT_IN_PROFILES, DEFAULT_PROFILE } from "./needs/built-in-profiles.js";
 import type { Needs } from "./needs/needs.js";
 import { absorbBase, type Profile, withBases } from "./needs/profile.js";
-import { sideEffectTable, type SideEffectTable } from "./operations/side-effects.js";
+import { type SideEffectTable, sideEffectTable } from "./operations/side-effects.js";
 import { type CheckedOptions, OptionsError, unknownName } from "./options.js";
 import { makePlan, type ModeSettings, type Plan } from "./plan.js";
 import { adoptRule } from "./rules/custom.js";

@@ -1,4 +1,5 @@
 // The attempts of one turn. The caller sends each, and says whether the backend refused or accepted it.
+import { createSummaryDecoder } from "@callward/chat";
 import { type Asked, type Attempt, isSentAsItCame } from "./attempt.js";
 import { type Carry, readCarry } from "./carry.js";
 import type { Decoder } from "./dialects/dialect.js";
@@ -12,6 +13,7 @@ import type { Needs } from "./needs/needs.js";
 import { isStored, openReply, type ReplyOptions } from "./open-reply.js";
 import type { Plan } from "./plan.js";
 import type { RequestProblem } from "./problem.js";
+import { asksForCompaction } from "./protocol/item-types.js";
 import type { PromptLimits } from "./protocol/prompt-size.js";
 import { explainLesson, UNPROVEN } from "./refusals/explain.js";
 import { isMissingRoute } from "./refusals/missing-route.js";
@@ -57,7 +59,7 @@ export interface Turn<Request> {
   readonly problem: RequestProblem | undefined;
   /** Guards the backend's answer. */
   readonly reply: Reply;
-  /** Set if the answer comes in another dialect. Give `reply` the events that this gives. */
+  /** Set if the answer comes in another dialect, or is to become a compaction. Give `reply` the events that this gives. */
   readonly decoder: Decoder | undefined;
   /** Whether the backend keeps the response, so that a later request can continue it. */
   readonly isStored: boolean;
@@ -178,7 +180,10 @@ export class GuardedTurn implements Turn<unknown> {
     this.#plan = attempt.plan;
     this.#publish(attempt);
     this.reply = openReply(asked, attempt, this.#options);
-    this.decoder = attempt.plan.dialect.decoder?.(asked.sent, this.#reportLoss);
+    const isSummary = asksForCompaction(asked.sent) && !asksForCompaction(attempt.request);
+    const answered = isSummary ? { ...asked.sent, input: undefined } : asked.sent;
+    const decoder = attempt.plan.dialect.decoder?.(answered, this.#reportLoss);
+    this.decoder = isSummary ? createSummaryDecoder(decoder) : decoder;
   }
 
   #publish({ findings }: Attempt): void {

@@ -1,5 +1,11 @@
 import type { Decoder, Finding, Outgoing, Refusal, Reply } from "@callward/core";
-import { asText, countValues, type JsonObject, notify } from "@callward/core/internal";
+import {
+  asksForCompaction,
+  asText,
+  countValues,
+  type JsonObject,
+  notify,
+} from "@callward/core/internal";
 import type { ExchangeContext, TurnTap } from "./context.js";
 import { codeIn, endOfError, reasonIn, type TurnEnd } from "./outcome.js";
 import { RequestError } from "./request-error.js";
@@ -31,12 +37,21 @@ export interface AnswerHead {
   readonly isFinal?: boolean;
 }
 
+/** How far to read into a response, to see whether it fails. */
+export interface LookAhead {
+  readonly holdMs: number;
+  readonly awaitsCompaction: boolean;
+}
+
+const NO_LOOK: LookAhead = { holdMs: 0, awaitsCompaction: false };
+/** Nobody watches a compaction stream, and Codex waits five minutes for an event. */
+const COMPACTION_LOOK: LookAhead = { holdMs: 240_000, awaitsCompaction: true };
+
 /** How a request reaches the backend. `Answer` is the transport's own kind of answer. */
 export interface Transport<Answer> {
   /** Resolves once the answer has begun. With no `outgoing`, it sends the client's request as it came. */
   send(outgoing: Outgoing | undefined): Promise<Answer>;
-  /** @param holdMs How long to wait for a response's first output, to see whether it fails instead. */
-  headOf(answer: Answer, holdMs: number): AnswerHead | Promise<AnswerHead>;
+  headOf(answer: Answer, look: LookAhead): AnswerHead | Promise<AnswerHead>;
   /** Lets go of an answer that the client will not get. */
   discard?(answer: Answer): void;
   /** Whether the client's request is compressed. */
@@ -239,7 +254,9 @@ export class Pipeline {
     const state = await RequestState.load(request ?? {}, route, this.#context, this.#chains);
     this.#state = state;
     const turn = state.open(this.#onFinding, transport.isCompressed === true);
-    const holdMs = request && route === "create" && !state.isResumable ? state.holdMs : 0;
+    const mayLook = request && route === "create" && !state.isResumable;
+    const look = (): LookAhead =>
+      asksForCompaction(turn.request) ? COMPACTION_LOOK : { ...NO_LOOK, holdMs: state.holdMs };
     /** The last refusal of an attempt that was no guess. The client gets it if the guesses fail. */
     let original: Sent<Answer> | undefined;
     let answered: Sent<Answer> | undefined;
@@ -248,7 +265,7 @@ export class Pipeline {
         const { reply, decoder, isGuess } = turn;
         // A body that is no JSON object goes as it came, and once.
         const sent = {
-          ...(await this.#attempt(transport, request && turn.outgoing, holdMs)),
+          ...(await this.#attempt(transport, request && turn.outgoing, mayLook ? look() : NO_LOOK)),
           reply,
           decoder,
         };
@@ -279,7 +296,7 @@ export class Pipeline {
     if (guard.readProblem) throw new RequestError(guard.readProblem);
     const [state, sent] = await Promise.all([
       ReadState.load(id, this.#chains.records),
-      this.#attempt(transport, undefined, 0),
+      this.#attempt(transport, undefined, NO_LOOK),
     ]);
     this.#state = state;
     return {
@@ -291,7 +308,7 @@ export class Pipeline {
   async #attempt<Answer>(
     transport: Transport<Answer>,
     outgoing: Outgoing | undefined,
-    holdMs: number,
+    look: LookAhead,
   ): Promise<Pick<Sent<Answer>, "answer" | "head">> {
     const draft = this.beginResponse();
     const sentAt = performance.now();
@@ -299,7 +316,7 @@ export class Pipeline {
     let head: AnswerHead | undefined;
     try {
       const answer = await transport.send(outgoing);
-      head = await transport.headOf(answer, holdMs);
+      head = await transport.headOf(answer, look);
       return { answer, head };
     } finally {
       draft.attempts.push({

@@ -316,3 +316,8 @@ test.each([CHAT, { rules: { "context-overflow": "fix" } }])(
     expect([answer.status, await answer.text()]).toEqual([400, body]);
   },
 );
+
+test("a backend's keep-alive comment reaches a client that streams", async () => {
+  const { ask } = rig(CHAT, () => `: PROCESSING\n\n${HELLO}`);
+  expect(await (await ask()).text()).toMatch(/^:\n\nevent: response.created/);
+});

@@ -1,4 +1,11 @@
-import { assistantMessage, request, response, streamEvents, toSse } from "@callward/fixtures";
+import {
+  assistantMessage,
+  fromSse,
+  request,
+  response,
+  streamEvents,
+  toSse,
+} from "@callward/fixtures";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { guardedFetch } from "../src/index.js";
 import { post } from "./support.js";
@@ -62,4 +69,20 @@ test("a failure that is slow to come passes once, and the client's retry is mend
   const { ask } = rig(() => ReadableStream.from(slowly()));
   expect(await ask()).toContain(error.message);
   expect(await ask()).toContain("Hello.");
+});
+
+test.each([
+  ["skips the trigger", answer, 2],
+  ["compacts", response([{ type: "compaction", encrypted_content: "own" }]), 1],
+])("an unknown backend that %s gives the client one compaction", async (_, first, attempts) => {
+  const inner = vi.fn(
+    async (_url, { body }) =>
+      new Response(toSse(streamEvents(body.includes("compaction_trigger") ? first : answer))),
+  );
+  const body = request({ stream: true, input: [{ type: "compaction_trigger" }] });
+  const text = await (
+    await post(guardedFetch({ fetch: inner }), "http://127.0.0.1:1/v1", body)
+  ).text();
+  expect(fromSse(text).at(-1).response.output).toMatchObject([{ type: "compaction" }]);
+  expect(inner).toHaveBeenCalledTimes(attempts);
 });

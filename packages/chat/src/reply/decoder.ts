@@ -1,4 +1,4 @@
-import { asksForCompaction, compactionOf } from "../compaction.js";
+import { asksForCompaction, createSummaryDecoder } from "../compaction.js";
 import { entries, type Json, members, parse, text } from "../json.js";
 import { argumentsOf, Calls } from "./calls.js";
 import {
@@ -10,6 +10,7 @@ import {
   failure,
   isLimit,
   usageOf,
+  withheldCall,
 } from "./ending.js";
 import { EventWriter } from "./event-writer.js";
 import { Reasoning, wordsIn } from "./reasoning.js";
@@ -50,15 +51,17 @@ export interface StreamDecoder {
  * for await (const chunk of chunks) yield* decoder.push(chunk);
  * yield* decoder.end();
  */
-export const createStreamDecoder = (options: DecodeOptions = {}): StreamDecoder =>
-  new Decoder(options);
+export function createStreamDecoder(options: DecodeOptions = {}): StreamDecoder {
+  const decoder = new Decoder(options);
+  return asksForCompaction(members(options.request)) ? createSummaryDecoder(decoder) : decoder;
+}
 
 /** Turns a JSON answer from `/chat/completions` into a response. One with an error has failed. */
 export function decodeResponse(
   answer: unknown,
   options: DecodeOptions = {},
 ): Record<string, unknown> {
-  const decoder = new Decoder(options);
+  const decoder = createStreamDecoder(options);
   const events = [...decoder.push(answer), ...decoder.end({ isDone: true })];
   return members(events.at(-1)?.response);
 }
@@ -75,8 +78,6 @@ class Decoder implements StreamDecoder {
   #phase: "new" | "started" | "over" = "new";
   /** Reasoning that came once the text had begun. It waits, since items cannot overlap. */
   #lateWords = "";
-  /** Set if the answer is to become a `compaction` item, and no message. */
-  #summary: string | undefined;
   #hasChoice = false;
   #ending: Ending | undefined;
   #nativeReason: unknown;
@@ -86,7 +87,6 @@ class Decoder implements StreamDecoder {
     const { request, id = crypto.randomUUID().replaceAll("-", "") } = options;
     this.#onOtherChoice = options.onOtherChoice;
     this.#writer = new EventWriter(id);
-    this.#summary = asksForCompaction(members(request)) ? "" : undefined;
     this.#head = headOf(members(request), id);
   }
 
@@ -102,7 +102,10 @@ class Decoder implements StreamDecoder {
     this.#start(body);
     this.#usage = body.usage ?? choice?.usage ?? members(body.x_groq).usage ?? this.#usage;
     if (choice) this.#read(choice);
-    const error = body.error ?? choice?.error ?? (body.object === "error" && body);
+    // MiniMax has its errors in `base_resp`, where 0 is a success.
+    const { status_code: code, status_msg: message } = members(body.base_resp);
+    const error =
+      body.error ?? choice?.error ?? (body.object === "error" ? body : code && { message, code });
     if (error) this.#finish(endingOfError(error));
     return this.#writer.take();
   }
@@ -157,15 +160,12 @@ class Decoder implements StreamDecoder {
 
   #write({ reasoning, text: words }: Split): void {
     if (this.#writer.openType === "message") this.#lateWords += reasoning;
-    else if (reasoning && this.#summary === undefined) {
-      this.#writer.write("summary_text", reasoning);
-    }
+    else if (reasoning) this.#writer.write("summary_text", reasoning);
     this.#writeMessage("output_text", words);
   }
 
   #writeMessage(type: "output_text" | "refusal", words: string): void {
-    if (this.#summary !== undefined) this.#summary += type === "output_text" ? words : "";
-    if (!words || this.#summary !== undefined) return;
+    if (!words) return;
     if (this.#writer.openType !== "message") this.#closeReasoning([]);
     this.#writer.write(type, words);
   }
@@ -183,23 +183,17 @@ class Decoder implements StreamDecoder {
     const args = last && argumentsOf(last);
     const isSuspect = isLimit(this.#nativeReason) || (!this.#ending && args !== "");
     const isCut = args !== undefined && isSuspect && parse(args) === undefined;
-    const ending = this.#ending ?? COMPLETED;
+    const ending = (!last && withheldCall(this.#nativeReason)) || (this.#ending ?? COMPLETED);
     return isCut && ending === COMPLETED ? AT_LIMIT : ending;
   }
 
   #finish(ending: Ending): void {
     this.#phase = "over";
     this.#write(this.#think.end());
-    const summary = this.#summary?.trim();
-    let outcome = ending;
-    if (summary === undefined) this.#closeItems(ending === COMPLETED);
-    else if (ending === COMPLETED && summary) this.#writer.whole("cmp", compactionOf(summary));
-    else if (ending === COMPLETED) {
-      outcome = failure("The model wrote no summary of the conversation.");
-    }
+    this.#closeItems(ending === COMPLETED);
     const usage = this.#usage ? { usage: usageOf(members(this.#usage)) } : undefined;
-    const response = { ...this.#head, ...outcome, output: this.#writer.output, ...usage };
-    this.#writer.emit(`response.${outcome.status}`, { response });
+    const response = { ...this.#head, ...ending, output: this.#writer.output, ...usage };
+    this.#writer.emit(`response.${ending.status}`, { response });
   }
 
   #closeItems(isWhole: boolean): void {

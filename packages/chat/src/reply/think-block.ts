@@ -1,5 +1,5 @@
-const OPENER = "<think>";
-const CLOSER = "</think>";
+/** MiniMax M3 has a tag of its own. */
+const OPENERS = ["<think>", "<mm:think>"];
 
 /** What a piece of `content` adds to the reasoning, and to the text. */
 export interface Split {
@@ -13,6 +13,7 @@ export class ThinkBlock {
   /** What may turn out to be a tag, or blanks before the text. */
   #pending = "";
   #block = "";
+  #closer = "";
 
   /** The block as it was written, since the last call. */
   takeBlock(): string {
@@ -39,17 +40,19 @@ export class ThinkBlock {
 
     if (this.#state === "before") {
       const start = rest.trimStart();
-      if (mayOpen && start.startsWith(OPENER)) {
-        toBlock(rest.length - start.length + OPENER.length);
+      const opener = mayOpen && OPENERS.find((each) => start.startsWith(each));
+      if (opener) {
+        toBlock(rest.length - start.length + opener.length);
+        this.#closer = opener.replace("<", "</");
         this.#state = "inside";
-      } else if (!mayOpen || !OPENER.startsWith(start)) this.#state = "text";
+      } else if (!mayOpen || !OPENERS.some((each) => each.startsWith(start))) this.#state = "text";
     }
     if (this.#state === "inside") {
-      const end = rest.indexOf(CLOSER);
+      const end = rest.indexOf(this.#closer);
       const tag = rest.lastIndexOf("<");
-      const safe = tag >= 0 && CLOSER.startsWith(rest.slice(tag)) ? tag : rest.length;
+      const safe = tag >= 0 && this.#closer.startsWith(rest.slice(tag)) ? tag : rest.length;
       reasoning = rest.slice(0, end < 0 ? safe : end);
-      toBlock(end < 0 ? safe : end + CLOSER.length);
+      toBlock(end < 0 ? safe : end + this.#closer.length);
       if (end >= 0) this.#state = "after";
     }
     if (this.#state === "after" && rest.trim() !== "") {

@@ -7,7 +7,7 @@ export function partsOf(content: unknown, onLoss: OnLoss): Json[] {
   return entries(content).flatMap((part): Json[] => {
     const encoded = encodePart(part);
     if (!encoded) onLoss({ kind: "part", name: text(part.type) });
-    return encoded ? [encoded] : [];
+    return encoded ? [{ ...encoded, ...markIn([part]) }] : [];
   });
 }
 
@@ -39,6 +39,15 @@ export const textOf = (parts: readonly Json[], joint = "\n"): string =>
     .map((part) => text(part.text))
     .join(joint);
 
+/** The last mark that asks for the prompt to be cached up to its part. */
+export function markIn(parts: readonly Json[]): Json | undefined {
+  const mark = parts.findLast((part) => part.cache_control)?.cache_control;
+  return mark ? { cache_control: mark } : undefined;
+}
+
 /** A string where that will do, since many backends take no list. */
-export const contentOf = (parts: readonly Json[]): string | readonly Json[] =>
-  parts.every(isText) ? textOf(parts) : parts;
+export function contentOf(parts: readonly Json[], joint?: string): string | readonly Json[] {
+  if (!parts.every(isText)) return parts;
+  const mark = markIn(parts);
+  return mark ? [{ type: "text", text: textOf(parts, joint), ...mark }] : textOf(parts, joint);
+}

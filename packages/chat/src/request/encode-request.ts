@@ -1,4 +1,4 @@
-import { asksForCompaction } from "../compaction.js";
+import { asksForCompaction, summaryRequest } from "../compaction.js";
 import { compact, type Json, members } from "../json.js";
 import { type Loss, type OnLoss, UnsupportedRequestError } from "./losses.js";
 import { encodeMessages } from "./messages.js";
@@ -51,7 +51,8 @@ export function encodeRequest(
   request: object,
   options: EncodeOptions = {},
 ): Record<string, unknown> {
-  const sent = members(request);
+  const given = members(request);
+  const sent = asksForCompaction(given) ? { ...given, ...summaryRequest(given) } : given;
   const { onLoss = () => {} } = options;
   for (const [field, cure] of Object.entries(REFUSED)) {
     if (sent[field]) throw new UnsupportedRequestError(field, cure);
@@ -62,8 +63,7 @@ export function encodeRequest(
     ([name]) => !TRANSLATED.has(name) && !LEFT_OUT.has(name),
   );
   const translated = compact({
-    // The tools stay in a request for a summary, since they are part of the cached prompt.
-    ...encodeTools(asksForCompaction(sent) ? { ...sent, tool_choice: "none" } : sent, onLoss),
+    ...encodeTools(sent, onLoss),
     messages: encodeMessages(sent, onLoss),
     response_format: responseFormat(members(format)),
     max_tokens: sent.max_output_tokens,

@@ -1,8 +1,8 @@
 // A message depends only on the items up to its own, so a longer history extends the same bytes.
-import { ASK_FOR_SUMMARY, TRIGGER, withoutEnvelope } from "../compaction.js";
+import { withoutEnvelope } from "../compaction.js";
 import { entries, type Json, members, text } from "../json.js";
 import { assistantMessage } from "./assistant.js";
-import { contentOf, isText, partsOf, textOf } from "./content.js";
+import { contentOf, isText, markIn, partsOf, textOf } from "./content.js";
 import { type OnLoss, UnsupportedRequestError } from "./losses.js";
 
 const typeOf = ({ type, role }: Json): unknown => type ?? (role ? "message" : "item_reference");
@@ -14,7 +14,7 @@ const isModelItem = (item: Json): boolean =>
 
 export function encodeMessages({ instructions, input }: Json, onLoss: OnLoss): Json[] {
   const items = typeof input === "string" ? [{ role: "user", content: input }] : entries(input);
-  const system = [text(instructions)];
+  const system: Json[] = [{ type: "text", text: text(instructions) }];
   const messages: Json[] = [];
   let run: Json[] = [];
   /** The calls of the last assistant message that await their results. */
@@ -41,21 +41,24 @@ export function encodeMessages({ instructions, input }: Json, onLoss: OnLoss): J
     const parts = partsOf(content, onLoss);
     // Many templates take one system message only. To move a later one up would cost the cache.
     const isLeading = role !== "user" && messages.length === 0 && parts.every(isText);
-    if (isLeading) system.push(textOf(parts));
+    if (isLeading) system.push({ type: "text", text: textOf(parts), ...markIn(parts) });
     else deferred.push({ role: "user", content: contentOf(parts) });
   }
 
   function addResult({ call_id, output }: Json): void {
     const parts = partsOf(output, onLoss);
     const attachments = parts.filter((part) => !isText(part));
-    messages.push({ role: "tool", tool_call_id: call_id, content: textOf(parts) });
+    messages.push({
+      role: "tool",
+      tool_call_id: call_id,
+      content: contentOf(parts.filter(isText)),
+    });
     if (attachments.length > 0) deferred.push({ role: "user", content: attachments });
     awaited.delete(call_id);
   }
 
   for (const sent of items) {
-    const readable =
-      sent.type === "compaction" ? withoutEnvelope(sent) : sent.type === TRIGGER && ASK_FOR_SUMMARY;
+    const readable = sent.type === "compaction" && withoutEnvelope(sent);
     const item = readable ? members(readable) : sent;
     const type = typeOf(item);
     if (isModelItem(item)) run.push(item);
@@ -69,6 +72,9 @@ export function encodeMessages({ instructions, input }: Json, onLoss: OnLoss): J
   }
   endRun();
   release();
-  const content = system.filter(Boolean).join("\n\n");
+  const content = contentOf(
+    system.filter((part) => part.text),
+    "\n\n",
+  );
   return content ? [{ role: "system", content }, ...messages] : messages;
 }

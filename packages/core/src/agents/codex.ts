@@ -12,10 +12,17 @@ const agentTool = (name: string, comparison: Comparison = {}): AgentTool => ({
 export const codex: Agent = {
   sideEffects: [
     { names: ["exec_command", "apply_patch", "shell", "local_shell", "shell_command", "exec"] },
+    { names: ["send_message_to_user_async", "request_user_input_async"] },
+    { names: ["create_goal", "update_goal"].flatMap((name) => [name, `goals.${name}`]) },
     { names: ["write_stdin"], pollIfEmpty: "chars", session: "session_id" },
-    ...["send_input", "send_message", "followup_task", "close_agent", "resume_agent"].map((name) =>
-      agentTool(name),
-    ),
+    ...[
+      "send_input",
+      "send_message",
+      "followup_task",
+      "close_agent",
+      "resume_agent",
+      "interrupt_agent",
+    ].map((name) => agentTool(name)),
     agentTool("wait_agent", { unordered: ["targets"] }),
   ],
   unsupported: [/unsupported (custom tool )?call: /],

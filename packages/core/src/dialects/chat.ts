@@ -20,6 +20,7 @@ const ESSENTIAL: readonly RuleId[] = [
   "object-schema",
   "no-chains",
   "output-images",
+  "summarize",
   "restore-call",
   "chat-dialect",
 ];
@@ -40,6 +41,7 @@ const USUAL: readonly RuleId[] = [
   "text-calls",
   "empty-reply",
   "error-form",
+  "cache-marks",
 ];
 
 const onlyChat = (rest: string, code = "callward_chat_only"): RequestProblem => ({
@@ -54,8 +56,8 @@ export const chat: Dialect = {
   needs: {
     rules: [...ESSENTIAL, ...USUAL],
     dropTools: ["hosted"],
-    // The codec reads these itself.
-    keepItems: ["compaction", "compaction_trigger"],
+    // The codec reads this itself.
+    keepItems: ["compaction"],
   },
   essentialRules: new Set(ESSENTIAL),
   skippedRules: new Set(["chat-reasoning"]),
@@ -120,6 +122,11 @@ function placesIn(holder: JsonObject): Place[] {
   const add = (path: string, name: string, ...aliases: string[]): void =>
     void places.push({ kind: "bodyField", path, name, holder, aliases });
   if ("max_tokens" in holder) add("max_tokens", "max_tokens");
+  const hasMarks = objectsIn(holder.messages).some(({ content }) =>
+    objectsIn(content).some((part) => part.cache_control),
+  );
+  if (hasMarks)
+    add("messages.content.cache_control", "messages.content.cache_control", "cache_control");
   if ("stream_options" in holder) add("stream_options", "stream_options", "include_usage");
   for (const [at, message] of objectsIn(holder.messages).entries()) {
     for (const key of REASONING) {

@@ -128,7 +128,8 @@ export const BUILT_IN_PROFILES: readonly Profile[] = [
       ...TEMPLATE,
       ...STREAMS,
     ],
-    keepItems: ["compaction"],
+    // Newer versions compact. Any other refuses the trigger, and then gets `summarize`.
+    keepItems: ["compaction", "compaction_trigger"],
     dropTools: ["hosted"],
   },
   {
@@ -167,7 +168,7 @@ export const BUILT_IN_PROFILES: readonly Profile[] = [
       "empty-reply",
       "failure-reason",
     ],
-    keepItems: ["compaction"],
+    keepItems: ["compaction", "compaction_trigger"],
     dropTools: ["tool_search", "local_shell", "apply_patch", "computer", "computer_use_preview"],
     dropToolFields: ["external_web_access"],
     dropFields: ["prompt_cache_retention", "safety_identifier"],

@@ -4,7 +4,7 @@ import type { RuleId } from "../names.js";
 /** A wire API. A backend that names none speaks the client's. */
 export type DialectName = "responses" | "chat";
 
-/** What a backend needs. Each switch only adds a restriction, so two sets can be merged. */
+/** What a backend needs. Each switch only adds a change, so two sets can be merged. */
 export interface Switches {
   /** Ids of the rewrites and repairs that this backend needs. */
   readonly rules?: readonly RuleId[] | undefined;
@@ -26,6 +26,8 @@ export interface Switches {
   readonly dropRoles?: readonly string[] | undefined;
   /** Fields to remove from a Chat Completions request, as dotted paths. */
   readonly dropChatFields?: readonly string[] | undefined;
+  /** Fields to add to the request that the backend gets, as `path=value`. A value is JSON, or else text. */
+  readonly setFields?: readonly string[] | undefined;
   /** `chat` if requests must go to `/chat/completions`. */
   readonly dialect?: DialectName | undefined;
   /** Item types that the backend reads, so that `plain-items` leaves them alone. */
@@ -56,11 +58,12 @@ const RULE_OF_LIST = {
   dropItemFields: "drop-item-fields",
   dropRoles: "drop-roles",
   dropChatFields: "drop-chat-fields",
+  setFields: "set-fields",
 } as const;
 
 type List = keyof typeof RULE_OF_LIST;
-const DROP_LISTS = Object.keys(RULE_OF_LIST) as List[];
-const LISTS = ["rules", "keepItems", ...DROP_LISTS] as const;
+const RULE_LISTS = Object.keys(RULE_OF_LIST) as List[];
+const LISTS = ["rules", "keepItems", ...RULE_LISTS] as const;
 
 /** The lists of {@link Switches}, with none left out. */
 export type Lists = Readonly<Record<(typeof LISTS)[number], readonly string[]>>;
@@ -88,7 +91,7 @@ export function mergeSwitches(all: readonly Switches[]): Switches {
 /** The ids of the rules that these switches turn on. */
 export const rulesOf = (switches: Switches): string[] => [
   ...(switches.rules ?? []),
-  ...DROP_LISTS.filter((list) => switches[list]?.length).map((list) => RULE_OF_LIST[list]),
+  ...RULE_LISTS.filter((list) => switches[list]?.length).map((list) => RULE_OF_LIST[list]),
   ...(switches.maxTools === undefined ? [] : ["max-tools"]),
 ];
 

@@ -34,6 +34,12 @@ export const switchesSchema = z.object({
   dropChatFields: words.describe(
     "Fields to remove from a Chat Completions request, as dotted paths.",
   ),
+  setFields: z
+    .array(word.regex(/^[^=]+=./s, "expected a field and its value, such as enable_thinking=true"))
+    .optional()
+    .describe(
+      "Fields to add to each request that lacks them, as `path=value`. A value is JSON, or else text.",
+    ),
   dialect: z
     .enum(["chat"])
     .optional()

@@ -24,7 +24,9 @@ export function readError(body: unknown, depth = 0): BackendError | undefined {
   const param = asText(own.param);
   const prose = param?.includes(" ") ? param : undefined;
   const layers = [
-    [own.message, own.error, own.detail, own.msg].find(Boolean),
+    [own.message, own.error, own.detail, own.msg, asObject(own.base_resp)?.status_msg].find(
+      Boolean,
+    ),
     prose,
     asObject(own.metadata ?? body.metadata)?.raw,
     // A validator's own list. Under a path, it holds a complaint for each branch of a union.

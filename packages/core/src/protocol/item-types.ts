@@ -1,5 +1,5 @@
 // Every type of item in the Responses API: who writes it, and for a call, who runs and answers it.
-import { asObject, asText, type JsonObject } from "../json/values.js";
+import { asList, asObject, asText, type JsonObject } from "../json/values.js";
 
 type Runner = "client" | "backend";
 type Author = Runner | "model";
@@ -134,3 +134,9 @@ export function authorOf(item: JsonObject): Author | undefined {
 /** A reference may leave out its `type`, as a message may, but it has no `role`. */
 export const isReference = ({ type, role, id }: JsonObject): boolean =>
   type === "item_reference" || (type == null && role === undefined && asText(id) !== undefined);
+
+/** Codex ends a request with this item, and then needs exactly one `compaction` item back. */
+export const COMPACTION_TRIGGER = "compaction_trigger";
+
+export const asksForCompaction = ({ input }: JsonObject): boolean =>
+  asList(input).some((item) => asObject(item)?.type === COMPACTION_TRIGGER);

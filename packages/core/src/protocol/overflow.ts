@@ -13,7 +13,9 @@ const WORDINGS = [
   /reduce the length of the messages/,
   /input token count.{0,40}exceeds/,
   /(prompt|input) (is )?too long/,
-  /longer than the maximum model length/,
+  /(prompt|input)\b[^.]{0,60}(exceeds|longer than) (the )?max(imum)?[ _](allowed |model )?(input )?(length|model_len)/,
+  /prompt token count.{0,40}exceeds|max_prompt_tokens_exceeded/,
+  /range of input length should be/,
 ];
 const OVERFLOW = new RegExp(WORDINGS.map(({ source }) => source).join("|"), "i");
 

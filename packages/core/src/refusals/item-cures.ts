@@ -2,7 +2,7 @@
 import { asText, type JsonObject, objectsIn } from "../json/values.js";
 import type { Needs } from "../needs/needs.js";
 import { isApiName } from "../protocol/hints.js";
-import { isReference, itemType } from "../protocol/item-types.js";
+import { COMPACTION_TRIGGER, isReference, itemType } from "../protocol/item-types.js";
 import { foreignReasoning, keyOfReasoning, WITH_TEXT } from "../rules/history/foreign-reasoning.js";
 import { historyCalls, NAMES } from "../rules/history/history-calls.js";
 import { FOREIGN_IDS, historyIds } from "../rules/history/history-ids.js";
@@ -23,6 +23,7 @@ const PLAIN_OUTPUTS = [turnOn(stringOutputs), turnOn(outputImages, stringOutputs
 
 export function itemTypeCures({ name, holder }: Place): Needs[] {
   if (name === "additional_tools") return [turnOn(hoistTools)];
+  if (name === COMPACTION_TRIGGER) return [lesson({ dropItems: [name] })];
   const { tool, output, isOutput } = itemType(name);
   if (tool === "custom") return [LOWER_CUSTOM];
   if (tool === "tool_search" && holder.execution === "client") return [LOWER_SEARCH];

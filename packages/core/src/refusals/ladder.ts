@@ -4,6 +4,7 @@ import { asList } from "../json/values.js";
 import type { Guess } from "../memory/memory.js";
 import { mergeSwitches, type Needs } from "../needs/needs.js";
 import type { Plan } from "../plan.js";
+import { asksForCompaction, COMPACTION_TRIGGER } from "../protocol/item-types.js";
 import type { RewrittenRequest } from "../request/rewrite-request.js";
 import { maxCompletionTokens } from "../rules/chat/max-completion-tokens.js";
 import { completeItems } from "../rules/messages/complete-items.js";
@@ -78,6 +79,9 @@ export function* ladder(refusal: Refusal, refused: Refused, earlier: Earlier): G
   const pointed = isOutage ? [] : pointedIn(refused);
   yield* worded.map((cure) => ({ cures: [cure] }));
   if (worded.length === 0) yield* smallest(pointed, refused).map((cure) => ({ cures: [cure] }));
+  // Few backends can compact, and those that cannot fail in many ways.
+  if (!isOutage && asksForCompaction(request))
+    yield { cures: [lesson({ dropItems: [COMPACTION_TRIGGER] })] };
   yield* plainPlaces(pointed, refused);
   if (pointed.length > 0 || refusal.hasRetryAfter) return;
 

@@ -24,6 +24,7 @@ import { objectSchema } from "../rules/tools/object-schema.js";
 import { plainPatterns } from "../rules/tools/plain-patterns.js";
 import { plainSchemas } from "../rules/tools/plain-schemas.js";
 import { schemaProperties } from "../rules/tools/schema-properties.js";
+import { schemaTypes } from "../rules/tools/schema-types.js";
 import { undeferTools } from "../rules/tools/undefer-tools.js";
 import { uncompress } from "../rules/turn-rules.js";
 import { UNIONS } from "../schema/subschemas.js";
@@ -47,6 +48,7 @@ const GENERAL: Readonly<Record<Area, readonly Needs[]>> = {
     objectSchema,
     schemaProperties,
     arrayItems,
+    schemaTypes,
   ].map((rule) => turnOn(rule)),
   keywords: [turnOn(plainPatterns)],
   items: [turnOn(...GENERAL_HISTORY_RULES), turnOn(reasoningNulls)],

@@ -12,6 +12,7 @@ import { lowerToolSearch } from "../rules/tools/lower-tool-search.js";
 import { mergeRootUnion } from "../rules/tools/merge-root-union.js";
 import { openFunctionsGroup } from "../rules/tools/open-functions-group.js";
 import { plainPatterns } from "../rules/tools/plain-patterns.js";
+import { schemaTypes } from "../rules/tools/schema-types.js";
 import { undeferTools } from "../rules/tools/undefer-tools.js";
 import { UNIONS } from "../schema/subschemas.js";
 import { isClientSearch } from "../tools/declarations.js";
@@ -84,5 +85,7 @@ export function keywordCures({ name }: Place, { reading: { text } }: Refused): N
   if (STRUCTURE.has(name) || /is required|missing/.test(text) || !isApiName(name)) return [];
   const drop = lesson({ dropKeywords: [name] });
   if (name === "pattern") return [turnOn(plainPatterns), drop];
-  return UNIONS.some((union) => union === name) ? [turnOn(mergeRootUnion), drop] : [drop];
+  return UNIONS.some((union) => union === name)
+    ? [turnOn(mergeRootUnion), turnOn(schemaTypes), drop]
+    : [drop];
 }

@@ -13,6 +13,7 @@ import { emptyReply } from "./calls/empty-reply.js";
 import { loopStop } from "./calls/loop-stop.js";
 import { oneCall } from "./calls/one-call.js";
 import { openParallel } from "./calls/open-parallel.js";
+import { patchCommand } from "./calls/patch-command.js";
 import { patchScript } from "./calls/patch-script.js";
 import { patchText } from "./calls/patch-text.js";
 import { repeatedCall } from "./calls/repeated-call.js";
@@ -21,6 +22,7 @@ import { selfNamespace } from "./calls/self-namespace.js";
 import { strictCall } from "./calls/strict-call.js";
 import { textCalls } from "./calls/text-calls.js";
 import { unreadPrompt } from "./calls/unread-prompt.js";
+import { cacheMarks } from "./chat/cache-marks.js";
 import { dropChatFields } from "./chat/drop-chat-fields.js";
 import { maxCompletionTokens } from "./chat/max-completion-tokens.js";
 import { reasoningPlaceholders } from "./chat/reasoning-placeholders.js";
@@ -61,6 +63,8 @@ import { loopNote } from "./request/loop-note.js";
 import { maxTools } from "./request/max-tools.js";
 import { noChains } from "./request/no-chains.js";
 import { plainItems } from "./request/plain-items.js";
+import { setFields } from "./request/set-fields.js";
+import { summarize } from "./request/summarize.js";
 import type { Rule } from "./rule.js";
 import { callLabels } from "./stream/call-labels.js";
 import { contextOverflow } from "./stream/context-overflow.js";
@@ -94,6 +98,7 @@ import { openFunctionsGroup } from "./tools/open-functions-group.js";
 import { plainPatterns } from "./tools/plain-patterns.js";
 import { plainSchemas } from "./tools/plain-schemas.js";
 import { schemaProperties } from "./tools/schema-properties.js";
+import { schemaTypes } from "./tools/schema-types.js";
 import { undeferTools } from "./tools/undefer-tools.js";
 import { cacheBreak, chatDialect, learn, uncompress } from "./turn-rules.js";
 
@@ -112,6 +117,7 @@ export const TOOL_RULES: readonly ToolRule[] = [
   objectSchema,
   schemaProperties,
   arrayItems,
+  schemaTypes,
   plainPatterns,
   dropKeywords,
   describeTools,
@@ -139,6 +145,7 @@ export const REQUEST_RULES: readonly RequestRule[] = [
   chainOutputs,
   loopNote,
   chatReasoning,
+  summarize,
   plainItems,
   dropItems,
   dropItemFields,
@@ -163,11 +170,13 @@ export const MESSAGE_RULES: readonly RequestRule[] = [
   completeItems,
 ];
 
-/** These work on the body in their `dialect`. */
+/** These work on the body that the backend gets, if it is in their `dialect`. */
 export const DIALECT_RULES: readonly RequestRule[] = [
   maxCompletionTokens,
   reasoningPlaceholders,
   signaturePlaceholders,
+  cacheMarks,
+  setFields,
   dropChatFields,
 ];
 
@@ -198,6 +207,7 @@ export const itemRulesWith = (custom: readonly ItemRule[]): readonly ItemRule[] 
   restoreCall,
   selfNamespace,
   patchScript,
+  patchCommand,
   callName,
   callArguments,
   openParallel,
@@ -228,6 +238,7 @@ export const DEFAULT_RULES: readonly Rule[] = [
   ),
   chainOutputs,
   chatReasoning,
+  summarize,
   loopNote,
   forkCacheKey,
   ...STREAM_RULES.filter((rule) => rule !== errorForm),

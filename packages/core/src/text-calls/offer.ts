@@ -45,10 +45,23 @@ export function itemFor({ name, args }: WrittenCall, offer: Offer): JsonObject |
 function argumentsOf(parameters: readonly Parameter[], { declaration }: Declared): string {
   const schema = asObject(declaration.parameters) ?? {};
   const types = new SchemaTypes(schema, 2000 + 16 * parameters.length);
-  const members = parameters.map(({ name, text, form }) => {
-    const isText = form ? form === "string" : types.allows(types.below(schema, name), "string");
-    const json = isText || parseJson(text) === undefined ? JSON.stringify(text) : text.trim();
-    return `${JSON.stringify(name)}:${json}`;
-  });
-  return `{${members.join()}}`;
+  function textOf({ text, form, members }: Parameter, place: unknown): string {
+    if (members) return containerOf(members, place);
+    const isText = form ? form === "string" : types.allows(place, "string");
+    return isText || parseJson(text) === undefined ? JSON.stringify(text) : text.trim();
+  }
+  function containerOf(members: readonly Parameter[], place: unknown): string {
+    if (
+      place !== schema &&
+      types.allows(place, "array") &&
+      members.every(({ name }) => name === "item")
+    ) {
+      return `[${members.map((each, at) => textOf(each, types.below(place, at))).join()}]`;
+    }
+    const entries = members.map(
+      (each) => `${JSON.stringify(each.name)}:${textOf(each, types.below(place, each.name))}`,
+    );
+    return `{${entries.join()}}`;
+  }
+  return containerOf(parameters, schema);
 }

@@ -27,7 +27,7 @@ export class Scanner {
 
   /** Takes a piece in place of `push`, if it is sure to be ordinary. */
   skips(piece: string): boolean {
-    if (this.tail !== "" || this.#isAtStart || piece.includes("<") || piece.includes("[")) {
+    if (this.tail !== "" || this.#isAtStart || /[<[\]]/.test(piece)) {
       return false;
     }
     this.plainLength += piece.length;
@@ -52,7 +52,7 @@ export class Scanner {
     const { tail } = this;
     this.#readSkipped();
     // Only at the very start may a marker begin with a letter.
-    const markers = this.#isAtStart ? /[<[]|(?<=^\s{0,8})t/g : /[<[]/g;
+    const markers = this.#isAtStart ? /[<[\]]|(?<=^\s{0,8})t/g : /[<[\]]/g;
     let passed = 0;
     let blocks: Block[] | undefined;
     let start = tail.length;

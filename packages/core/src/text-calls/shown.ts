@@ -5,7 +5,8 @@ import { isUserMessage, textIn } from "../protocol/outputs.js";
 import { isModelOutput } from "../protocol/pairing.js";
 
 /** A part of every syntax. */
-const MARKER = /tool[_▁]call|(<|u003c)function=|DSML|\[TOOL_CALLS|\|(python_tag|message)\|/;
+const MARKER =
+  /tool[_▁]call|(<|u003c)function=|DSML|\|>call tool=|\[TOOL_CALLS|\|(python_tag|message)\|/;
 
 /** Words for a tool call, in the languages that models are most used in. */
 const TOOL_CALL =

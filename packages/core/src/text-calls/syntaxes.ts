@@ -8,6 +8,8 @@ export interface Parameter {
   readonly name: string;
   readonly text: string;
   readonly form?: "string" | "json";
+  /** In place of `text`, for a value whose parts have markup of their own. */
+  readonly members?: readonly Parameter[];
 }
 
 export interface WrittenCall {
@@ -15,6 +17,9 @@ export interface WrittenCall {
   /** JSON text, or values that the tool's schema must give their types. */
   readonly args: string | readonly Parameter[];
 }
+
+/** MiniMax M3 puts this before each tag. */
+const M3 = "]<]minimax[>[";
 
 /** Each reads one block, whose opening marker has been passed. */
 const SYNTAXES: readonly (readonly [marker: string, read: (cursor: Cursor) => WrittenCall[]])[] = [
@@ -25,6 +30,8 @@ const SYNTAXES: readonly (readonly [marker: string, read: (cursor: Cursor) => Wr
   ["<｜DSML｜", (cursor) => dsml(cursor, "｜DSML｜")],
   ["<｜｜DSML｜｜", (cursor) => dsml(cursor, "｜｜DSML｜｜")],
   ["<|tool_calls_section_begin|>", kimi],
+  ["<|open|>tools<|sep|>", kimi3],
+  [`${M3}<tool_call>`, minimax3],
   ["[TOOL_CALLS]", mistral],
   ["<|python_tag|>", llama],
   ["<|tool_call>", gemma],
@@ -102,6 +109,42 @@ function minimax(cursor: Cursor): WrittenCall[] {
       text: cursor.until(/<\/parameter>(?=\s*<(parameter |\/invoke>))/g),
     })),
   }));
+}
+
+function minimax3(cursor: Cursor): WrittenCall[] {
+  return list(cursor, `${M3}<invoke name="`, `${M3}</tool_call>`, () => ({
+    name: nameBefore(cursor, '">'),
+    args: minimax3Members(cursor, "invoke", 0),
+  }));
+}
+
+/** Each member is a tag. One that holds tags is an object, or a list if they are all `item`. */
+function minimax3Members(cursor: Cursor, parent: string, depth: number): Parameter[] {
+  if (depth > MAX_DEPTH) throw MISMATCH;
+  return list(cursor, `${M3}<`, `${M3}</${parent}>`, (): Parameter => {
+    const name = nameBefore(cursor, ">");
+    const text = cursor.until(/(?=\]<\]minimax\[>\[)/g);
+    if (cursor.eat(`${M3}</${name}>`)) return { name, text };
+    if (text.trim() !== "") throw MISMATCH;
+    return { name, text: "", members: minimax3Members(cursor, name, depth + 1) };
+  });
+}
+
+function kimi3(cursor: Cursor): WrittenCall[] {
+  const attribute = (key: string): string | false =>
+    cursor.token(`${key}="`) && nameBefore(cursor, '"');
+  return list(cursor, '<|open|>call tool="', "<|close|>tools<|sep|>", () => {
+    const name = nameBefore(cursor, '"');
+    attribute("index");
+    cursor.expect("<|sep|>");
+    const args = list(cursor, '<|open|>argument key="', "<|close|>call<|sep|>", (): Parameter => {
+      const key = nameBefore(cursor, '"');
+      const form = (attribute("type") || "string") === "string" ? "string" : "json";
+      cursor.expect("<|sep|>");
+      return { name: key, text: cursor.until(/<\|close\|>argument<\|sep\|>/g), form };
+    });
+    return { name, args };
+  });
 }
 
 function dsml(cursor: Cursor, bars: string): WrittenCall[] {

@@ -44,3 +44,19 @@ test.each([
   const body = { error };
   expect(open(setup).reply.refuse(body)).toBe(body);
 });
+
+test.each([
+  "The engine prompt length 40210 exceeds the max_model_len 32768.",
+  "Input length (40210 tokens) exceeds the maximum allowed length (32762 tokens).",
+  "prompt token count of 140210 exceeds the limit of 128000",
+  "Range of input length should be [1, 129024]",
+  "Prompt exceeds max length",
+  "Input length 140210 exceeds the maximum allowed input length of 131040 tokens.",
+])("knows the words: %s", (error) => {
+  expect(open(setup).reply.refuse({ error })).toMatchObject({ error: { code } });
+});
+
+test("leaves the length of another part alone", () => {
+  const body = { error: "The name of tool 3 exceeds the maximum length of 64." };
+  expect(open(setup).reply.refuse(body)).toBe(body);
+});

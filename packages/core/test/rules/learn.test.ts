@@ -127,8 +127,11 @@ test.each<[string | object, object]>([
     { rules: ["plain-patterns"] },
   ],
   ["Unsupported schema keyword $ref", { rules: ["inline-refs"] }],
-  ["array schema missing items", { rules: ["inline-refs", "array-items"] }],
-  [error("Falsch.", "tools[0].parameters"), { rules: ["inline-refs", "array-items"] }],
+  ["array schema missing items", { rules: ["inline-refs", "array-items", "schema-types"] }],
+  [
+    error("Falsch.", "tools[0].parameters"),
+    { rules: ["inline-refs", "array-items", "schema-types"] },
+  ],
   [
     {
       error: { code: "invalid_prompt", message: "Invalid Responses API request" },

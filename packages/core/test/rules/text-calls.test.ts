@@ -66,6 +66,7 @@ const dsml = (mark: string) =>
   `<${mark}calls><${mark}invoke name="run"><${mark}parameter name="cmd" string="true">${ARGS.cmd}</${mark}parameter>\n<${mark}parameter name="count" string="false">3</${mark}parameter></${mark}invoke></${mark}calls>`;
 const qwen = `<function=run>\n<parameter=cmd>\n${ARGS.cmd}\n</parameter>\n<parameter=count>\n3\n</parameter>\n</function>`;
 
+const m3 = (...tags: string[]) => tags.map((tag) => `]<]minimax[>[${tag}`).join("");
 const SYNTAXES = {
   Hermes: hermes(ARGS),
   Qwen: `<tool_call>\n${qwen}\n</tool_call>`,
@@ -77,6 +78,17 @@ const SYNTAXES = {
   "DeepSeek V3": `<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>function<｜tool▁sep｜>run\n\`\`\`json\n${json}\n\`\`\`<｜tool▁call▁end｜><｜tool▁calls▁end｜>`,
   "DeepSeek V3.1": `<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>run<｜tool▁sep｜>${json}<｜tool▁call▁end｜><｜tool▁calls▁end｜>`,
   Kimi: `<|tool_calls_section_begin|><|tool_call_begin|>functions.run:0<|tool_call_argument_begin|>${json}<|tool_call_end|><|tool_calls_section_end|>`,
+  "Kimi K3": `<|open|>tools<|sep|><|open|>call tool="run" index="1"<|sep|><|open|>argument key="cmd" type="string"<|sep|>${ARGS.cmd}<|close|>argument<|sep|><|open|>argument key="count" type="number"<|sep|>3<|close|>argument<|sep|><|close|>call<|sep|><|close|>tools<|sep|>`,
+  "MiniMax M3": m3(
+    "<tool_call>\n",
+    '<invoke name="run">',
+    `<cmd>${ARGS.cmd}`,
+    "</cmd>",
+    "<count>3",
+    "</count>",
+    "</invoke>\n",
+    "</tool_call>",
+  ),
   Mistral: `[TOOL_CALLS]run[ARGS]${json}`,
   "older Mistral": `[TOOL_CALLS] [{"name":"run","arguments":${json},"id":"a"}]`,
   Llama: `<|python_tag|>{"name":"run","parameters":${json}}`,
@@ -212,9 +224,9 @@ test("text waits only while it may be a call", () => {
   for (const event of events.slice(0, at)) reply.push(event);
   const out = (delta: string) => reply.push({ ...events[at], delta }).map((event) => event.delta);
   expect(
-    ["a <b> [1]", " <", "tool", "s>", example, " is how", "\n```\n<tool_call>"].map(out),
+    ["a <b> [1].", " <", "tool", "s>", example, " is how", "\n```\n<tool_call>"].map(out),
   ).toEqual([
-    ["a <b> [1]"],
+    ["a <b> [1]."],
     [],
     [],
     [" <", "tool", "s>"],
@@ -339,4 +351,30 @@ test.each([
   const { reply, findings } = send(guard, request({ tools }));
   reply.respond(response([assistantMessage(text)]));
   expect(findings.filter(({ isRoutine }) => !isRoutine)).toHaveLength(count);
+});
+
+test("MiniMax M3's nested tags become lists and objects", () => {
+  const steps = { type: "array", items: { type: "object", properties: { n: { type: "number" } } } };
+  const plan = {
+    type: "function",
+    name: "plan",
+    parameters: { type: "object", properties: { steps } },
+  };
+  const text = m3(
+    "<tool_call>",
+    '<invoke name="plan">',
+    "<steps>",
+    "<item>",
+    "<n>1",
+    "</n>",
+    "</item>",
+    "</steps>",
+    "</invoke>",
+    "</tool_call>",
+  );
+  const { output } = send(guard, request({ tools: [plan] })).reply.respond({
+    status: "completed",
+    output: [assistantMessage(text)],
+  });
+  expect(output.at(-1)).toMatchObject({ name: "plan", arguments: '{"steps":[{"n":1}]}' });
 });

@@ -9,6 +9,9 @@ import { eventSink, type Guarding, jsonSink, type Sink } from "./sinks.js";
 /** Codex's idle timer runs while a long call is held, and only an event resets it. */
 const KEEPALIVE_MS = 15_000;
 
+const COLON = 0x3a;
+const COMMENT = encoder.encode(":\n\n");
+
 export interface Decoding {
   readonly decoder: Decoder;
   /** Whether the client asked for a stream. */
@@ -34,7 +37,10 @@ export function decodingSink(guarding: Guarding, { decoder, isStream }: Decoding
   }
 
   return {
-    frame({ event, data = "" }: Frame) {
+    frame({ event, data, raw }: Frame) {
+      // A comment keeps the connection open while the request waits its turn.
+      if (data === undefined)
+        return event === undefined && raw[0] === COLON ? events?.relay.pass(COMMENT) : undefined;
       if (data.trim() === "[DONE]") return give(decoder.end({ isDone: true }));
       const chunk = parseObject(data, limits);
       if (event === "error") give(decoder.push({ error: chunk?.error ?? chunk ?? data }));

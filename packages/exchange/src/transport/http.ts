@@ -99,7 +99,7 @@ export async function guardHttp<Answer extends { readonly status: number }>(
           path: request.route.kind === "create" ? outgoing?.path : undefined,
           isRepeatable,
         }),
-      async headOf(each, holdMs) {
+      async headOf(each, { holdMs, awaitsCompaction }) {
         const { status } = each;
         const hasRetryAfter = request.headerOf?.(each, "retry-after") !== undefined;
         if (status >= 400) {
@@ -109,7 +109,7 @@ export async function guardHttp<Answer extends { readonly status: number }>(
             error: refusalIn(await request.readRefusal(each), limits.depth),
           };
         }
-        const opening = new Opening(limits);
+        const opening = new Opening(limits, awaitsCompaction);
         if (status === 200 && holdMs > 0) await request.peek?.(each, opening.look, holdMs);
         return { status, hasRetryAfter, error: opening.failure };
       },

@@ -1,5 +1,12 @@
 // Looks at the start of a response for a failure that comes before any output, which is a refusal too.
-import { asObject, asText, isError, type JsonObject, objectsIn } from "@callward/core/internal";
+import {
+  asObject,
+  asText,
+  isError,
+  isTerminal,
+  type JsonObject,
+  objectsIn,
+} from "@callward/core/internal";
 import { createFrameSplitter, type Frame } from "@callward/sse";
 import { decoder, parseObject } from "../json.js";
 import type { Limits } from "../limits.js";
@@ -10,6 +17,13 @@ const MAX_BYTES = 1024 * 1024;
 const BEFORE_OUTPUT = /^(response\.(created|queued|in_progress)|keepalive|ping|codex\..*)$/;
 const FAILURES = new Set<unknown>(["error", "response.failed"]);
 
+const SKIPPED_TRIGGER = {
+  error: { message: "The item type `compaction_trigger` is not supported." },
+};
+
+const isCompaction = (item: JsonObject | undefined): boolean =>
+  asText(item?.type)?.startsWith("compaction") === true;
+
 export class Opening {
   /** The error, or the failed response. */
   failure: JsonObject | undefined;
@@ -19,8 +33,12 @@ export class Opening {
   #document: Uint8Array[] | undefined;
   #size = 0;
 
-  constructor(limits: Limits) {
+  readonly #awaitsCompaction: boolean;
+
+  /** @param awaitsCompaction A response with no `compaction` item then counts as a failure, and so is read whole. */
+  constructor(limits: Limits, awaitsCompaction: boolean) {
     this.#limits = limits;
+    this.#awaitsCompaction = awaitsCompaction;
   }
 
   /** Takes the next chunk, and tells whether it must see more. */
@@ -45,13 +63,15 @@ export class Opening {
     if (!decoder.decode(chunk.subarray(-8)).trimEnd().endsWith("}")) return true;
     const text =
       chunks.map((each) => decoder.decode(each, { stream: true })).join("") + decoder.decode();
-    if (!/"error"\s*:\s*["{]/.test(text)) return false;
+    if (!this.#awaitsCompaction && !/"error"\s*:\s*["{]/.test(text)) return false;
     const response = parseObject(text, this.#limits);
     if (response) this.#judge(response);
     return !response;
   }
 
   #lookAtFrame(frame: Frame): boolean {
+    if (this.#awaitsCompaction)
+      return this.#lookForCompaction(parseObject(frame.data ?? "", this.#limits) ?? {});
     // A name spares the parsing of a large event.
     if (frame.event && frame.event !== "message" && !FAILURES.has(frame.event)) {
       return BEFORE_OUTPUT.test(frame.event);
@@ -63,8 +83,17 @@ export class Opening {
     return !this.failure && (BEFORE_OUTPUT.test(asText(event.type) ?? "") || isEmptyChunk(event));
   }
 
+  #lookForCompaction(event: JsonObject): boolean {
+    if (isError(event)) this.failure = event;
+    else if (isTerminal(event)) this.#judge(asObject(event.response) ?? {});
+    else return !isCompaction(asObject(event.item));
+    return false;
+  }
+
   #judge(response: JsonObject): void {
-    if (response.error && objectsIn(response.output).length === 0) this.failure = response;
+    const output = objectsIn(response.output);
+    if (response.error && output.length === 0) this.failure = response;
+    else if (this.#awaitsCompaction && !output.some(isCompaction)) this.failure = SKIPPED_TRIGGER;
   }
 }
 

@@ -8,7 +8,7 @@ import {
   objectsIn,
 } from "../../json/values.js";
 import { FOREIGN_COMPACTION } from "../../problem.js";
-import { isReference, itemType } from "../../protocol/item-types.js";
+import { COMPACTION_TRIGGER, isReference, itemType } from "../../protocol/item-types.js";
 import { assistantMessage } from "../../protocol/messages.js";
 import { contentOf, isOutput, textPart, userMessage } from "../../protocol/outputs.js";
 import { isModelOutput } from "../../protocol/pairing.js";
@@ -23,6 +23,7 @@ const LEFT_ALONE = new Set<unknown>([
   "custom_tool_call",
   "custom_tool_call_output",
   "additional_tools",
+  COMPACTION_TRIGGER,
 ]);
 
 /** What differs between two sends of one item, and `result`, which is a whole image in base64. */
