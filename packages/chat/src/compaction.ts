@@ -76,9 +76,9 @@ class SummaryDecoder implements StreamDecoder {
         /^response\.(completed|incomplete|failed)$/.exec(text(event.type))?.[1] ??
         (!event.type && response.status);
       this.#start(response);
-      if (event.type === "response.output_item.done")
+      if (event.type === "response.output_item.done") {
         this.#streamed += wordsOf(members(event.item));
-      else if (status) this.#finish({ ...response, status });
+      } else if (status) this.#finish({ ...response, status });
       else if (event.type === "error" || event.error) {
         const { message, code } = members(event.error ?? event);
         this.#finish({ ...failure(text(message) || text(event.error), text(code) || undefined) });
@@ -104,8 +104,9 @@ class SummaryDecoder implements StreamDecoder {
     const writer = this.#writer;
     const summary = (this.#streamed || entries(ended.output).map(wordsOf).join("")).trim();
     const isWhole = ended.status === "completed";
-    if (isWhole && summary)
+    if (isWhole && summary) {
       writer.whole("cmp", { type: "compaction", encrypted_content: seal({ summary }) });
+    }
     const outcome =
       isWhole && !summary ? failure("The model wrote no summary of the conversation.") : undefined;
     const response = { ...this.#head, ...ended, ...outcome, output: writer.output };

@@ -125,8 +125,9 @@ function placesIn(holder: JsonObject): Place[] {
   const hasMarks = objectsIn(holder.messages).some(({ content }) =>
     objectsIn(content).some((part) => part.cache_control),
   );
-  if (hasMarks)
+  if (hasMarks) {
     add("messages.content.cache_control", "messages.content.cache_control", "cache_control");
+  }
   if ("stream_options" in holder) add("stream_options", "stream_options", "include_usage");
   for (const [at, message] of objectsIn(holder.messages).entries()) {
     for (const key of REASONING) {

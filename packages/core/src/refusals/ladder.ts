@@ -80,8 +80,9 @@ export function* ladder(refusal: Refusal, refused: Refused, earlier: Earlier): G
   yield* worded.map((cure) => ({ cures: [cure] }));
   if (worded.length === 0) yield* smallest(pointed, refused).map((cure) => ({ cures: [cure] }));
   // Few backends can compact, and those that cannot fail in many ways.
-  if (!isOutage && asksForCompaction(request))
+  if (!isOutage && asksForCompaction(request)) {
     yield { cures: [lesson({ dropItems: [COMPACTION_TRIGGER] })] };
+  }
   yield* plainPlaces(pointed, refused);
   if (pointed.length > 0 || refusal.hasRetryAfter) return;
 

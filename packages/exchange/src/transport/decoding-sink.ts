@@ -39,8 +39,9 @@ export function decodingSink(guarding: Guarding, { decoder, isStream }: Decoding
   return {
     frame({ event, data, raw }: Frame) {
       // A comment keeps the connection open while the request waits its turn.
-      if (data === undefined)
+      if (data === undefined) {
         return event === undefined && raw[0] === COLON ? events?.relay.pass(COMMENT) : undefined;
+      }
       if (data.trim() === "[DONE]") return give(decoder.end({ isDone: true }));
       const chunk = parseObject(data, limits);
       if (event === "error") give(decoder.push({ error: chunk?.error ?? chunk ?? data }));

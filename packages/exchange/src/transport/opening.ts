@@ -70,8 +70,9 @@ export class Opening {
   }
 
   #lookAtFrame(frame: Frame): boolean {
-    if (this.#awaitsCompaction)
+    if (this.#awaitsCompaction) {
       return this.#lookForCompaction(parseObject(frame.data ?? "", this.#limits) ?? {});
+    }
     // A name spares the parsing of a large event.
     if (frame.event && frame.event !== "message" && !FAILURES.has(frame.event)) {
       return BEFORE_OUTPUT.test(frame.event);

@@ -23,10 +23,12 @@ export const patchCommand: ItemRule = {
 
     inspect(call) {
       // Codex applies a custom call to `apply_patch` though it is undeclared, but no function call.
-      if (call.type !== "function_call" || !isNamedCall(call) || !isFinished(call))
+      if (call.type !== "function_call" || !isNamedCall(call) || !isFinished(call)) {
         return undefined;
-      if (catalog.declarationFor(identityOfCall(call)) || !isPatchTool(toolOf(call, catalog)))
+      }
+      if (catalog.declarationFor(identityOfCall(call)) || !isPatchTool(toolOf(call, catalog))) {
         return undefined;
+      }
       const [name, argument] =
         SHELLS.find(([each, key]) =>
           takesScript(catalog.find({ kind: "function", namespace: "", name: each }), key),

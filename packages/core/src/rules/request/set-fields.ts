@@ -10,8 +10,9 @@ export const setFields: RequestRule = {
     plan.setFields.reduce((current, entry) => {
       const [path = "", text = ""] = entry.split(/=(.*)/s);
       const next = withDefault(current, path.split("."), parseJson(text) ?? text);
-      if (next !== current)
+      if (next !== current) {
         report({ problem: `The profile sets \`${path}\``, remedy: "it was added" });
+      }
       return next;
     }, request),
 };

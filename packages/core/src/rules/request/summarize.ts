@@ -15,8 +15,9 @@ export const summarize: RequestRule = {
       plan.dropItems.includes(COMPACTION_TRIGGER) ||
       (plan.fixes(plainItems) && !plan.keepItems.includes(COMPACTION_TRIGGER));
     // Nothing decodes the answer on a WebSocket.
-    if (!cannotCompact || !asksForCompaction(request) || request.type === "response.create")
+    if (!cannotCompact || !asksForCompaction(request) || request.type === "response.create") {
       return request;
+    }
     report({
       problem: "The backend cannot compact a thread",
       remedy: "the model was asked for a summary",
