@@ -15,7 +15,7 @@ async function startServer(answers: Record<string, object | RequestListener>, ba
     const { method, url = "", headers } = request;
     const isVersion = url === "/api/version" && "/api/show" in answers;
     if (!isVersion) asked.push({ method, url, headers, body: await text(request) });
-    const answer = isVersion ? { version: "0.24.0" } : answers[url];
+    const answer = isVersion ? (answers[url] ?? { version: "0.33.0" }) : answers[url];
     if (typeof answer === "function") answer(request, response);
     else response.writeHead(answer ? 200 : 404).end(JSON.stringify(answer ?? {}));
   };
@@ -67,6 +67,65 @@ test("Ollama's context size is known as soon as the model is loaded", async () =
   models.push({ name: "m:latest", context_length: 2 }, { name: "h:5/m:latest", context_length: 3 });
   const sizes = ["m:8b", "M", "h:5/m"].map((model) => ollama.contextSizeOf(model));
   expect(await Promise.all(sizes)).toEqual([1, 2, 3]);
+});
+
+test.each([
+  ["0.24.0", []],
+  ["0.32.9", []],
+  ["0.32.11", ["web_search"]],
+  ["1.0.0-rc1", ["web_search"]],
+])("Ollama %s gets the hosted tools %j", async (version, types) => {
+  const { url, asked } = await startServer({ "/api/version": { version }, "/api/show": {} });
+  const { send } = await startGuard(url, { profile: "ollama", rules: { learn: "off" } });
+  await send({ model: "m", input: "Hi.", tools: [{ type: "web_search" }, { type: "mcp" }] });
+  const { tools = [] } = JSON.parse(asked.find((each) => each.url === "/v1/responses").body);
+  expect(tools.map(({ type }) => type)).toEqual(types);
+});
+
+test.each([
+  ["m:120b-cloud", {}, 9, false],
+  ["m:cloud", {}, 9, false],
+  ["copy", { remote_host: "https://cloud.test" }, 9, false],
+  ["m-cloud", {}, undefined, true],
+])("Ollama's %s %j has the size %s, and is loaded: %s", async (model, shown, size, isLoaded) => {
+  const model_info = { "a.vision.context_length": 1, "a.context_length": 9 };
+  const { ollama, asked } = await startServer({ "/api/show": { ...shown, model_info } });
+  await ollama.load(model);
+  expect(await ollama.contextSizeOf(model)).toBe(size);
+  expect(asked.some(({ url }) => url === "/api/generate")).toBe(isLoaded);
+});
+
+test("a model that Ollama lacks is not asked for", async () => {
+  const { ollama, asked } = await startServer({ "/api/show": undefined });
+  await ollama.load("m");
+  expect(asked.map(({ url }) => url)).toEqual(["/api/show"]);
+});
+
+test("a llama.cpp router is asked about each model, and loads one only for a launcher", async () => {
+  const { llama, asked } = await startServer({
+    "/props": { role: "router", default_generation_settings: { n_ctx: 0 } },
+    "/props?model=a%2Fb&autoload=false": { ...BLIND, default_generation_settings: { n_ctx: 8 } },
+  });
+  expect(await llama.switchesFor("a/b")).toEqual({ rules: ["image-notes"] });
+  expect([await llama.contextSizeOf("a/b"), await llama.contextSizeOf("c")]).toEqual([
+    8,
+    undefined,
+  ]);
+  await llama.load("c");
+  expect(asked.slice(-2).map(({ url }) => url)).toEqual([
+    "/props?model=c&autoload=false",
+    "/props?model=c",
+  ]);
+});
+
+test("a launcher waits while llama-server loads its model", async () => {
+  let busy = 3;
+  const { llama } = await startServer({
+    "/props": (_, response) =>
+      response.writeHead(busy-- > 0 ? 503 : 200).end('{"default_generation_settings":{"n_ctx":8}}'),
+  });
+  await llama.load("m");
+  expect(await llama.contextSizeOf("m")).toBe(8);
 });
 
 test("one answer serves many turns, for a while, and outlives a failure", async () => {
@@ -133,7 +192,7 @@ test("a turn follows the answer, which is asked for with no header of the client
 
 test("a server that does not say that it is Ollama gets no POST", async () => {
   const { ollama, asked } = await startServer({});
-  expect(await ollama.switchesFor("m")).toBeUndefined();
+  expect(await ollama.switchesFor("m")).toEqual({ dropTools: ["hosted"] });
   expect(asked).toMatchObject([{ method: "GET", url: "/api/version" }]);
 });
 

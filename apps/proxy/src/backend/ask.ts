@@ -4,14 +4,15 @@ import { collect } from "../transport/encoding.js";
 import type { Upstream } from "../transport/upstream.js";
 
 /**
- * All that the proxy asks of its own accord. None changes the server or runs a model, as LiteLLM's
- * plain `/health` would.
+ * All that the proxy asks of its own accord. None runs a model, as LiteLLM's plain `/health` would,
+ * and only those of `ServerFacts.load` change the server.
  */
 export type Question =
   | { readonly path: "/v1/models" | "/props" | "/version" | "/model/info" }
   | { readonly path: "/api/ps" | "/api/version" | "/api/v0/models" }
   | { readonly path: "/health/readiness" | "/health/liveliness" }
-  | { readonly path: "/api/show"; readonly body: { readonly model: string } };
+  | { readonly path: `/props?${string}` }
+  | { readonly path: "/api/show" | "/api/generate"; readonly body: { readonly model: string } };
 
 export interface ServerReply {
   readonly status: number;
@@ -31,12 +32,13 @@ const MAX_BYTES = 2 * 1024 * 1024;
 export async function replyTo(
   upstream: Upstream,
   question: Question,
+  timeoutMs: number = TIMEOUT_MS,
 ): Promise<ServerReply | undefined> {
   // Where the origin is out of bounds, the list of models is still under the base URL.
   if (!upstream.root && question.path !== "/v1/models") return undefined;
   const server = upstream.root ?? upstream;
   const body = "body" in question ? Buffer.from(JSON.stringify(question.body)) : undefined;
-  const signal = AbortSignal.timeout(TIMEOUT_MS);
+  const signal = AbortSignal.timeout(timeoutMs);
   try {
     const head = await server.send({
       method: body ? "POST" : "GET",

@@ -1,13 +1,13 @@
 import { asObject } from "@callward/core/internal";
-import type { ModelFacts } from "@callward/exchange";
 import type { Upstream } from "../transport/upstream.js";
 import { listedFacts } from "./listed-models.js";
 import { llamaCppFacts } from "./llama-cpp.js";
 import { ollamaFacts } from "./ollama.js";
 import type { ServerKind } from "./recognize.js";
+import type { ServerFacts } from "./server-facts.js";
 
 /** For each kind of server, the way to ask it. Requests to one upstream may differ in profile. */
-export type FactsByServer = Readonly<Record<ServerKind, ModelFacts>>;
+export type FactsByServer = Readonly<Record<ServerKind, ServerFacts>>;
 
 /**
  * Nothing is asked until it is needed.

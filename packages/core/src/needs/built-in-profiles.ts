@@ -130,7 +130,20 @@ export const BUILT_IN_PROFILES: readonly Profile[] = [
     ],
     // Newer versions compact. Any other refuses the trigger, and then gets `summarize`.
     keepItems: ["compaction", "compaction_trigger"],
-    dropTools: ["hosted"],
+    // Newer versions run `web_search`. For any other, the server's facts leave out every hosted tool.
+    dropTools: [
+      "web_search_preview",
+      "file_search",
+      "code_interpreter",
+      "image_generation",
+      "mcp",
+      "tool_search",
+      "local_shell",
+      "shell",
+      "apply_patch",
+      "computer",
+      "computer_use_preview",
+    ],
   },
   {
     name: "vllm",
