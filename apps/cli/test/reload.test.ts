@@ -78,6 +78,34 @@ describe.skipIf(process.platform === "win32")("SIGHUP", () => {
     expect(await Promise.all(["one", "two"].map(proxy.isTaken))).toEqual([true, false]);
   });
 
+  const refusing = (reason: string) =>
+    `{ id: "house", summary: "No.", inspect: () => ({ action: "refuse", reason: ${reason} }) }`;
+
+  test.each([
+    ["rules.mjs", "export default"],
+    ["rules.cjs", "module.exports ="],
+  ])("runs %s again once it has changed, unless it is broken", async (file, exported) => {
+    const proxy = await serveWith({
+      "callward.toml": `rule_module = "${file}"`,
+      [file]: `${exported} ${refusing('"Old rule."')}`,
+    });
+    await proxy.reload({ [file]: `${exported} ${refusing('"New rule."')}` });
+    expect(proxy.log()).not.toContain("restart");
+    await proxy.reload({ [file]: `${exported} {` });
+    expect(proxy.log()).toMatch(/old settings stay.*cannot be loaded/);
+    expect(await post(proxy.origin, request)).toContain("New rule.");
+  });
+
+  test("says that what a rule module imports needs a restart", async () => {
+    const proxy = await serveWith({
+      "callward.toml": 'rule_module = "rules.mjs"',
+      "rules.mjs": `import reason from "./reason.mjs"; export default ${refusing("reason")}`,
+      "reason.mjs": 'export default "Old rule."',
+    });
+    await proxy.reload({ "reason.mjs": 'export default "New rule."' });
+    await vi.waitFor(() => expect(proxy.log()).toMatch(/restart is needed.*rule_module imports/));
+  });
+
   test("closes a removed token's WebSocket when its origin is no longer allowed either", async () => {
     const toml = `${WITH_TOKENS}allowed_hosts = ["team.test"]`;
     const proxy = await serveWith({ "callward.toml": toml, tokens: "one" });

@@ -1,5 +1,6 @@
 import type { ServerResponse } from "node:http";
 import { LimitError, RequestError } from "@callward/exchange";
+import { trustAdvice } from "./transport/authorities.js";
 
 /** An error of the proxy itself, as opposed to a refusal by the backend. The message never quotes the request. */
 export class ProxyError extends Error {
@@ -19,18 +20,34 @@ export class ProxyError extends Error {
 export const codeOf = (error: unknown): string =>
   error instanceof Error ? ((error as NodeJS.ErrnoException).code ?? error.name) : "unknown";
 
-/** The code only: the text of a network error can hold addresses from the request. */
-export const unreachable = (host: string, cause: unknown): ProxyError =>
-  cause instanceof ProxyError
-    ? cause
-    : new ProxyError(
-        502,
-        "callward_upstream_unreachable",
-        `callward could not reach the upstream at ${host}: ${codeOf(cause)}.`,
-      );
+/** No connection to the upstream could be made, which time may mend. */
+export class Outage extends ProxyError {}
 
-export const connectTimeout = (host: string, ms: number): ProxyError =>
-  new ProxyError(
+const NO_CONNECTION =
+  /^E(CONNREFUSED|(HOST|NET)(UNREACH|DOWN)|NOTFOUND|AI_AGAIN|TIMEDOUT|ADDRNOTAVAIL)$/;
+const UNKNOWN_AUTHORITY = /SELF_SIGNED|UNABLE_TO_(VERIFY_LEAF|GET_ISSUER)/;
+
+/** The code only: the text of a network error can hold addresses from the request. */
+export function unreachable(host: string, cause: unknown): ProxyError {
+  if (cause instanceof ProxyError) return cause;
+  const code = codeOf(cause);
+  const advice = UNKNOWN_AUTHORITY.test(code) ? ` ${trustAdvice()}` : "";
+  return new (NO_CONNECTION.test(code) ? Outage : ProxyError)(
+    502,
+    "callward_upstream_unreachable",
+    `callward could not reach the upstream at ${host}: ${code}.${advice}`,
+  );
+}
+
+export const noTunnel = (host: string, status: number): Outage =>
+  new Outage(
+    502,
+    "callward_upstream_unreachable",
+    `callward could not reach the upstream at ${host}: the forward proxy answered ${status}.`,
+  );
+
+export const connectTimeout = (host: string, ms: number): Outage =>
+  new Outage(
     504,
     "callward_connect_limit",
     `callward could not connect to ${host} in ${ms} ms, the most that limits.connect allows.`,

@@ -22,5 +22,6 @@ export { openLastingStore, withDiskStore } from "./store/open.js";
 export { LESSONS_PREFIX, PROBES_PREFIX } from "./store/sections.js";
 export type { LastingStore } from "./store/store.js";
 export { mainUpstreamOf, type Upstream } from "./transport/upstream.js";
+export { userFolder } from "./user-folders.js";
 export { printable } from "./monitor/log.js";
 export { decompress } from "./transport/encoding.js";

@@ -8,14 +8,17 @@ import type { Log } from "./monitor/log.js";
 import type { Service } from "./service.js";
 
 /** Settings that are used once, to open something at start-up. */
-const FIXED = ["host", "port", "store", "capture", "ruleModule", "logLevel", "logFormat"] as const;
+const FIXED = ["host", "port", "store", "capture", "logLevel", "logFormat"] as const;
 const FIXED_LIMITS = ["memory", "storeSize", "storeAge", "capture"] as const;
 
+/** Reads the settings anew. */
+export type Reread = () => Promise<Resolved & { readonly hasOldImports?: boolean }>;
+
 /** Gives a running service new settings. If they would not pass at start-up, the old ones stay. */
-export function reload(service: Service, read: () => Resolved, log: Log): void {
+export async function reload(service: Service, read: Reread, log: Log): Promise<void> {
   try {
+    const { hasOldImports, ...next } = await read();
     const old = service.config;
-    const next = read();
     const limits = { ...next.config.limits, ...pick(old.limits, FIXED_LIMITS) };
     const config: Config = { ...next.config, ...pick(old, FIXED), limits };
     refuseOpenKey(config);
@@ -30,6 +33,7 @@ export function reload(service: Service, read: () => Resolved, log: Log): void {
       ...FIXED_LIMITS.filter((key) => next.config.limits[key] !== old.limits[key]).map(
         (key) => `limits.${key}`,
       ),
+      ...(hasOldImports ? ["any change to the files that rule_module imports"] : []),
     ];
     if (waiting.length > 0) {
       log.warn({}, `A restart is needed for: ${waiting.map(snakeCase).join(", ")}.`);

@@ -2,21 +2,27 @@ import { constants } from "node:os";
 import { limitHeapGrowth } from "./heap-growth.js";
 import { destinationsOf } from "./config/destinations.js";
 import { resolveConfig, type Resolved } from "./config/resolve.js";
-import { withRuleModule } from "./config/rule-module.js";
+import { importsOwnFiles, withRuleModule } from "./config/rule-module.js";
 import { connectCommands, connectNotes } from "./connect-commands.js";
 import { printable } from "./monitor/log.js";
 import type { ProxyOptions } from "./options.js";
+import type { Reread } from "./reload.js";
 import { listen } from "./server.js";
 import { withDiskStore } from "./store/open.js";
+import { watchTerminal } from "./terminal-watch.js";
 
 const SIGNALS = ["SIGINT", "SIGTERM"] as const;
 
+const resolve = async (options: ProxyOptions): Promise<Resolved> =>
+  resolveConfig(await withRuleModule(withDiskStore(options)));
+
 /**
  * Runs a proxy as the process's one job: it says on standard output how to reach it, drains on
- * SIGTERM or SIGINT, and resolves once it has stopped. A second signal ends the process at once.
- * Its default store is `disk`.
+ * SIGTERM or SIGINT or when its terminal closes, and resolves once it has stopped. A second signal
+ * ends the process at once. Its default store is `disk`.
  *
- * @param reread Gives the options anew on SIGHUP. By default only the secrets' files are read again.
+ * @param reread Gives the options anew on SIGHUP. By default only the secrets' files and the rule
+ * module are read again.
  * @throws {@link ConfigError} if a setting is wrong or the port cannot be had.
  *
  * @example
@@ -26,26 +32,30 @@ export async function serve(
   options: ProxyOptions,
   reread: () => ProxyOptions = () => options,
 ): Promise<void> {
-  const loaded = await withRuleModule(options);
-  // A rule module runs once. Its name stays in the settings, so that a change to it is noticed.
-  function resolve(given: ProxyOptions): Resolved {
-    const { ruleModule, callRules } = loaded;
-    const { config, ...rest } = resolveConfig({ ...withDiskStore(given), ruleModule, callRules });
-    return { ...rest, config: { ...config, ruleModule: given.ruleModule } };
-  }
-  const resolved = resolve(options);
+  const hasTerminalClosed = watchTerminal();
+  const resolved = await resolve(options);
   const { config } = resolved;
   const proxy = await listen(resolved, options);
   limitHeapGrowth();
-  let onSignal: (signal: NodeJS.Signals) => void;
-  const listener = (signal: NodeJS.Signals): void => onSignal(signal);
-  const signalled = new Promise((done) => {
-    onSignal = done;
+  let stop: () => void;
+  const signalled = new Promise<void>((done) => {
+    stop = done;
   });
+  let onSignal: (signal: NodeJS.Signals) => void = () => stop();
+  const listener = (signal: NodeJS.Signals): void => onSignal(signal);
   // Before the address is printed, since whoever waits for it may signal at once.
   for (const signal of SIGNALS) process.on(signal, listener);
-  const reload = (): void => proxy.reload(() => resolve(reread()));
-  process.on("SIGHUP", reload);
+  const readAnew: Reread = async () => {
+    const given = reread();
+    return { ...(await resolve(given)), hasOldImports: importsOwnFiles(given) };
+  };
+  let reloading = Promise.resolve();
+  function onHangUp(): void {
+    if (hasTerminalClosed()) stop();
+    // One after another, so that the last one read is the one in force.
+    else reloading = reloading.then(() => proxy.reload(readAnew));
+  }
+  process.on("SIGHUP", onHangUp);
 
   const files = [options.userConfigFile, options.configFile].filter(Boolean);
   const lines = [
@@ -70,6 +80,6 @@ export async function serve(
     await proxy.close();
   } finally {
     for (const signal of SIGNALS) process.off(signal, listener);
-    process.off("SIGHUP", reload);
+    process.off("SIGHUP", onHangUp);
   }
 }

@@ -9,7 +9,7 @@ import { withRuleModule } from "./config/rule-module.js";
 import { codeOf, ProxyError } from "./errors.js";
 import { createLog } from "./monitor/log.js";
 import type { ProxyOptions, ServiceOptions } from "./options.js";
-import { reload } from "./reload.js";
+import { reload, type Reread } from "./reload.js";
 import { addRoutes } from "./routes.js";
 import { Service } from "./service.js";
 
@@ -26,8 +26,8 @@ export interface ListeningProxy extends RunningProxy {
   identify(prefix: string): Promise<KnownServer | undefined>;
   /** The probes of an upstream, in the store of this proxy. */
   probesOf(base: URL): Probes;
-  /** Takes the settings that `read` gives, or logs why it cannot. Never throws. */
-  reload(read: () => Resolved): void;
+  /** Takes the settings that `read` gives, or logs why it cannot. Never rejects. */
+  reload(read: Reread): Promise<void>;
 }
 
 /** Longer than a load balancer keeps an idle connection, so that it never picks a dead one. */

@@ -16,6 +16,7 @@ import {
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { createGate, type Gate } from "./access.js";
 import type { Identity } from "./backend/identity.js";
+import { waitOutOutage } from "./backend/outage.js";
 import { Probes, withProbes } from "./backend/probes.js";
 import type { KnownServer, UpstreamServer } from "./backend/upstream-server.js";
 import { UpstreamServers } from "./backend/upstream-servers.js";
@@ -180,10 +181,11 @@ export class Service {
         },
         onTurn,
       };
+      const waiting = { response, server: backend, guard, limitMs: config.limits.outage };
       const proxied = {
         request: request.raw,
         response,
-        upstream: destination,
+        upstream: destination.waiting(route && waitOutOutage({ ...waiting, log: this.#log })),
         target,
         route,
         context,

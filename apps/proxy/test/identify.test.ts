@@ -250,9 +250,11 @@ describe("a running proxy", () => {
     expect(before).toMatchObject({ server: "ollama", switches: { rules: expect.any(Array) } });
 
     isBusy = true;
-    proxy.reload(() => resolveConfig({ upstream: { url: `${origin}/v1`, apiKey: "new" } }));
+    await proxy.reload(async () =>
+      resolveConfig({ upstream: { url: `${origin}/v1`, apiKey: "new" } }),
+    );
     expect(await known()).toEqual(before);
-    proxy.reload(() => resolveConfig({ upstream: `${origin}/other/v1` }));
+    await proxy.reload(async () => resolveConfig({ upstream: `${origin}/other/v1` }));
     expect(await known()).toEqual({});
   });
 

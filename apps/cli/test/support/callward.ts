@@ -8,7 +8,7 @@ import { type MockOptions, type MockUpstream, startMockUpstream } from "@callwar
 import { onTestFinished, vi } from "vitest";
 
 /** The built command. */
-const BIN = fileURLToPath(new URL("../../dist/bin.js", import.meta.url));
+export const BIN = fileURLToPath(new URL("../../dist/bin.js", import.meta.url));
 
 /** A time limit for tests that start processes: generous, since it only matters when one hangs. */
 export const TIMEOUT_MS = 90_000;

@@ -1,11 +1,12 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Guard } from "@callward/core";
-import type { ModelFacts, TurnRecord } from "@callward/exchange";
+import type { TurnRecord } from "@callward/exchange";
 import type { Resolved } from "../config/resolve.js";
 import type { Upstream } from "../transport/upstream.js";
 import { describeIdentity, identify, type Identity } from "./identity.js";
 import { type FactsByServer, modelFactsOf } from "./model-facts.js";
 import { type Recognition, recognize } from "./recognize.js";
+import type { ServerFacts } from "./server-facts.js";
 import { isOtherVendor } from "./vendor.js";
 
 /** A server that serves this many turns and answers no question is left alone for `PAUSE_MS`. */
@@ -18,7 +19,7 @@ const CODEX_HEADERS = { originator: "codex" };
 export interface KnownServer extends Identity {
   readonly base: URL;
   /** `undefined` if the server is of no kind that can be asked. */
-  readonly models: ModelFacts | undefined;
+  readonly models: ServerFacts | undefined;
 }
 
 /** What the proxy knows of the server at one base URL, for as long as it runs. */
@@ -78,9 +79,13 @@ export class UpstreamServer {
     return guard;
   }
 
+  /** What comes up at that address next may be another server. */
+  noteOutage(): void {
+    this.#askAgainAt = this.#turnsInSilence = 0;
+  }
+
   noteTurn({ outcome }: TurnRecord): void {
-    // What comes up at that address next may be another server.
-    if (outcome === "unreachable") this.#askAgainAt = this.#turnsInSilence = 0;
+    if (outcome === "unreachable") this.noteOutage();
     if (outcome !== "completed" || this.#askAgainAt > Date.now()) return;
     if (++this.#turnsInSilence >= MAX_SILENT_TURNS) this.#askAgainAt = Date.now() + PAUSE_MS;
   }

@@ -104,6 +104,9 @@ const limits = z.strictObject({
     .describe("The memory for threads' last requests, which spare parsing the next. 0 keeps none."),
   concurrency: z.int().min(1).default(4096).describe("Open requests and WebSocket connections."),
   connect: duration.prefault("10s").describe("The time to connect to the upstream."),
+  outage: duration
+    .prefault("30m")
+    .describe("The time that a request of Codex's waits for an upstream that is down."),
   idle: duration
     .prefault("30m")
     .describe("The time that the upstream may be silent, or a client may stall."),

@@ -29,6 +29,7 @@ export interface LimitsConfig {
   readonly requestCache?: string | number | undefined;
   readonly concurrency?: number | undefined;
   readonly connect?: string | undefined;
+  readonly outage?: string | undefined;
   readonly idle?: string | undefined;
   readonly drain?: string | undefined;
   readonly storeSize?: string | number | undefined;

@@ -7,6 +7,7 @@ import { HttpsProxyAgent } from "https-proxy-agent";
 import { getProxyForUrl } from "proxy-from-env";
 import { isLoopback } from "../access.js";
 import { ProxyError } from "../errors.js";
+import { trustedAuthorities } from "./authorities.js";
 
 /** Gives an empty string for a direct connection. */
 export function forwardProxyFor({ href, hostname }: URL): string {
@@ -28,13 +29,19 @@ function isInExemptRange(hostname: string): boolean {
   return ranges.check(address, family);
 }
 
-export function agentFor(base: URL, options: http.AgentOptions): http.Agent {
+export function agentFor(base: URL, plain: http.AgentOptions): http.Agent {
   const proxy = forwardProxyFor(base);
   const isSecure = base.protocol === "https:";
+  const trust = isSecure || /^https:/i.test(proxy) ? { secureContext: trustedAuthorities() } : {};
+  const options = { ...plain, ...trust };
   if (!proxy) return isSecure ? new https.Agent(options) : new http.Agent(options);
   if (!/^https?:\/\//i.test(proxy) || !URL.canParse(proxy)) return new UnusableProxy();
   // Forward proxies allow CONNECT only to port 443, so plain requests go to them as they are.
-  return isSecure ? new HttpsProxyAgent(proxy, options) : new HttpProxyAgent(proxy, options);
+  if (!isSecure) return new HttpProxyAgent(proxy, options);
+  const agent = new HttpsProxyAgent(proxy, options);
+  // Its constructor's options hold only for the way to the forward proxy.
+  Object.assign(agent.options, trust);
+  return agent;
 }
 
 /** Fails each request with the reason. To go direct instead would ignore what the user chose. */

@@ -11,10 +11,19 @@ import { TOKEN_HEADER } from "../access.js";
 import { OPENAI_URL } from "../base-url.js";
 import type { Withheld } from "../client-credentials.js";
 import type { Config, ProxyLimits } from "../config/schema.js";
-import { codeOf, connectTimeout, idleTimeout, type ProxyError, unreachable } from "../errors.js";
+import {
+  codeOf,
+  connectTimeout,
+  idleTimeout,
+  noTunnel,
+  Outage,
+  type ProxyError,
+  unreachable,
+} from "../errors.js";
 import { readPastFailedWrites } from "./early-answer.js";
 import { agentFor } from "./forward-proxy.js";
 import { endToEnd } from "./headers.js";
+import { isSlowLink, watchForSlowLink } from "./slow-link.js";
 
 interface Endpoint {
   readonly url: string;
@@ -34,6 +43,9 @@ export interface UpstreamRequest {
   /** Whether the upstream may get this request twice. Default: only a GET. */
   readonly isRepeatable?: () => boolean;
 }
+
+/** Resolves when it is time to try again, or with false if the request is to fail. */
+export type WhileDown = (outage: Outage) => Promise<boolean>;
 
 /** Just under the five seconds after which many servers close an idle connection. */
 const FREE_SOCKET_MS = 4000;
@@ -60,6 +72,7 @@ export class Upstream {
   readonly #endpoint: Endpoint;
   readonly #config: Config;
   #isWithheld: Withheld | undefined;
+  #whileDown: WhileDown | undefined;
 
   constructor(endpoint: Endpoint, config: Config, agent?: http.Agent) {
     this.base = new URL(endpoint.url);
@@ -96,6 +109,15 @@ export class Upstream {
     return upstream;
   }
 
+  /** The same backend, for a request that waits while it is down. */
+  waiting(whileDown: WhileDown | undefined): Upstream {
+    if (!whileDown) return this;
+    const upstream = new Upstream(this.#endpoint, this.#config, this.agent);
+    upstream.#isWithheld = this.#isWithheld;
+    upstream.#whileDown = whileDown;
+    return upstream;
+  }
+
   pathFor(target: string): string {
     const path = this.#basePath + target;
     if (this.#query.size === 0 && !this.#isWithheld) return path;
@@ -122,6 +144,19 @@ export class Upstream {
 
   /** Resolves with the head of the answer. A redirect is an answer like any other. */
   async send(request: UpstreamRequest): Promise<IncomingMessage> {
+    for (;;) {
+      const wasSlow = isSlowLink(this.agent);
+      try {
+        return await this.#sendPastStale(request);
+      } catch (error) {
+        if (!(error instanceof Outage) || request.body instanceof Readable) throw error;
+        const hasMoreTime = isSlowLink(this.agent) && !wasSlow;
+        if (!hasMoreTime && !(await this.#whileDown?.(error))) throw error;
+      }
+    }
+  }
+
+  async #sendPastStale(request: UpstreamRequest): Promise<IncomingMessage> {
     const { isRepeatable = () => request.method === "GET" } = request;
     let wasStale = (): boolean => false;
     const onStart = (outgoing: ClientRequest): void => {
@@ -168,6 +203,11 @@ export class Upstream {
         (answer ?? outgoing).destroy(error);
       });
       outgoing.on("response", (received) => resolve((answer = received)));
+      outgoing.once("proxyConnect", ({ statusCode }: { statusCode: number }) => {
+        if (statusCode < 500) return;
+        reject(noTunnel(this.base.host, statusCode));
+        outgoing.once("response", (refusal) => refusal.resume());
+      });
       outgoing.on("error", (error) => reject(unreachable(this.base.host, error)));
       // An answer that is none, such as a 101, closes the request with no other event.
       outgoing.on("close", () => answer ?? reject(unreachable(this.base.host, NO_ANSWER)));
@@ -176,7 +216,10 @@ export class Upstream {
 
   limitConnecting(outgoing: ClientRequest, onTimeout: (error: ProxyError) => void): void {
     if (outgoing.reusedSocket) return;
+    const noteFailure = watchForSlowLink(outgoing, this.agent, this.#limits.connect);
+    outgoing.prependOnceListener("error", noteFailure);
     const timer = setTimeout(() => {
+      noteFailure();
       onTimeout(connectTimeout(this.base.host, this.#limits.connect));
       outgoing.destroy();
     }, this.#limits.connect);
