@@ -1,14 +1,28 @@
 import { getHeapStatistics } from "node:v8";
 import { RequestError } from "@callward/exchange";
 
-/** Bounds the memory of all requests together. */
-export class Memory {
-  #used = 0;
-  readonly #limit: number;
+/** Half the heap leaves room for garbage, and for the work of the moment. */
+const HALF_THE_HEAP = getHeapStatistics().heap_size_limit / 2;
 
-  /** @param limit By default half the heap, which leaves room for replies and for one more parse. */
-  constructor(limit: number = getHeapStatistics().heap_size_limit / 2) {
-    this.#limit = limit;
+/** Bounds the memory of all that turns hold together. */
+export class Memory {
+  readonly limit: number;
+  #used = 0;
+  readonly #shares = new WeakMap<object, Share>();
+
+  readonly #cached: () => number;
+
+  /** @param cached Gives what the request cache takes now. */
+  constructor(cached: () => number, limit: number = HALF_THE_HEAP) {
+    this.#cached = cached;
+    this.limit = limit;
+  }
+
+  /** The share of one turn on a WebSocket, which frees all that it reserves. */
+  shareOf(turn: object): Share {
+    const share = this.#shares.get(turn) ?? this.share();
+    this.#shares.set(turn, share);
+    return share;
   }
 
   /** One request's share. It must be freed, however the request ends. */
@@ -20,8 +34,12 @@ export class Memory {
     };
     return {
       reserve: (bytes) => {
-        // A request that is alone is served whatever it takes, or it would never be.
-        if (this.#used > own && this.#used + bytes > this.#limit) throw this.#full();
+        // A turn that is alone is served as far as the heap allows, or it would never be.
+        if (own + bytes > Math.max(this.limit, 1.5 * HALF_THE_HEAP)) throw tooLarge();
+        // The last tenth is kept for small turns, so that large ones cannot shut them out.
+        const room = own + bytes > this.limit / 100 ? 0.9 * this.limit : this.limit;
+        if (this.#used > own && this.#used + this.#cached() + bytes > room) throw this.#full();
+
         change(bytes);
         return () => change(-Math.min(bytes, own));
       },
@@ -30,9 +48,15 @@ export class Memory {
   }
 
   #full(): RequestError {
-    const message = `Other requests take up the ${Math.round(this.#limit)} bytes that callward's limits.memory allows. Try again.`;
+    const message = `Other turns take up the ${Math.round(this.limit)} bytes that callward's limits.memory allows. Try again.`;
     return new RequestError({ code: "callward_memory_limit", message }, 503);
   }
+}
+
+function tooLarge(): RequestError {
+  const message =
+    "This turn is too large for callward's memory. Start callward with more, as in NODE_OPTIONS=--max-old-space-size=4096.";
+  return new RequestError({ code: "callward_memory_limit", message });
 }
 
 export interface Share {

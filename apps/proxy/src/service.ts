@@ -84,12 +84,12 @@ export class Service {
     this.gate = createGate(resolved.config);
     this.monitor = new Monitor(log);
     this.backends = new UpstreamServers(resolved, (...news) => this.#announce(...news));
-    this.#requests = new RequestCache(resolved.config.limits);
+    this.#memory = new Memory(() => this.#requests.used, resolved.config.limits.memory);
+    this.#requests = new RequestCache(resolved.config.limits, this.#memory.limit);
     this.#resolved = resolved;
     this.#log = log;
     this.#options = options;
     this.#store = store;
-    this.#memory = new Memory(resolved.config.limits.memory);
     this.#capture = capture;
     this.monitor.metrics.gauge(
       "store_up",
@@ -107,7 +107,7 @@ export class Service {
     this.backends.use(resolved);
     this.gate = createGate(resolved.config);
     this.#requests.close();
-    this.#requests = new RequestCache(resolved.config.limits);
+    this.#requests = new RequestCache(resolved.config.limits, this.#memory.limit);
     this.#resolved = resolved;
     for (const bridge of this.#bridges) bridge.closeIfRevoked();
     void this.identify("/v1");
@@ -172,8 +172,8 @@ export class Service {
         ...this.#contextFor(request, response, destination, guard),
         models,
         turnId: start.id,
-        // Each request on a WebSocket stands for itself.
-        reserve: (bytes: number) => (request.ws ? this.#memory.share() : memory).reserve(bytes),
+        reserve: (bytes: number, turn?: object) =>
+          (request.ws && turn ? this.#memory.shareOf(turn) : memory).reserve(bytes),
         onStart: (started: TurnStart, body: Uint8Array | undefined) => {
           notify(this.#options.onStart, started);
           return capture?.onStart(started, body);
@@ -327,7 +327,7 @@ export class Service {
       guard,
       store: this.#store,
       scope,
-      parseRequest: (body) => requests.parse(body, [scope, header("thread-id")]),
+      codecFor: (body) => requests.codecFor(body, [scope, header("thread-id")]),
       header,
       readStored: (path) => readBack(request.raw, upstream, path, limits),
       limits,

@@ -122,3 +122,15 @@ test("a record that is damaged at any depth counts as absent", async () => {
     ]);
   }
 });
+
+test("large turns that fill the budget leave room for a small one", async () => {
+  let release: (items: []) => void;
+  const held = new Promise((resolve) => (release = resolve));
+  const script = ({ input }) => (JSON.stringify(input).length > 1000 ? held : []);
+  const { send } = await startRig({ script }, { limits: { memory: "10MiB" } });
+  const large = Array.from({ length: 16 }, () => send(request({ input: "x".repeat(200_000) })));
+  expect((await Promise.race(large)).status).toBe(503);
+  expect((await send(request())).status).toBe(200);
+  release([]);
+  await Promise.all(large);
+});

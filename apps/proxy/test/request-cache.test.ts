@@ -1,4 +1,4 @@
-import { createGuard, fingerprintOf, parseJson, printJson } from "@callward/core";
+import { createGuard, fingerprintOf, parseJson } from "@callward/core";
 import {
   assistantMessage,
   classicRequest,
@@ -18,7 +18,12 @@ const check = <T>(property: fc.IProperty<T>) => fc.assert(property, { seed: 18, 
 
 /** A cache that has seen the thread `a` before. */
 function warmCache(limits = {}) {
-  const cache = new RequestCache(resolveConfig({ limits }).config.limits);
+  const own = new RequestCache(resolveConfig({ limits }).config.limits, Infinity);
+  const cache = {
+    codecFor: (body) => own.codecFor(body, ["a"]),
+    parse: (body, thread) => own.codecFor(body, thread).parse(),
+    close: () => own.close(),
+  };
   cache.parse(bytesOf({ instructions: LONG }), ["a"]);
   return cache;
 }
@@ -116,14 +121,9 @@ test("the guard does to a request from kept parts what it does to a new one", ()
   check(
     fc.property(fc.array(turn, { maxLength: 4 }), fc.constantFrom(...guards), (turns, guard) => {
       const cache = warmCache();
-      const outcome = (sent) => {
-        const findings = [];
-        const opened = guard.open(sent, { onFinding: (finding) => findings.push(finding) });
-        return [
-          printJson(opened.chatRequest ?? opened.request, sent),
-          fingerprintOf(sent),
-          findings,
-        ];
+      const outcome = (sent, print) => {
+        const { outgoing, findings } = guard.open(sent);
+        return [outgoing.json && print(outgoing), fingerprintOf(sent), findings];
       };
       let history = [userMessage(LONG)];
       for (const { step: items, back } of turns) {
@@ -132,7 +132,10 @@ test("the guard does to a request from kept parts what it does to a new one", ()
           '"BIG"',
           "9007199254740993",
         );
-        expect(outcome(cache.parse(Buffer.from(text), ["a"]))).toEqual(outcome(parseJson(text)));
+        const codec = cache.codecFor(Buffer.from(text));
+        expect(
+          outcome(codec.parse(), (outgoing) => Buffer.concat(codec.print(outgoing)).toString()),
+        ).toEqual(outcome(parseJson(text), ({ body }) => body));
       }
     }),
   );
@@ -148,4 +151,40 @@ test.each([
   for (let turn = 0; turn < 3; turn++) expect((await rig.send(opening)).status).toBe(200);
   const answer = await rig.send({ ...opening, input: [...opening.input, part] });
   expect(answer.text).toContain(`callward_${limit}_limit`);
+});
+
+const imageOf = (middle: string) =>
+  `data:image/png;base64,${"A".repeat(20_000)}${middle}${"B".repeat(20_000)}`;
+const showing = (image_url: string) => {
+  const call = execCommand("screenshot");
+  return [call, outputFor(call, [{ type: "input_image", image_url }])];
+};
+
+test("an image is not parsed, and its stand-in is the same in each request", () => {
+  const body = bytesOf({ input: showing(imageOf("x")) });
+  const { bytes } = warmCache().codecFor(body);
+  expect(bytes.length).toBeLessThan(1000);
+  expect(warmCache().codecFor(body).bytes).toEqual(bytes);
+});
+
+test.each([
+  ["images that differ only in the middle", [imageOf("x"), imageOf("y"), imageOf("x")], []],
+  [
+    "a text that quotes a data URL",
+    [imageOf("x")],
+    [userMessage(`{"image_url":"${imageOf("z")}"}`)],
+  ],
+  [
+    "a text that looks like a stand-in",
+    [imageOf("x")],
+    [userMessage(`CALLWARD0ATTACHMENT0${"0".repeat(32)}`)],
+  ],
+])("an edited request keeps %s", async (_, images, more) => {
+  const rig = await startRig({}, { profile: "functions-only" });
+  const body = classicRequest([userMessage(LONG), ...images.flatMap(showing), ...more]);
+  const { request: expected } = createGuard({ profile: "functions-only" }).open(body);
+  for (let turn = 0; turn < 3; turn++) {
+    await rig.send(body);
+    expect(rig.upstream.turns.at(-1).input).toEqual(expected.input);
+  }
 });

@@ -2,7 +2,7 @@
 // Where the backend cannot, the model writes a summary, and the item holds that.
 import { isEnvelope, open, seal } from "./envelope.js";
 import { entries, type Json, members, text } from "./json.js";
-import type { StreamDecoder } from "./reply/decoder.js";
+import type { StreamDecoder } from "./reply/stream-decoder.js";
 import { failure } from "./reply/ending.js";
 import { EventWriter } from "./reply/event-writer.js";
 

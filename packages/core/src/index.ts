@@ -24,3 +24,4 @@ export type { CallRule, ToolCall, Verdict } from "./rules/custom.js";
 export type { Explanation, Finding, RuleMode } from "./rules/rule.js";
 export type { Outgoing, Turn, TurnOptions } from "./turn.js";
 export type { Guess, Lesson, Memories, Memory } from "./memory/memory.js";
+export { PackedEvents, type Packer } from "./reply/packed-events.js";

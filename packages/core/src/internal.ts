@@ -19,3 +19,6 @@ export { wordsInPrompt } from "./protocol/prompt-size.js";
 export { scan } from "./json/scan.js";
 export { memorySchema } from "./memory/memory.js";
 export { asksForCompaction } from "./protocol/item-types.js";
+export { measure } from "./json/digest.js";
+export { patch } from "./json/lossless.js";
+export { textIn } from "./protocol/outputs.js";

@@ -47,6 +47,8 @@ export interface Outgoing {
   readonly path: string;
   /** The JSON text, or `undefined` if the client's own bytes will do. */
   readonly body: string | undefined;
+  /** The same as a value. `body` is printed from it when it is read. */
+  readonly json: object | undefined;
 }
 
 /** One request of a client, over all the attempts that it takes. Each member is that of the current attempt. */
@@ -117,10 +119,13 @@ export class GuardedTurn implements Turn<unknown> {
   get outgoing(): Outgoing {
     const { dialect } = this.#plan;
     const { asked, attempt } = this.#experiment ?? {};
-    const isEdited = asked && attempt && !isSentAsItCame(asked, attempt);
+    const json = asked && attempt && !isSentAsItCame(asked, attempt) ? attempt.body : undefined;
     return {
       path: dialect.path,
-      body: isEdited ? dialect.print(attempt.body, asked.sent) : undefined,
+      json,
+      get body() {
+        return json && dialect.print(json, asked?.sent ?? json);
+      },
     };
   }
 

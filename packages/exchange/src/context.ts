@@ -1,4 +1,4 @@
-import type { Finding, Guard, Switches } from "@callward/core";
+import type { Finding, Guard, Outgoing, Switches } from "@callward/core";
 import type { Limits } from "./limits.js";
 import type { Store } from "./state/store.js";
 import type { TurnDetails, TurnRecord, TurnStart } from "./turn-record.js";
@@ -18,6 +18,16 @@ export interface TurnTap {
   readonly onTurn?: (record: TurnRecord) => void;
 }
 
+/** Reads and writes one request with the help of earlier ones. */
+export interface RequestCodec {
+  /** The JSON to parse. It may have stand-ins for long strings that no rule reads. */
+  readonly bytes: Uint8Array;
+  /** Within `limits.depth`. If it gives `undefined`, the bytes are parsed the usual way. */
+  parse(): object | undefined;
+  /** The bytes of an edit of the request, with no stand-in left. */
+  print(outgoing: Pick<Outgoing, "json" | "body">): Uint8Array[];
+}
+
 /** What guarding needs, whatever the transport. */
 export interface ExchangeContext {
   readonly guard: Guard;
@@ -33,15 +43,14 @@ export interface ExchangeContext {
   readonly readStored: (path: string) => Promise<string | undefined>;
   readonly models?: ModelFacts | undefined;
   /**
-   * Claims about this many bytes of memory for a parsed request, until the backend has answered it.
+   * Claims about this many bytes of memory for what a turn holds.
    * Gives the function that frees them, or throws a `RequestError` if there is no room.
+   *
+   * @param turn The same for all claims of one turn, of which a WebSocket has many.
    */
-  readonly reserve?: ((bytes: number) => () => void) | undefined;
-  /**
-   * Parses a request's body with the help of earlier ones, and within `limits.depth`. If it gives
-   * `undefined`, the body is parsed the usual way.
-   */
-  readonly parseRequest?: ((body: Uint8Array) => object | undefined) | undefined;
+  readonly reserve?: ((bytes: number, turn?: object) => () => void) | undefined;
+  /** Gives a quicker way to parse this request, and to print its edits. */
+  readonly codecFor?: ((body: Uint8Array) => RequestCodec) | undefined;
   readonly limits?: Partial<Limits> | undefined;
   /** How long traffic waits for the store. Default: 250 ms. */
   readonly storeTimeoutMs?: number | undefined;

@@ -1,4 +1,4 @@
-export type { ExchangeContext, ModelFacts, TurnTap } from "./context.js";
+export type { ExchangeContext, ModelFacts, RequestCodec, TurnTap } from "./context.js";
 export { DEFAULT_LIMITS, LimitError, type Limits } from "./limits.js";
 export { RequestError } from "./request-error.js";
 export { credentialScope, isCredential } from "./state/scope.js";

@@ -1,6 +1,5 @@
 import { parseJson } from "@callward/core";
 import { asObject, countValues, type JsonObject, textHoldsMoreThan } from "@callward/core/internal";
-import type { ExchangeContext } from "./context.js";
 import { LimitError, type Limits } from "./limits.js";
 
 export const decoder: TextDecoder = new TextDecoder();
@@ -21,16 +20,16 @@ export function parseObject(text: string, { depth, values }: Limits): JsonObject
   return parsed;
 }
 
-/** The same for the bytes of a request. */
-export function parseRequest(
-  body: Uint8Array | undefined,
-  context: ExchangeContext,
-  limits: Limits,
-): JsonObject | undefined {
-  const known = asObject(body && context.parseRequest?.(body));
-  const isWithinLimit = known && countValues(known) <= limits.values;
-  return isWithinLimit ? known : parseObject(decoder.decode(body), limits);
-}
-
 const tooMany = (values: number): LimitError =>
   new LimitError("values", `The JSON holds more than ${values} values`);
+
+export function join(parts: readonly Uint8Array[]): Uint8Array {
+  if (parts.length <= 1) return parts[0] ?? new Uint8Array(0);
+  const joined = new Uint8Array(parts.reduce((size, part) => size + part.length, 0));
+  let at = 0;
+  for (const part of parts) {
+    joined.set(part, at);
+    at += part.length;
+  }
+  return joined;
+}

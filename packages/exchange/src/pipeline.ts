@@ -4,18 +4,21 @@ import {
   asText,
   countValues,
   type JsonObject,
+  measure,
   notify,
 } from "@callward/core/internal";
+import { Claim } from "./claim.js";
 import type { ExchangeContext, TurnTap } from "./context.js";
 import { codeIn, endOfError, reasonIn, type TurnEnd } from "./outcome.js";
+import { type Edited, RequestBody } from "./request-body.js";
 import { RequestError } from "./request-error.js";
 import type { ChainStore } from "./state/chains.js";
 import { ReadState } from "./state/read-state.js";
 import { RequestState, type TurnState } from "./state/request-state.js";
 import type { Attempt, Route, TurnRecord, TurnStart } from "./turn-record.js";
 
-/** A request is in memory as text, parsed, and perhaps rewritten. */
-const COPIES = 3;
+/** A request is in memory as text, of up to two bytes a character, and parsed. An edit is printed and encoded. */
+const COPIES = { read: 4, edited: 7, kept: 2 };
 const BYTES_PER_VALUE = 100;
 
 /** Each save writes all calls so far, so past this many, saves come ever more seldom. */
@@ -49,8 +52,8 @@ const COMPACTION_LOOK: LookAhead = { holdMs: 240_000, awaitsCompaction: true };
 
 /** How a request reaches the backend. `Answer` is the transport's own kind of answer. */
 export interface Transport<Answer> {
-  /** Resolves once the answer has begun. With no `outgoing`, it sends the client's request as it came. */
-  send(outgoing: Outgoing | undefined): Promise<Answer>;
+  /** Resolves once the answer has begun. With nothing `edited`, it sends the client's request as it came. */
+  send(edited: Edited | undefined, path: string | undefined): Promise<Answer>;
   headOf(answer: Answer, look: LookAhead): AnswerHead | Promise<AnswerHead>;
   /** Lets go of an answer that the client will not get. */
   discard?(answer: Answer): void;
@@ -83,6 +86,12 @@ interface Draft {
 export class Pipeline {
   /** What `onStart` gave for this request. */
   tap: TurnTap | undefined;
+  /** The memory of what the reply holds, and of the bytes that it has yet to get. */
+  readonly held: Claim;
+  readonly unread: Claim;
+  readonly #request: Claim;
+  /** The reply keeps their declarations after the request has gone. */
+  readonly #tools: Claim;
   readonly #route: Route;
   readonly #transport: TurnRecord["transport"];
   readonly #context: ExchangeContext;
@@ -103,6 +112,10 @@ export class Pipeline {
     context: ExchangeContext,
     chains: ChainStore,
   ) {
+    this.held = new Claim(context, this);
+    this.unread = new Claim(context, this);
+    this.#request = new Claim(context, this);
+    this.#tools = new Claim(context, this);
     this.#route = route;
     this.#transport = transport;
     this.#context = context;
@@ -111,25 +124,25 @@ export class Pipeline {
 
   /**
    * Takes the turn as far as the backend's last answer. Unless that is a response, the turn is over.
-   *
-   * @param parse Gives `body` parsed, or `undefined` if it is not a JSON object.
    */
-  async send<Answer>(
-    body: Uint8Array | undefined,
-    parse: () => JsonObject | undefined,
-    transport: Transport<Answer>,
-  ): Promise<Answered<Answer>> {
+  async send<Answer>(body: RequestBody, transport: Transport<Answer>): Promise<Answered<Answer>> {
     const route = this.#route;
-    let free: (() => void) | undefined;
     try {
-      const request = route.kind === "read" ? undefined : parse();
-      this.#begin(request, body);
-      free = this.#context.reserve?.(
-        COPIES * (body?.length ?? 0) + BYTES_PER_VALUE * countValues(request),
-      );
+      const request = route.kind === "read" ? undefined : this.parse(body);
+      this.#begin(request, body.bytes);
+      const sizeAt = (copies: number): number =>
+        copies * body.size + BYTES_PER_VALUE * countValues(request);
+      this.#request.set(sizeAt(COPIES.read));
+      this.#tools.set(COPIES.kept * measure(request?.tools).size);
+      const print = (outgoing: Outgoing): Edited | undefined => {
+        if (!outgoing.json) return undefined;
+        this.#request.set(sizeAt(COPIES.edited));
+        return body.print(outgoing);
+      };
       const { answer, head, reply, decoder } = await (route.kind === "read"
         ? this.#sendRead(route.responseId, transport)
-        : this.#sendRequest(request, transport));
+        : this.#sendRequest(request, print, transport));
+      this.#request.set(0);
       this.#reply = reply;
       this.beginResponse().status = head.status;
       const sentError = isSuccess(head) ? undefined : head.error;
@@ -150,11 +163,19 @@ export class Pipeline {
         error: error === sentError ? undefined : error,
       };
     } catch (error) {
-      await this.fail(error, body);
+      await this.fail(error, body.bytes);
       throw error;
-    } finally {
-      free?.();
     }
+  }
+
+  /** Claims the memory that parsing takes, and parses. */
+  parse(body: RequestBody): JsonObject | undefined {
+    this.#request.set(COPIES.read * body.size);
+    return body.parse();
+  }
+
+  free(): void {
+    for (const claim of [this.#request, this.#tools, this.held, this.unread]) claim.set(0);
   }
 
   /** Ends the turn with callward's own error, or with what sending threw. */
@@ -201,6 +222,7 @@ export class Pipeline {
     }
 
     await remembering;
+    this.free();
 
     const draft = this.#draft;
     this.#draft = undefined;
@@ -248,6 +270,7 @@ export class Pipeline {
 
   async #sendRequest<Answer>(
     request: JsonObject | undefined,
+    print: (outgoing: Outgoing) => Edited | undefined,
     transport: Transport<Answer>,
   ): Promise<Sent<Answer>> {
     const route = this.#route.kind === "input" ? "input" : "create";
@@ -265,7 +288,11 @@ export class Pipeline {
         const { reply, decoder, isGuess } = turn;
         // A body that is no JSON object goes as it came, and once.
         const sent = {
-          ...(await this.#attempt(transport, request && turn.outgoing, mayLook ? look() : NO_LOOK)),
+          ...(await this.#attempt(
+            transport,
+            request && [print(turn.outgoing), turn.outgoing.path],
+            mayLook ? look() : NO_LOOK,
+          )),
           reply,
           decoder,
         };
@@ -307,7 +334,7 @@ export class Pipeline {
 
   async #attempt<Answer>(
     transport: Transport<Answer>,
-    outgoing: Outgoing | undefined,
+    outgoing: readonly [edited: Edited | undefined, path: string] | undefined,
     look: LookAhead,
   ): Promise<Pick<Sent<Answer>, "answer" | "head">> {
     const draft = this.beginResponse();
@@ -315,7 +342,7 @@ export class Pipeline {
     draft.addedMs ??= sentAt - draft.startedAt;
     let head: AnswerHead | undefined;
     try {
-      const answer = await transport.send(outgoing);
+      const answer = await transport.send(outgoing?.[0], outgoing?.[1]);
       head = await transport.headOf(answer, look);
       return { answer, head };
     } finally {

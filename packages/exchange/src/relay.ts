@@ -1,9 +1,10 @@
-import { printJson, type Reply } from "@callward/core";
+import { PackedEvents, printJson, type Reply } from "@callward/core";
 import { isApiEvent, isError, isTerminal, type JsonObject } from "@callward/core/internal";
 import { parseObject } from "./json.js";
 import { LimitError, type Limits } from "./limits.js";
 import { endOfError, endOfEvent, type TurnEnd } from "./outcome.js";
 import type { Pipeline } from "./pipeline.js";
+import { RequestError } from "./request-error.js";
 
 /** How a transport carries events. */
 export interface Framing<Frame> {
@@ -11,10 +12,19 @@ export interface Framing<Frame> {
   readonly endsAtError: boolean;
   /** Takes the place of a dropped frame, which may have been there to keep the connection open. */
   readonly filler?: Uint8Array;
+  /** Whether several frames may go to the client as one piece. */
+  readonly isStream: boolean;
   bytesOf(frame: Frame): Uint8Array;
+  /** Reads the bytes of one frame. */
+  open(bytes: Uint8Array): { readonly frame: Frame; readonly text: string };
   /** @param like The frame that the event was edited from, if it still has that frame's type. */
   encode(text: string, type: string, like: Frame | undefined): Uint8Array;
 }
+
+/** An event is in memory as bytes, and as text or parsed. */
+const COPIES = 2;
+/** What a parsed event takes besides. */
+const EVENT_BYTES = 800;
 
 /** Marks a parsed event with its frame. An edited event is a shallow copy, and keeps the mark. */
 const SOURCE = Symbol("source");
@@ -37,12 +47,23 @@ export class Relay<Frame> {
   #hasProgress = false;
   /** How many frames have come since nothing was held. */
   #heldFrames = 0;
+  /** The size of the events whose items the reply keeps until it ends. */
+  #itemBytes = 0;
 
   constructor(reply: Reply, pipeline: Pipeline, framing: Framing<Frame>, limits: Limits) {
     this.reply = reply;
     this.#pipeline = pipeline;
     this.#framing = framing;
     this.#limits = limits;
+    reply.packWith({
+      pack: (event) => this.#bytesOf(event as JsonObject),
+      unpack(bytes) {
+        const { frame, text } = framing.open(bytes);
+        const event: Event<Frame> = parseObject(text, limits) ?? {};
+        event[SOURCE] = { frame, event };
+        return event;
+      },
+    });
   }
 
   /** Takes bytes that are no event. */
@@ -82,7 +103,9 @@ export class Relay<Frame> {
     event[SOURCE] = { frame, event };
     if (event.type === "response.created") this.#pipeline.beginResponse();
     const { filler } = this.#framing;
-    const due = this.reply.push(event, this.#framing.bytesOf(frame).length, name);
+    const size = this.#framing.bytesOf(frame).length;
+    const due = this.reply.push(event, size, name);
+    if (event.item) this.#itemBytes += size;
     this.#emit(due);
     if (filler && due.length === 0 && parsed && !isApiEvent(parsed)) this.pass(filler);
     const { held, frames } = this.#limits;
@@ -94,6 +117,17 @@ export class Relay<Frame> {
       this.stop(
         new LimitError("frames", `More than ${frames} events are waiting for a call to finish`),
       );
+    } else this.#claim();
+  }
+
+  /** Claims the memory of what the reply holds. If there is none, the reply ends. */
+  #claim(): void {
+    const { heldSize, heldCount } = this.reply;
+    try {
+      this.#pipeline.held.set(COPIES * (heldSize + this.#itemBytes) + EVENT_BYTES * heldCount);
+    } catch (error) {
+      if (!(error instanceof RequestError)) throw error;
+      this.stop(error);
     }
   }
 
@@ -103,11 +137,16 @@ export class Relay<Frame> {
   }
 
   /** Ends the reply with `response.failed`. What was held stays undelivered. */
-  stop(error: LimitError): void {
+  stop(error: RequestError): void {
     if (this.isStopped) return;
     this.isStopped = true;
     this.#ending ??= endOfError(error);
-    this.#emit([this.reply.fail(error.message) as JsonObject]);
+    this.#emit([
+      this.reply.fail(
+        error.message,
+        error.status >= 500 ? "server_error" : undefined,
+      ) as JsonObject,
+    ]);
   }
 
   /** No more frames will come. @param isClean Whether the body ended in good order. */
@@ -135,6 +174,10 @@ export class Relay<Frame> {
 
   #emit(events: readonly Event<Frame>[]): void {
     for (const event of events) {
+      if (event instanceof PackedEvents) {
+        for (const bytes of event.bytes(this.#framing.isStream)) this.#due.push(bytes);
+        continue;
+      }
       if (isError(event) && !this.#framing.endsAtError) {
         this.#failure ??= endOfEvent(event);
       } else if (isTerminal(event) || isError(event)) {
@@ -142,13 +185,14 @@ export class Relay<Frame> {
       } else if (event.item ?? event.response) {
         this.#hasProgress = true;
       }
-      const source = event[SOURCE];
-      if (source?.event === event) {
-        this.#due.push(this.#framing.bytesOf(source.frame));
-      } else {
-        const like = source?.event.type === event.type ? source?.frame : undefined;
-        this.#due.push(this.#framing.encode(printJson(event), String(event.type), like));
-      }
+      this.#due.push(this.#bytesOf(event));
     }
+  }
+
+  #bytesOf(event: Event<Frame>): Uint8Array {
+    const source = event[SOURCE];
+    if (source?.event === event) return this.#framing.bytesOf(source.frame);
+    const like = source?.event.type === event.type ? source?.frame : undefined;
+    return this.#framing.encode(printJson(event), String(event.type), like);
   }
 }

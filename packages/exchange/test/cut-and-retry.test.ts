@@ -105,5 +105,27 @@ test("a call is in the store before the client has it", async () => {
     callsIn(fromSse(Buffer.from(await filter.push(bytesOf(toSse(cut([a]))))).toString())),
   ).toMatchObject([a]);
   const [[, saved]] = [...store.values].filter(([key]) => key.includes("delivered"));
-  expect(JSON.parse(saved).value).toEqual([expect.not.stringContaining("ledger")]);
+  expect(JSON.parse(saved).value.cuts).toMatchObject([{ keys: [expect.any(String)] }]);
+  expect(saved).not.toMatch(/ledger|Go\./);
+});
+
+test.each([
+  ["has no tools", [...START, userMessage("Write a title.")], { tools: [] }],
+  ["has another history", [userMessage("Write a title.")], {}],
+  [
+    "says that it is no turn",
+    START,
+    { client_metadata: { "x-codex-turn-metadata": '{"request_kind":"review"}' } },
+  ],
+])("a request of the thread that %s is not the retry", async (_, input, fields) => {
+  const store = mapStore();
+  const own = { client_metadata: { thread_id: "t", ...fields.client_metadata } };
+  await turn("SSE", store, START, cut([a]), { client_metadata: { thread_id: "t" } });
+  await turn("SSE", store, input, streamEvents([b]), { ...fields, ...own });
+  const retry = () =>
+    turn("SSE", store, [...START, a, outputFor(a)], streamEvents([a]), {
+      client_metadata: { thread_id: "t" },
+    });
+  expect(callsIn(await retry())).toEqual([]);
+  expect(callsIn(await retry())).toMatchObject([a]);
 });

@@ -96,3 +96,18 @@ describe("the memory store", () => {
     await vi.waitFor(async () => expect(await store.get("a")).toBeUndefined());
   });
 });
+
+test("time in which the process was busy does not count as the store's", async () => {
+  const onStoreError = vi.fn();
+  const get = async () => {
+    await new Promise(setImmediate);
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 250);
+    await new Promise((resolve) => setTimeout(resolve, 1));
+    return undefined;
+  };
+  await openHttp(
+    { input: "Go." },
+    contextWith({ store: { get, set: async () => {} }, storeTimeoutMs: 200, onStoreError }),
+  );
+  expect(onStoreError).not.toHaveBeenCalled();
+});

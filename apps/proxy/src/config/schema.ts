@@ -97,7 +97,7 @@ const limits = z.strictObject({
   memory: size
     .optional()
     .describe(
-      "What all requests together may take until they are answered. Default: half of Node's heap.",
+      "What all turns together may hold: requests, their edits, waiting events and the request cache. Default: half of Node's heap.",
     ),
   requestCache: sizeOrZero
     .prefault("64MiB")

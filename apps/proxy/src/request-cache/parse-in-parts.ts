@@ -3,7 +3,7 @@
 import { type JsonObject, markImmutable } from "@callward/core/internal";
 
 /** A value, and where it lies in its request. */
-interface Part {
+export interface Part {
   readonly start: number;
   readonly end: number;
   readonly value: unknown;

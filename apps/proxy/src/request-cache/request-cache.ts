@@ -1,8 +1,11 @@
 import { hash } from "node:crypto";
-import { type JsonObject, withText } from "@callward/core/internal";
+import { asObject, type JsonObject, withText } from "@callward/core/internal";
+import type { RequestCodec } from "@callward/exchange";
 import { LRUCache } from "lru-cache";
 import type { ProxyLimits } from "../config/schema.js";
+import { Attachments } from "./attachments.js";
 import { parseInParts, type Parts } from "./parse-in-parts.js";
+import { printInParts } from "./print-in-parts.js";
 
 /** A shorter request is parsed as quickly as it is compared. */
 const MIN_BYTES = 16 * 1024;
@@ -17,36 +20,61 @@ const decoder = new TextDecoder();
 
 /** Each thread's last request, parsed. An agent's next one is nearly the same bytes again. */
 export class RequestCache {
+  readonly #size: number;
   readonly #limits: ProxyLimits;
   #last: LRUCache<string, Parts> | undefined;
 
-  constructor(limits: ProxyLimits) {
+  /** @param budget The memory for all that the process holds, of which the cache takes a quarter at most. */
+  constructor(limits: ProxyLimits, budget: number) {
     this.#limits = limits;
-    const maxSize = limits.requestCache;
+    const maxSize = (this.#size = Math.floor(Math.min(limits.requestCache, budget / 4)));
     if (maxSize > 0) this.#last = new LRUCache({ maxSize, ttl: LIFETIME_MS, ttlAutopurge: true });
   }
 
-  /**
-   * Gives `undefined` for a body that must be parsed the usual way, which also tells what is wrong
-   * with it.
-   *
-   * @param thread Whose request this is. Parts are shared only between requests with the same one.
-   */
-  parse(bytes: Uint8Array, thread: readonly unknown[]): JsonObject | undefined {
+  get used(): number {
+    return this.#last?.calculatedSize ?? 0;
+  }
+
+  /** @param thread Whose request this is. Parts are shared only between requests with the same one. */
+  codecFor(body: Uint8Array, thread: readonly unknown[]): RequestCodec {
+    const attachments = new Attachments(Buffer.from(body.buffer, body.byteOffset, body.length));
+    let parts: Parts | undefined;
+    return {
+      bytes: attachments.rest,
+      parse: () => {
+        const parsed = this.#parse(attachments.rest, thread);
+        parts = parsed?.parts;
+        return parsed?.request;
+      },
+      print(outgoing) {
+        const json = asObject(outgoing.json);
+        const pieces =
+          parts && json && Array.isArray(json.input)
+            ? printInParts(json as JsonObject & { input: unknown[] }, parts)
+            : [Buffer.from(outgoing.body ?? "")];
+        return pieces.flatMap((piece) => attachments.restore(piece));
+      },
+    };
+  }
+
+  /** Gives `undefined` for a body that must be parsed the usual way, which also tells what is wrong with it. */
+  #parse(
+    body: Buffer,
+    thread: readonly unknown[],
+  ): { request: JsonObject; parts: Parts } | undefined {
     const last = this.#last;
-    const room = this.#limits.requestCache - COPIES * bytes.length;
-    if (!last || bytes.length < MIN_BYTES || room <= 0) return undefined;
+    const room = this.#size - COPIES * body.length;
+    if (!last || body.length < MIN_BYTES || room <= 0) return undefined;
     const key = hash("sha256", JSON.stringify(thread));
     const earlier = last.get(key);
     // Finding the parts takes time, so it waits until a thread has come back.
     if (!earlier) return void last.set(key, NO_PARTS, { size: MIN_BYTES });
     try {
-      const body = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
       const { depth, values } = this.#limits;
       const limits = { depth, values: Math.min(values, room / BYTES_PER_VALUE) };
       const { request, parts, count } = parseInParts(body, earlier, limits);
       last.set(key, parts, { size: COPIES * body.length + BYTES_PER_VALUE * count });
-      return withText(request, () => decoder.decode(body));
+      return { request: withText(request, () => decoder.decode(body)), parts };
     } catch {
       last.delete(key);
       return undefined;

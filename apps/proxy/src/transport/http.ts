@@ -83,10 +83,14 @@ async function guardAndSend(
   const { raw, plain } = await readBody(request, limits, count);
   const save = capture?.exchange(plain ?? raw);
 
-  function sendBody(edited: string | undefined, options?: SendOptions): Promise<Answer> {
-    const body = edited === undefined ? raw : Buffer.from(edited);
+  function sendBytes(
+    edited: readonly Uint8Array[] | undefined,
+    options?: SendOptions,
+  ): Promise<Answer> {
+    const body = edited ?? [raw];
+    const length = body.reduce((sum, piece) => sum + piece.length, 0);
     const headers = { ...upstream.headersFor(request.headers), ...withoutZstd(request) };
-    if (body.length > 0) headers["content-length"] = body.length;
+    if (length > 0) headers["content-length"] = length;
     if (edited !== undefined) delete headers["content-encoding"];
     return send(body, headers, options);
   }
@@ -101,7 +105,9 @@ async function guardAndSend(
     {
       route,
       body: plain,
-      send: sendBody,
+      send: (edited, options) =>
+        sendBytes(edited === undefined ? edited : [Buffer.from(edited)], options),
+      sendBytes,
       readRefusal,
       headerOf: (answer, name) => answer.header(name),
       peek: (answer, look, ms) => answer.peek(look, ms, limits),

@@ -1,6 +1,6 @@
 import type { ServerResponse } from "node:http";
 import { finished, type Readable } from "node:stream";
-import { type BodyFilter, LimitError } from "@callward/exchange";
+import { type BodyFilter, RequestError } from "@callward/exchange";
 import { brokenAnswer } from "../errors.js";
 
 export interface Pumping {
@@ -71,7 +71,7 @@ export async function pump({
     source.destroy();
   }
   await waiting;
-  const cause = broken instanceof LimitError ? broken : undefined;
+  const cause = broken instanceof RequestError ? broken : undefined;
   if (filter) await write(await filter.end(cause, { isClean: !broken, hasEndMark }));
   if (response.destroyed) return undefined;
 

@@ -5,6 +5,8 @@ import type { ProxyLimits } from "../config/schema.js";
 import { idleTimeout, ProxyError } from "../errors.js";
 import { bodyTooLarge, collect, decoded } from "./encoding.js";
 
+const LARGE_BYTES = 1024 * 1024;
+
 export interface RequestBody {
   readonly raw: Buffer;
   /** `undefined` if it cannot be decoded, which is for the upstream to say. */
@@ -38,6 +40,9 @@ function receive(
 ): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
+    // To copy each chunk as it comes spares other turns the wait for one large copy at the end.
+    const length = Number(request.headers["content-length"]);
+    const whole = length > LARGE_BYTES ? Buffer.allocUnsafe(length) : undefined;
     let size = 0;
     const timer = setTimeout(() => fail(idleTimeout("client", limits.idle)), limits.idle);
 
@@ -51,8 +56,9 @@ function receive(
       reject(error);
     }
     function onData(chunk: Buffer): void {
+      if (whole) chunk.copy(whole, size);
+      else chunks.push(chunk);
       size += chunk.length;
-      chunks.push(chunk);
       timer.refresh();
       try {
         if (size > limits.body) throw bodyTooLarge(limits.body);
@@ -63,7 +69,7 @@ function receive(
     }
     function onEnd(): void {
       stop();
-      resolve(Buffer.concat(chunks, size));
+      resolve(whole?.subarray(0, size) ?? Buffer.concat(chunks, size));
     }
     function onClose(): void {
       fail(new ProxyError(400, "callward_client_left", "The request's body broke off."));

@@ -28,7 +28,7 @@ export interface UpstreamRequest {
   /** What follows the prefix in the client's URL, with its query. */
   readonly target: string;
   readonly headers: OutgoingHttpHeaders;
-  readonly body?: Uint8Array | Readable | undefined;
+  readonly body?: Uint8Array | readonly Uint8Array[] | Readable | undefined;
   /** Told of each request as it starts, so that it can be cancelled. */
   readonly onStart: (request: ClientRequest) => void;
   /** Whether the upstream may get this request twice. Default: only a GET. */
@@ -153,7 +153,11 @@ export class Upstream {
     outgoing.once("socket", readPastFailedWrites);
     onStart(outgoing);
     if (body instanceof Readable) body.pipe(outgoing);
-    else outgoing.end(body);
+    else {
+      const pieces = body instanceof Uint8Array ? [body] : (body ?? []);
+      for (const piece of pieces.slice(0, -1)) outgoing.write(piece);
+      outgoing.end(pieces.at(-1));
+    }
     return answered;
   }
 

@@ -14,6 +14,7 @@ import {
 } from "./ending.js";
 import { EventWriter } from "./event-writer.js";
 import { Reasoning, wordsIn } from "./reasoning.js";
+import type { StreamDecoder } from "./stream-decoder.js";
 import { type Split, ThinkBlock } from "./think-block.js";
 
 /** What a decoder takes besides the answer. */
@@ -24,23 +25,6 @@ export interface DecodeOptions {
   readonly id?: string | undefined;
   /** Called when a choice other than the first holds a call. A response has only the first. */
   readonly onOtherChoice?: (() => void) | undefined;
-}
-
-/** Turns the chunks of one chat answer into Responses events. Each call gives those that are due. */
-export interface StreamDecoder {
-  /** Takes the parsed `data` of one event, or a whole answer. Text is due at once, calls at the end. */
-  push(chunk: unknown): Record<string, unknown>[];
-  /**
-   * Call once, however the stream ends. One with no finish reason and no `[DONE]` was cut: it gets
-   * no terminal event, and none of its calls.
-   *
-   * @param options.isDone `data: [DONE]` came.
-   */
-  end(options?: { readonly isDone?: boolean }): Record<string, unknown>[];
-  /** An event that says nothing, for a client whose idle timer runs while a long call is held. */
-  keepalive(): Record<string, unknown>[];
-  /** About how many characters are kept for the end of the response: all its text, reasoning and calls. */
-  readonly heldSize: number;
 }
 
 /**

@@ -27,6 +27,12 @@ function countInText(text: string, limit = Infinity): number {
   return count;
 }
 
+/** Parsed, this many values take some tens of megabytes. No model writes as many in one string. */
+const MAX_EMBEDDED_VALUES = 250_000;
+
+/** Whether JSON inside a string, which no limit has counted, is too dense to parse. */
+export const isTooDense = (text: string): boolean => textHoldsMoreThan(MAX_EMBEDDED_VALUES, text);
+
 /** How many values a parsed value consists of. Rules parse a call's `arguments`, so those count too. */
 export const countValues = (value: unknown): number =>
   typeof value === "object" && value !== null ? memoized(countParts, value) : 1;

@@ -1,8 +1,8 @@
 // `JSON.parse` followed by `JSON.stringify` rounds big integers, turns `1.0` into `1` and reorders
 // integer-like keys. So values are read with the native parser, and printed by copying the source
 // text of every part that no edit replaced.
-import { nestsDeeperThan, textNestsDeeperThan } from "./depth.js";
-import { type Outline, outline, textOf } from "./outline.js";
+import { isTooDense, nestsDeeperThan, textNestsDeeperThan } from "./depth.js";
+import { outline, type Outline, textOf } from "./outline.js";
 import { isObject, type JsonObject } from "./values.js";
 
 interface Source {
@@ -55,6 +55,10 @@ export function parseJson(text: string, options?: { readonly maxDepth?: number }
   if (limit !== undefined && !isLarge && nestsDeeperThan(limit, value)) throw tooDeep();
   return typeof value === "object" && value !== null ? withText(value, () => text) : value;
 }
+
+/** {@link parseJson} for text from inside a string, other than a call's own `arguments`. */
+export const parseEmbedded = (text: string): unknown =>
+  isTooDense(text) ? undefined : parseJson(text);
 
 /** Links a value to the text that it was parsed from, which is read only if an edit is printed. */
 export const withText = <Value extends object>(value: Value, read: () => string): Value =>

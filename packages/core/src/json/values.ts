@@ -27,13 +27,15 @@ export function editObjects(
   list: readonly unknown[],
   edit: (entry: JsonObject, at: number) => JsonObject | readonly JsonObject[],
 ): readonly unknown[] {
-  // A loop, because `flatMap` is slow and every history rule walks the whole input.
-  const edited: unknown[] = [];
+  // Every history rule walks the whole input, and seldom changes it, so the copy waits for a change.
+  let edited: unknown[] | undefined;
   for (let at = 0; at < list.length; at++) {
     const entry = list[at];
     const result = isObject(entry) ? edit(entry, at) : [entry];
+    if (result === entry && !edited) continue;
+    edited ??= list.slice(0, at);
     if (Array.isArray(result)) edited.push(...(result as unknown[]));
     else edited.push(result);
   }
-  return keepIfSame(list, edited);
+  return edited ? keepIfSame(list, edited) : list;
 }

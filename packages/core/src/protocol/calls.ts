@@ -1,4 +1,4 @@
-import { parseJson, patch, printJson } from "../json/lossless.js";
+import { parseEmbedded, parseJson, patch, printJson } from "../json/lossless.js";
 import { isUnfinishedJson } from "../json/unfinished.js";
 import { isObject, type JsonObject } from "../json/values.js";
 import { identityOfCall, isNamedKind, labelOf, type ToolIdentity } from "./identity.js";
@@ -80,7 +80,7 @@ export function retarget(call: JsonObject, tool: ToolIdentity, document?: unknow
 /** A custom tool's input: the lone string argument, or else the raw text. */
 function asInput(text: string): string {
   const parsed = parseJson(text);
-  if (typeof parsed === "string") return isObject(parseJson(parsed)) ? asInput(parsed) : parsed;
+  if (typeof parsed === "string") return isObject(parseEmbedded(parsed)) ? asInput(parsed) : parsed;
   const [only, ...others] = isObject(parsed) ? Object.values(parsed) : [];
   return typeof only === "string" && others.length === 0 ? only : text;
 }

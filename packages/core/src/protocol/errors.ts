@@ -1,4 +1,4 @@
-import { parseJson } from "../json/lossless.js";
+import { parseEmbedded } from "../json/lossless.js";
 import { asObject, asText, isObject, type JsonObject } from "../json/values.js";
 
 /** A backend's error, out of whatever a gateway wrapped it in. */
@@ -54,7 +54,7 @@ function readList(list: readonly unknown[], depth: number): BackendError | undef
 function readText(text: string, depth: number): BackendError | undefined {
   const { index: start = 0, 0: opening } = /\[\s*\{|\{/.exec(text) ?? {};
   const end = text.lastIndexOf(opening === "{" ? "}" : "]") + 1;
-  const inner = opening && readError(parseJson(text.slice(start, end)), depth + 1);
+  const inner = opening && readError(parseEmbedded(text.slice(start, end)), depth + 1);
   // A refusal may come framed as an event.
   const before = text.slice(0, start).replace(/^(event:.*\s+)?data:\s*/, "");
   if (inner) return { ...inner, message: before + inner.message };

@@ -19,7 +19,8 @@ export function pairCalls(input: readonly unknown[]): Pairing {
   const waiting = new Map<string, [Position, JsonObject][]>();
   const latest = new Map<string, JsonObject>();
   const callOf = new Map<Position, JsonObject>();
-  for (const [at, item] of input.entries()) {
+  for (let at = 0; at < input.length; at++) {
+    const item = input[at];
     if (!isObject(item)) continue;
     const callId = asText(item[callIdField(item)]);
     if (!callId) continue;
@@ -37,7 +38,9 @@ export function pairCalls(input: readonly unknown[]): Pairing {
     // A hosted or `async` call may report more than once.
     else if (isHosted || (fitsLast && last.async === true)) callOf.set(at, last);
   }
-  return { callOf, unanswered: new Set([...waiting.values()].flat().map(([at]) => at)) };
+  const unanswered = new Set<Position>();
+  for (const calls of waiting.values()) for (const [at] of calls) unanswered.add(at);
+  return { callOf, unanswered };
 }
 
 /** Whether the output at this position answers a call that the backend ran. */

@@ -1,10 +1,10 @@
-import { parseJson } from "../json/lossless.js";
+import { parseEmbedded, parseJson } from "../json/lossless.js";
 import { outline, textOf } from "../json/outline.js";
 import { asList, asObject, isObject, type JsonObject } from "../json/values.js";
-import { editScalars, type Scalar } from "../schema/edit-scalars.js";
-import { repairNumbers } from "./numbers.js";
-import { looksLikePatch } from "../tools/patches.js";
 import { meetsSchema } from "../schema/check.js";
+import { editScalars, type Scalar } from "../schema/edit-scalars.js";
+import { looksLikePatch } from "../tools/patches.js";
+import { repairNumbers } from "./numbers.js";
 
 /** A string that starts with a bracket. Most arguments have none. */
 const QUOTED_BRACKET = /"(?:\s|\\[nrt])*[[{]/;
@@ -49,7 +49,7 @@ function canStandFor(sent: string, value: unknown, required: string): boolean {
 function unquoted({ text, allows }: Scalar): string | undefined {
   if (!text.startsWith('"') || allows("string")) return undefined;
   const inner = String(parseJson(text));
-  const value = parseJson(inner);
+  const value = parseEmbedded(inner);
   const isWanted = Array.isArray(value) ? allows("array") : isObject(value) && allows("object");
   return isWanted ? inner.trim() : undefined;
 }

@@ -7,6 +7,10 @@ export class Fifo<T> {
     return this.#entries[this.#head];
   }
 
+  get length(): number {
+    return this.#entries.length - this.#head;
+  }
+
   push(entry: T): void {
     this.#entries.push(entry);
   }

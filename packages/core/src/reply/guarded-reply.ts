@@ -1,6 +1,8 @@
 import type { CarryState } from "../carry.js";
 import { patch } from "../json/lossless.js";
 import { asList, asObject, asText, isObject, type JsonObject } from "../json/values.js";
+import { EffectLog, type LoggedEffect } from "../operations/effect-log.js";
+import { sideEffectKeyOf } from "../operations/replays.js";
 import {
   CREATED,
   envelopeOf,
@@ -11,20 +13,19 @@ import {
 } from "../protocol/events.js";
 import type { StreamRule } from "../rules/reply-rule.js";
 import { DeclarationLists, listDeclaredBy } from "../tools/declarations.js";
-import { EffectLog, type LoggedEffect } from "../operations/effect-log.js";
-import { sideEffectKeyOf } from "../operations/replays.js";
 import { Injections } from "./injections.js";
 import { ItemRules } from "./item-rules.js";
 import { ItemTracker } from "./item-tracker.js";
 import { Keepalive } from "./keepalive.js";
-import type { Reply } from "./reply.js";
+import { PackedEvents, type Packer } from "./packed-events.js";
 import { carryOf } from "./reply-carry.js";
 import type { ReplySetup } from "./reply-setup.js";
+import type { Reply } from "./reply.js";
 import { ResponseGuard } from "./response-guard.js";
 import { withDeliveredCalls } from "./steering.js";
 import { type ResponseState, StreamRules } from "./stream-rules.js";
 import type { Entry } from "./text-filter.js";
-import { TextRun } from "./text-run.js";
+import { type Piece, TextRun } from "./text-run.js";
 
 /** An older carry kept no order, so its effects count as one batch. */
 const effectsIn = (carry: CarryState | undefined): readonly LoggedEffect[] | undefined =>
@@ -66,6 +67,7 @@ export class GuardedReply implements Reply {
   #waitingTerminal: JsonObject | undefined;
   /** Set if the last event was a piece of text that left at once and as it came. */
   #run: TextRun | undefined;
+  #packer: Packer | undefined;
 
   constructor(setup: ReplySetup) {
     this.#setup = setup;
@@ -91,6 +93,14 @@ export class GuardedReply implements Reply {
     return this.#guard.held.size + (this.#setup.textFilter?.heldSize ?? 0);
   }
 
+  get heldCount(): number {
+    return this.#guard.held.count + (this.#setup.textFilter?.heldCount ?? 0);
+  }
+
+  packWith(packer: Packer): void {
+    this.#guard.held.packer = this.#packer = packer;
+  }
+
   get delivered(): readonly string[] {
     for (const { delivered } of this.#guard.itemRules.decisions.slice(this.#callsHashed)) {
       this.#callsHashed++;
@@ -103,15 +113,12 @@ export class GuardedReply implements Reply {
   }
 
   ignores(eventText: string): boolean {
-    if (this.#hasFailed || !this.#guard.passesDeltas || this.#setup.textFilter?.fixes) return false;
-    const piece = this.#run?.takeJson(eventText);
-    if (piece) this.#guard.streamRules.skip(piece);
-    return piece !== undefined;
+    return !this.#hasFailed && this.#passes(this.#run?.takeJson(eventText));
   }
 
   push<Event>(sent: Event, size = 0, name?: string): Event[] {
     if (this.#hasFailed) return [];
-    if (this.#passesText(sent)) return [sent];
+    if (this.#passes(this.#run?.take(asObject(sent) ?? {}))) return [sent];
     const event = isObject(sent) ? this.#guard.streamRules.frame(sent, name) : sent;
     if (isObject(sent) && !event) return (this.#view.first ? this.#send([], sent) : []) as Event[];
     const entries = this.#setup.textFilter?.push(event, size) ?? [{ event, size }];
@@ -161,10 +168,10 @@ export class GuardedReply implements Reply {
     return this.response as Response;
   }
 
-  fail(message: string): object {
+  fail(message: string, code: "invalid_prompt" | "server_error" = "invalid_prompt"): object {
     this.#hasFailed = true;
     const response = failed(this.response ?? { object: "response", output: [] }, {
-      code: "invalid_prompt",
+      code,
       message,
     });
     return { type: "response.failed", ...this.#envelope, response };
@@ -197,12 +204,9 @@ export class GuardedReply implements Reply {
    * Nearly every event is a piece of ordinary text, and takes this short way. Stream rules do not
    * read the text itself, so a piece needs none of them if the one before it did not.
    */
-  #passesText(sent: unknown): boolean {
-    const event = asObject(sent) ?? {};
-    const piece = this.#run?.take(event);
+  #passes(piece: Piece | undefined): boolean {
     if (!piece) return false;
-    const isMessage = event.type === "response.output_text.delta";
-    if (isMessage && this.#setup.textFilter?.passes(piece.text) === false) return false;
+    if (this.#run?.isMessage && this.#setup.textFilter?.passes(piece.text) === false) return false;
     this.#guard.streamRules.skip(piece);
     this.#keepalive.reset();
     return true;
@@ -246,7 +250,10 @@ export class GuardedReply implements Reply {
 
   #outgoing(due: unknown[]): unknown[] {
     const { streamRules } = this.#guard;
-    return due.map((event) => (isObject(event) ? streamRules.outgoing(event) : event));
+    return due.map((event) => {
+      if (event instanceof PackedEvents) return event.edit((each) => [streamRules.outgoing(each)]);
+      return isObject(event) ? streamRules.outgoing(event) : event;
+    });
   }
 
   #releaseTerminal(next: unknown): unknown[] {
@@ -309,6 +316,7 @@ export class GuardedReply implements Reply {
     this.#serial++;
     this.#seen = new Map();
     this.#guard = this.#newGuard(this.#setup.streamRules, this.#seen);
+    this.#guard.held.packer = this.#packer;
     this.#callsTaken = 0;
     this.#callsHashed = 0;
     this.#isOver = false;

@@ -1,4 +1,5 @@
 import type { Carry } from "../carry.js";
+import type { Packer } from "./packed-events.js";
 
 /**
  * Guards what comes back for one request. Give it either each event with {@link Reply.push}, or
@@ -35,8 +36,16 @@ export interface Reply {
    * push one that is ignored: the reply has noted its text.
    */
   ignores(eventText: string): boolean;
-  /** Gives a `response.failed` event to end the stream with. Nothing comes out after it. */
-  fail(message: string): object;
+  /**
+   * Gives a `response.failed` event to end the stream with. Nothing comes out after it.
+   *
+   * @param code By default one after which Codex does not try again.
+   */
+  fail(message: string, code?: "invalid_prompt" | "server_error"): object;
+  /** From now on, a long row of held deltas is kept as bytes, and comes out as one {@link PackedEvents}. */
+  packWith(packer: Packer): void;
+  /** How many events are held as parsed objects. */
+  readonly heldCount: number;
   /**
    * Takes the client's `response.inject` message for a hosted multi-agent response on a WebSocket,
    * and gives the one to send: it answers each call as the backend issued it.

@@ -51,6 +51,10 @@ export class TextFilter {
     this.#turn = turn;
   }
 
+  get heldCount(): number {
+    return this.#held.length;
+  }
+
   get firstHeld(): unknown {
     return this.#held.first?.event;
   }

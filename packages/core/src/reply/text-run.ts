@@ -27,10 +27,12 @@ interface Template {
 
 /** The deltas that follow one which needed no repair, and so need none either. */
 export class TextRun {
+  readonly isMessage: boolean;
   #last: JsonObject;
   #template: Template | undefined;
 
   constructor(first: JsonObject) {
+    this.isMessage = first.type === "response.output_text.delta";
     this.#last = first;
   }
 

@@ -3,6 +3,7 @@ import type { Findings } from "../findings.js";
 import { asList, type JsonObject, objectsIn } from "../json/values.js";
 import type { RequestProblem } from "../problem.js";
 import { isReference } from "../protocol/item-types.js";
+import { pairCalls, type Pairing } from "../protocol/pairing.js";
 import { DIALECT_RULES, HISTORY_RULES, MESSAGE_RULES, REQUEST_RULES } from "../rules/registry.js";
 import type { RequestContext, RequestRule } from "../rules/request-rule.js";
 import { chatDialect } from "../rules/turn-rules.js";
@@ -21,7 +22,7 @@ export interface RewrittenRequest {
   readonly problem?: RequestProblem | undefined;
 }
 
-type Context = Omit<RequestContext, "report" | "reject" | "wasRefused">;
+type Context = Omit<RequestContext, "report" | "reject" | "wasRefused" | "pairingOf">;
 
 export function rewriteRequest(
   sent: JsonObject,
@@ -54,10 +55,14 @@ export function applyRules(
   const { plan } = context;
   let current = request;
   let problem: RequestProblem | undefined;
+  let paired: [input: readonly unknown[], Pairing] | undefined;
+  const pairingOf = (input: readonly unknown[]): Pairing =>
+    (paired = paired?.[0] === input ? paired : [input, pairCalls(input)])[1];
   for (const rule of plan.active(rules)) {
     const fixes = plan.fixes(rule);
     const own: RequestContext = {
       ...context,
+      pairingOf,
       report: (explanation, tool) => findings.report(rule, explanation, tool),
       reject: (found) => void (problem ??= fixes ? found : undefined),
       wasRefused: (target) => plan.wasRefused(rule, target),

@@ -6,6 +6,7 @@ import type { DialectName } from "../needs/needs.js";
 import type { SideEffectTable } from "../operations/side-effects.js";
 import type { Plan } from "../plan.js";
 import type { RequestProblem } from "../problem.js";
+import type { Pairing } from "../protocol/pairing.js";
 import type { Catalog } from "../tools/catalog.js";
 import type { Declared } from "../tools/declarations.js";
 import type { Explanation, Rule } from "./rule.js";
@@ -44,6 +45,8 @@ export interface RequestContext {
   readonly wasRefused: (target: unknown) => boolean;
   /** Part of the history is on the server, so a call or an output may be out of sight. */
   readonly isPartial: boolean;
+  /** `pairCalls`, computed once for all the rules that get the same list. */
+  readonly pairingOf: (input: readonly unknown[]) => Pairing;
   readonly report: (explanation: Explanation, tool?: string) => void;
   /** Has the request answered with an error, if the rule is in `fix` mode. */
   readonly reject: (problem: RequestProblem) => void;

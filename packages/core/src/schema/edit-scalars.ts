@@ -1,4 +1,4 @@
-import { type Outline, outline, textOf } from "../json/outline.js";
+import { outline, type Outline, textOf } from "../json/outline.js";
 import type { JsonObject } from "../json/values.js";
 import { budgetFor, SchemaTypes } from "./types.js";
 

@@ -1,6 +1,6 @@
 // Reads markup from text that may still be arriving, so "not yet" is an answer beside "no".
 import { textNestsDeeperThan } from "../json/depth.js";
-import { parseJson } from "../json/lossless.js";
+import { parseEmbedded } from "../json/lossless.js";
 import { scan } from "../json/scan.js";
 import { MAX_DEPTH } from "../operations/operation.js";
 
@@ -84,7 +84,7 @@ export class Cursor {
     this.at = end < 0 ? text.length : end + 1;
     if (end < 0) throw UNFINISHED;
     const json = text.slice(start, this.at);
-    if (textNestsDeeperThan(MAX_DEPTH, json) || parseJson(json) === undefined) throw MISMATCH;
+    if (textNestsDeeperThan(MAX_DEPTH, json) || parseEmbedded(json) === undefined) throw MISMATCH;
     return json;
   }
 

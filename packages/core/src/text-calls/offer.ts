@@ -1,11 +1,11 @@
 // What a request lets the model call.
 import { textNestsDeeperThan } from "../json/depth.js";
-import { parseJson } from "../json/lossless.js";
+import { parseEmbedded } from "../json/lossless.js";
 import { asList, asObject, isObject, type JsonObject } from "../json/values.js";
-import { isNamedKind, labelOf } from "../protocol/identity.js";
-import { type Declared, identityOf, listDeclaredBy, membersOf } from "../tools/declarations.js";
 import { MAX_DEPTH } from "../operations/operation.js";
+import { isNamedKind, labelOf } from "../protocol/identity.js";
 import { SchemaTypes } from "../schema/types.js";
+import { type Declared, identityOf, listDeclaredBy, membersOf } from "../tools/declarations.js";
 import { isAllowed } from "../tools/tool-choice.js";
 import type { Parameter, WrittenCall } from "./syntaxes.js";
 
@@ -33,7 +33,7 @@ export function offerIn({ tools, tool_choice }: JsonObject, lists: readonly unkn
 export function itemFor({ name, args }: WrittenCall, offer: Offer): JsonObject | undefined {
   const tool = offer.get(name) ?? offer.get(name.replace(/^functions\./, ""));
   const text = tool && (typeof args === "string" ? args : argumentsOf(args, tool));
-  if (!tool || !text || !isObject(parseJson(text))) return undefined;
+  if (!tool || !text || !isObject(parseEmbedded(text))) return undefined;
   // JSON in a string or a parameter has not met the cursor's limit.
   if (textNestsDeeperThan(MAX_DEPTH, text)) return undefined;
   const identity = identityOf(tool);
@@ -48,7 +48,7 @@ function argumentsOf(parameters: readonly Parameter[], { declaration }: Declared
   function textOf({ text, form, members }: Parameter, place: unknown): string {
     if (members) return containerOf(members, place);
     const isText = form ? form === "string" : types.allows(place, "string");
-    return isText || parseJson(text) === undefined ? JSON.stringify(text) : text.trim();
+    return isText || parseEmbedded(text) === undefined ? JSON.stringify(text) : text.trim();
   }
   function containerOf(members: readonly Parameter[], place: unknown): string {
     if (

@@ -1,5 +1,5 @@
 // The markup in which each family of models writes its calls.
-import { parseJson, printJson } from "../json/lossless.js";
+import { parseEmbedded, parseJson, printJson } from "../json/lossless.js";
 import { asObject, asText, isObject } from "../json/values.js";
 import { type Cursor, MISMATCH } from "./cursor.js";
 
@@ -73,7 +73,7 @@ function jsonCall(value: unknown, document: unknown = value): WrittenCall {
   const { name, arguments: given, parameters } = asObject(value) ?? {};
   const args = given ?? parameters ?? {};
   const text = typeof args === "string" ? args : printJson(args, document);
-  if (!asText(name) || !isObject(parseJson(text))) throw MISMATCH;
+  if (!asText(name) || !isObject(parseEmbedded(text))) throw MISMATCH;
   return { name: String(name), args: text };
 }
 

@@ -1,6 +1,6 @@
 // The format of `apply_patch`, and the wrappings in which models send it.
 import { unfenced } from "../json/fence.js";
-import { parseJson } from "../json/lossless.js";
+import { parseEmbedded } from "../json/lossless.js";
 import { asObject } from "../json/values.js";
 import type { ToolIdentity } from "../protocol/identity.js";
 import type { Catalog, CatalogTool } from "./catalog.js";
@@ -57,7 +57,7 @@ export function readPatch(sent: string): string | undefined {
 
 /** The argument of `apply_patch` in a JSON command. With a `workdir` beside it, it means more. */
 function commandIn(text: string): string | undefined {
-  const parsed = parseJson(text);
+  const parsed = parseEmbedded(text);
   const [only, ...others] = Object.entries(asObject(parsed) ?? {});
   const command =
     only && others.length === 0 && /^(input|command|cmd|patch)$/.test(only[0]) ? only[1] : parsed;

@@ -41,3 +41,8 @@ test("keeps the digits of arguments that came as an object", () => {
     output: [{ arguments: '{"n":9007199254740993}' }],
   });
 });
+
+test("arguments that are encoded twice are not opened if they hold more values than any model writes", () => {
+  const dense = JSON.stringify(`{"a":[${"{},".repeat(200_000)}{}]}`);
+  expect(deliver([functionCall("run", dense)]).output[0].arguments).toBe(dense);
+});

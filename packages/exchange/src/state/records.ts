@@ -52,8 +52,19 @@ const RECORDS = {
       .object({ characters: z.number(), tokens: z.number() })
       .transform(({ characters, tokens }) => ({ words: characters / 2, tokens })),
   ]),
-  /** By thread: hashes of side effects. */
-  delivered: z.array(z.string()),
+  /** By thread: for each response that was cut, the hashes of its side effects and of its request's last item. */
+  delivered: z.union([
+    z.object({
+      version: z.literal(2),
+      cuts: z.array(
+        z.object({ keys: z.array(z.string()), after: z.string().optional(), time: z.number() }),
+      ),
+    }),
+    // Older releases stored only the hashes.
+    z
+      .array(z.string())
+      .transform((keys) => ({ version: 2 as const, cuts: [{ keys, after: undefined, time: 0 }] })),
+  ]),
   /** By upstream and model. */
   lessons: z.union([
     memorySchema.and(z.object({ upstream: z.string().optional(), model: z.string().optional() })),
@@ -78,6 +89,7 @@ export type ChainRecord = Stored<"response">;
 const VERSION = 1;
 const envelope = z.object({ version: z.literal(VERSION), value: z.unknown() });
 const DEFAULT_TIMEOUT_MS = 250;
+const WAIT_SLICES = 5;
 
 /** A damaged record counts as missing. */
 export function parseRecord<K extends Kind>(kind: K, text: string): Stored<K> | undefined {
@@ -120,21 +132,22 @@ export class Records {
     operation: (key: string) => Promise<T>,
   ): Promise<T | undefined> {
     const { storeTimeoutMs = DEFAULT_TIMEOUT_MS, onStoreError } = this.#context;
-    let timer: ReturnType<typeof setTimeout> | undefined;
+    let timer: ReturnType<typeof setInterval> | undefined;
     try {
       const key = `callward:${kind}:${await this.#hash(id)}`;
+      // The wait is counted in slices, so that time in which this process was busy costs only one.
       const timeout = new Promise<never>((_, reject) => {
-        timer = setTimeout(
-          () => reject(new Error("The store did not answer in time.")),
-          storeTimeoutMs,
-        );
+        let slices = WAIT_SLICES;
+        const tick = (): void =>
+          void (--slices === 0 && reject(new Error("The store did not answer in time.")));
+        timer = setInterval(tick, storeTimeoutMs / WAIT_SLICES);
       });
       return await Promise.race([operation(key), timeout]);
     } catch (error) {
       notify(onStoreError, error);
       return undefined;
     } finally {
-      clearTimeout(timer);
+      clearInterval(timer);
     }
   }
 }

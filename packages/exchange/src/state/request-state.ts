@@ -100,7 +100,7 @@ export class RequestState implements TurnState {
     // A prewarm completes too, but is not the retry that the client is about to make.
     const makesCalls = route === "create" && sent.generate !== false;
     if (thread && makesCalls && guard.modeOf("dedupe", model) !== "off") {
-      this.delivered = await DeliveredCalls.load(records, thread.id);
+      this.delivered = await DeliveredCalls.load(records, thread, sent, this.#chain !== undefined);
     }
     if (models && model && guard.modeOf("cut-prompt", model) !== "off") {
       this.#prompt = new PromptSizes(models, model, thread?.id, records);

@@ -1,8 +1,9 @@
 // Reads a reply's bytes as JSON or as frames, and hands them to the sink that guards them.
 import { parseJson } from "@callward/core";
 import { createFrameSplitter, type Frame, FrameTooLargeError } from "@callward/sse";
-import { encoder } from "../json.js";
+import { encoder, join } from "../json.js";
 import { LimitError } from "../limits.js";
+import { RequestError } from "../request-error.js";
 import { type Decoding, decodingSink } from "./decoding-sink.js";
 import { eventSink, type Guarding, jsonSink, type Sink } from "./sinks.js";
 
@@ -22,13 +23,15 @@ export interface BodyFilter {
    * @throws {@link LimitError} if the body is not a stream and a limit ended it.
    */
   end(
-    cause?: LimitError,
+    cause?: RequestError,
     options?: { readonly isClean?: boolean; readonly hasEndMark?: boolean },
   ): Promise<Uint8Array>;
   /** A limit has ended the stream with `response.failed`: stop reading, and call `end`. */
   readonly isStopped: boolean;
 }
 
+/** As bytes, as text of up to two bytes a character, and parsed. */
+const COPIES = 5;
 const NOTHING = new Uint8Array(0);
 const OPEN_BRACE = 0x7b;
 /** White space, and the bytes of a BOM. */
@@ -42,13 +45,14 @@ export function createBodyFilter(guarding: Guarding, decoding?: Decoding): BodyF
   /** Backends mislabel both kinds of body, or leave the label out, so the first byte decides. */
   let form: "json" | "events" | undefined;
   const chunks: Uint8Array[] = [];
+  /** The bytes that are not yet parsed. */
   let size = 0;
 
   function read(into: Sink, step: () => void): void {
     try {
       step();
     } catch (error) {
-      if (error instanceof LimitError) into.stop(error);
+      if (error instanceof RequestError) into.stop(error);
       else if (!(error instanceof FrameTooLargeError)) throw error;
       else into.stop(new LimitError("event", `An event is over ${limits.event} bytes`));
     }
@@ -66,9 +70,19 @@ export function createBodyFilter(guarding: Guarding, decoding?: Decoding): BodyF
       ));
       const bytes = chunk.subarray(start);
       read(into, () => {
-        if (form === "events") for (const frame of splitter.push(bytes)) into.frame(frame);
-        else if ((size += bytes.length) <= limits.held) chunks.push(bytes);
-        else throw new LimitError("held", `The response is over ${limits.held} bytes`);
+        const frames = form === "events" ? splitter.push(bytes) : [];
+        size += bytes.length;
+        if (form === "json" && size > limits.held) {
+          throw new LimitError("held", `The response is over ${limits.held} bytes`);
+        }
+        if (form === "json") chunks.push(bytes);
+        guarding.pipeline.unread.set(
+          COPIES * size + (decoding ? COPIES * decoding.decoder.heldSize : 0),
+        );
+        for (const frame of frames) {
+          size -= frame.raw.length;
+          into.frame(frame);
+        }
       });
       const due = into.take();
       return due instanceof Promise ? due.then(join) : join(due);
@@ -101,15 +115,3 @@ export const replacingFilter = (text: string): BodyFilter => ({
   push: () => NOTHING,
   end: () => Promise.resolve(encoder.encode(text)),
 });
-
-/** One write for all the frames of a chunk. */
-function join(parts: readonly Uint8Array[]): Uint8Array {
-  if (parts.length <= 1) return parts[0] ?? NOTHING;
-  const joined = new Uint8Array(parts.reduce((size, part) => size + part.length, 0));
-  let at = 0;
-  for (const part of parts) {
-    joined.set(part, at);
-    at += part.length;
-  }
-  return joined;
-}

@@ -1,10 +1,10 @@
 import { parseJson, printJson } from "@callward/core";
-import { type JsonObject, offersActingTool, OVERFLOW_CODE } from "@callward/core/internal";
+import { offersActingTool, OVERFLOW_CODE, textHoldsMoreThan } from "@callward/core/internal";
 import type { ExchangeContext } from "../context.js";
-import { parseRequest } from "../json.js";
-import { DEFAULT_LIMITS } from "../limits.js";
+import { DEFAULT_LIMITS, type Limits } from "../limits.js";
 import { codeIn } from "../outcome.js";
 import { Pipeline } from "../pipeline.js";
+import { RequestBody, textOf } from "../request-body.js";
 import { ChainStore } from "../state/chains.js";
 import { Records } from "../state/records.js";
 import type { Route } from "../turn-record.js";
@@ -47,6 +47,8 @@ export interface HttpRequest<Answer extends { readonly status: number }> {
   readonly body: Uint8Array | undefined;
   /** Sends the request: with this JSON text as its body, or else with its original bytes. */
   send(edited: string | undefined, options: SendOptions): Promise<Answer>;
+  /** The same for the pieces that a `codecFor` printed. Without this, they are joined into a text. */
+  sendBytes?(edited: readonly Uint8Array[], options: SendOptions): Promise<Answer>;
   /** Gives the text of a refusal, in a way that leaves the answer fit to be passed on. */
   readRefusal(answer: Answer): Promise<string>;
   /** Reads a header of an answer, by its lower-case name. */
@@ -85,40 +87,38 @@ export async function guardHttp<Answer extends { readonly status: number }>(
   const chains = new ChainStore(new Records(context), "request");
   const pipeline = new Pipeline(request.route, "http", context, chains);
 
-  let sent: JsonObject | undefined;
-  const isRepeatable = (): boolean =>
-    !sent || !(sent.background || sent.conversation || offersActingTool(sent));
-  const parse = (): JsonObject | undefined => (sent = parseRequest(request.body, context, limits));
+  const body = new RequestBody(request.body, context, limits);
+  function isRepeatable(): boolean {
+    const sent = body.json;
+    return !sent || !(sent.background || sent.conversation || offersActingTool(sent));
+  }
 
-  const { answer, reply, decoder, isResponse, error } = await pipeline.send<Answer>(
-    request.body,
-    parse,
-    {
-      send: (outgoing) =>
-        request.send(outgoing?.body, {
-          path: request.route.kind === "create" ? outgoing?.path : undefined,
-          isRepeatable,
-        }),
-      async headOf(each, { holdMs, awaitsCompaction }) {
-        const { status } = each;
-        const hasRetryAfter = request.headerOf?.(each, "retry-after") !== undefined;
-        if (status >= 400) {
-          return {
-            status,
-            hasRetryAfter,
-            error: refusalIn(await request.readRefusal(each), limits.depth),
-          };
-        }
-        const opening = new Opening(limits, awaitsCompaction);
-        if (status === 200 && holdMs > 0) await request.peek?.(each, opening.look, holdMs);
-        return { status, hasRetryAfter, error: opening.failure };
-      },
-      discard: (each) => request.discard?.(each),
-      isCompressed: (context.header("content-encoding") ?? "identity") !== "identity",
+  const { answer, reply, decoder, isResponse, error } = await pipeline.send<Answer>(body, {
+    send(edited, path) {
+      const options = { path: request.route.kind === "create" ? path : undefined, isRepeatable };
+      if (typeof edited === "object" && request.sendBytes)
+        return request.sendBytes(edited, options);
+      return request.send(edited && textOf(edited), options);
     },
-  );
+    async headOf(each, { holdMs, awaitsCompaction }) {
+      const { status } = each;
+      const hasRetryAfter = request.headerOf?.(each, "retry-after") !== undefined;
+      if (status >= 400) {
+        return {
+          status,
+          hasRetryAfter,
+          error: refusalIn(await request.readRefusal(each), limits),
+        };
+      }
+      const opening = new Opening(limits, awaitsCompaction);
+      if (status === 200 && holdMs > 0) await request.peek?.(each, opening.look, holdMs);
+      return { status, hasRetryAfter, error: opening.failure };
+    },
+    discard: (each) => request.discard?.(each),
+    isCompressed: (context.header("content-encoding") ?? "identity") !== "identity",
+  });
   if (isResponse) {
-    const isStream = sent?.stream === true;
+    const isStream = body.json?.stream === true;
     const filter = createBodyFilter({ reply, pipeline, limits }, decoder && { decoder, isStream });
     // A decoded answer goes in the form that the client asked for, whichever the backend chose.
     const contentType = isStream ? "text/event-stream" : "application/json";
@@ -135,10 +135,10 @@ export async function guardHttp<Answer extends { readonly status: number }>(
   };
 }
 
-/** JSON that is too deep to print again counts as text, which goes to the client as it came. */
-function refusalIn(text: string, maxDepth: number): unknown {
+/** JSON that is past a limit counts as text, which goes to the client as it came. */
+function refusalIn(text: string, { depth, values }: Limits): unknown {
   try {
-    return parseJson(text, { maxDepth }) ?? text;
+    return textHoldsMoreThan(values, text) ? text : (parseJson(text, { maxDepth: depth }) ?? text);
   } catch {
     return text;
   }

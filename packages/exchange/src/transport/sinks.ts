@@ -1,11 +1,12 @@
 // The two forms in which a client gets a reply: an event stream, and one JSON document.
 import { printJson, type Reply } from "@callward/core";
-import { encodeFrame, type Frame, replaceData } from "@callward/sse";
+import { createFrameSplitter, encodeFrame, type Frame, replaceData } from "@callward/sse";
 import { decoder, encoder, parseObject } from "../json.js";
-import type { LimitError, Limits } from "../limits.js";
+import type { Limits } from "../limits.js";
 import { endOfError, endOfResponse, type TurnEnd } from "../outcome.js";
 import type { Pipeline } from "../pipeline.js";
 import { type Framing, Relay } from "../relay.js";
+import { RequestError } from "../request-error.js";
 
 export interface Guarding {
   readonly reply: Reply;
@@ -18,7 +19,7 @@ export interface Sink {
   frame(frame: Frame): void;
   document(bytes: Uint8Array): void;
   /** A limit has ended the answer. If the client gets JSON, `take` and `end` then throw the error. */
-  stop(error: LimitError): void;
+  stop(error: RequestError): void;
   take(): Uint8Array[] | Promise<Uint8Array[]>;
   /** @param how `isClean` if the connection did not break, and `isWhole` if the body's end was marked too. */
   end(how: { readonly isClean: boolean; readonly isWhole: boolean }): Promise<Uint8Array[]>;
@@ -29,7 +30,16 @@ export interface Sink {
 const EVENT_STREAM: Framing<Frame> = {
   endsAtError: false,
   filler: encoder.encode(":\n\n"),
+  isStream: true,
   bytesOf: (frame) => frame.raw,
+  open(raw) {
+    const splitter = createFrameSplitter({ maxFrameBytes: raw.length });
+    const [frame = { raw, event: undefined, data: undefined, id: undefined }] = [
+      ...splitter.push(raw),
+      ...splitter.end(),
+    ];
+    return { frame, text: frame.data ?? "" };
+  },
   encode: (data, event, like) => (like ? replaceData(like, data) : encodeFrame({ event, data })),
 };
 
@@ -59,7 +69,7 @@ export function eventSink(
 export function jsonSink({ reply, pipeline, limits }: Guarding, blanks?: Uint8Array): Sink {
   const due = blanks ? [blanks] : [];
   let end: TurnEnd = { outcome: "cut" };
-  let failure: LimitError | undefined;
+  let failure: RequestError | undefined;
   return {
     isStopped: false,
     frame: (frame) => void due.push(frame.raw),

@@ -1,13 +1,15 @@
-import type { Outgoing } from "@callward/core";
 import { asObject, asText, isTerminal, type JsonObject } from "@callward/core/internal";
-import { encoder } from "../json.js";
+import { decoder, encoder } from "../json.js";
 import type { Limits } from "../limits.js";
 import type { AnswerHead, Pipeline } from "../pipeline.js";
 import { type Framing, Relay } from "../relay.js";
+import { type Edited, RequestBody } from "../request-body.js";
 
 const MESSAGES: Framing<Uint8Array> = {
   endsAtError: true,
+  isStream: false,
   bytesOf: (message) => message,
+  open: (message) => ({ frame: message, text: decoder.decode(message) }),
   encode: (text) => encoder.encode(text),
 };
 
@@ -44,31 +46,28 @@ export class SocketTurn {
 
   /** Resolves once the request has been sent. */
   start(
-    message: Uint8Array,
-    request: JsonObject,
-    send: (edited: string | undefined) => void,
+    body: RequestBody,
+    send: (edited: Edited | undefined) => void,
     limits: Limits,
   ): Promise<void> {
     const step = this.#nextStep();
-    const sendAndWait = (outgoing: Outgoing | undefined): Promise<SocketAnswer> =>
+    const sendAndWait = (edited: Edited | undefined): Promise<SocketAnswer> =>
       new Promise((resolve) => {
         this.#giveAnswer = resolve;
-        send(outgoing?.body);
+        send(edited);
         this.#waiter?.resolve();
       });
-    this.pipeline
-      .send(message, () => request, { send: sendAndWait, headOf: (head) => head })
-      .then(
-        ({ reply, answer }) => {
-          this.answered = answer;
-          this.relay = new Relay(reply, this.pipeline, MESSAGES, limits);
-          this.#waiter?.resolve();
-        },
-        (error: unknown) => {
-          this.phase = "over";
-          this.#waiter?.reject(error);
-        },
-      );
+    this.pipeline.send(body, { send: sendAndWait, headOf: (head) => head }).then(
+      ({ reply, answer }) => {
+        this.answered = answer;
+        this.relay = new Relay(reply, this.pipeline, MESSAGES, limits);
+        this.#waiter?.resolve();
+      },
+      (error: unknown) => {
+        this.phase = "over";
+        this.#waiter?.reject(error);
+      },
+    );
     return step;
   }
 

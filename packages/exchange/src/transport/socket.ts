@@ -1,10 +1,11 @@
 import { printJson } from "@callward/core";
 import { isTerminal, type JsonObject, notify } from "@callward/core/internal";
 import type { ExchangeContext } from "../context.js";
-import { decoder, encoder, parseObject, parseRequest } from "../json.js";
+import { decoder, encoder, parseObject } from "../json.js";
 import { DEFAULT_LIMITS, type Limits } from "../limits.js";
 import { Pipeline } from "../pipeline.js";
 import type { Relay } from "../relay.js";
+import { bytesOf, type Edited, RequestBody } from "../request-body.js";
 import { RequestError } from "../request-error.js";
 import { ChainStore } from "../state/chains.js";
 import { Records } from "../state/records.js";
@@ -59,12 +60,18 @@ class Connection implements SocketGuard {
   async fromClient(message: Uint8Array): Promise<void> {
     const pipeline = new Pipeline({ kind: "create" }, "websocket", this.#context, this.#chains);
     try {
-      const request = parseRequest(message, this.#context, this.#limits);
+      const body = new RequestBody(message, this.#context, this.#limits);
+      const request = pipeline.parse(body);
       if (request?.type === "response.create") {
-        return await this.#create(pipeline, request, message);
+        return await this.#create(pipeline, request, body);
       }
+      pipeline.free();
       const edited = request?.type === "response.inject" ? this.#inject(request) : request;
-      this.#ends.toUpstream(edited === request ? message : encode(edited));
+      this.#ends.toUpstream(
+        edited === request
+          ? message
+          : bytesOf(body.print({ json: edited, body: printJson(edited) })),
+      );
     } catch (error) {
       if (!(error instanceof RequestError)) throw error;
       await pipeline.fail(error, message);
@@ -95,20 +102,20 @@ class Connection implements SocketGuard {
     this.#lanes.clear();
   }
 
-  #create(pipeline: Pipeline, request: JsonObject, message: Uint8Array): Promise<void> {
+  #create(pipeline: Pipeline, request: JsonObject, body: RequestBody): Promise<void> {
     if (this.#lanes.turns.filter(({ phase }) => phase !== "over").length >= MAX_OPEN_TURNS) {
       const advice = `${MAX_OPEN_TURNS} requests on this WebSocket await their responses. Send the next when one has ended.`;
       throw new RequestError({ code: "callward_queue_limit", message: advice }, 503);
     }
     const socketTurn = new SocketTurn(pipeline);
     let isInLane = false;
-    const send = (edited: string | undefined): void => {
+    const send = (edited: Edited | undefined): void => {
       // Not sooner, or an event that comes while state loads would be taken for the answer.
       if (!isInLane) this.#lanes.add(request.stream_id, socketTurn);
       isInLane = true;
-      this.#ends.toUpstream(edited === undefined ? message : encoder.encode(edited));
+      this.#ends.toUpstream(bytesOf(edited ?? [body.bytes ?? new Uint8Array(0)]));
     };
-    return socketTurn.start(message, request, send, this.#limits);
+    return socketTurn.start(body, send, this.#limits);
   }
 
   #inject(message: JsonObject): JsonObject {

@@ -1,4 +1,4 @@
-import { parseJson, patch, printJson } from "../../json/lossless.js";
+import { parseEmbedded, parseJson, patch, printJson } from "../../json/lossless.js";
 import { isObject } from "../../json/values.js";
 import { isFinished } from "../../protocol/calls.js";
 import type { ItemChange, ItemRule } from "../reply-rule.js";
@@ -23,7 +23,7 @@ export const callArguments: ItemRule = {
       // Arguments cut off before their first character are truncated, not empty.
       if (start === "") return isFinished(call) ? repaired("are empty", "{}") : undefined;
       const inner = start.startsWith('"') && parseJson(sent);
-      if (typeof inner !== "string" || !isObject(parseJson(inner))) return undefined;
+      if (typeof inner !== "string" || !isObject(parseEmbedded(inner))) return undefined;
       return repaired("are encoded twice", inner);
     },
   }),

@@ -1,5 +1,6 @@
 import { parseJson, patch } from "../../json/lossless.js";
-import { asText, editObjects, isObject } from "../../json/values.js";
+import { memoized } from "../../json/memoize.js";
+import { asText, editObjects, isObject, type JsonObject } from "../../json/values.js";
 import { isNamedCall, payloadText } from "../../protocol/calls.js";
 import { identityOfCall, isLegalName, labelOf, legalName } from "../../protocol/identity.js";
 import { editingInput, type RequestRule } from "../request-rule.js";
@@ -13,6 +14,7 @@ export const historyCalls: RequestRule = {
   rewrite: editingInput((input, { report, catalog, wasRefused, document }) =>
     editObjects(input, (call) => {
       if (!isNamedCall(call)) return call;
+      if (memoized(isSound, call)) return call;
       const tool = identityOfCall(call);
       const name = asText(call.name) ?? "unnamed";
       const declared = catalog.find(catalog.behindAlias(tool) ?? tool);
@@ -32,6 +34,10 @@ export const historyCalls: RequestRule = {
     }),
   ),
 };
+
+const isSound = ({ type, name, arguments: text }: JsonObject): boolean =>
+  isLegalName(asText(name) ?? "") &&
+  (type !== "function_call" || isObject(parseJson(asText(text) ?? "")));
 
 /** Broken arguments are quoted, never completed: the model should see what it really wrote. */
 function asObjectText(text: string): string {

@@ -1,11 +1,11 @@
 import { digest } from "../../json/digest.js";
 import { patch } from "../../json/lossless.js";
-import { asText, editObjects, type JsonObject } from "../../json/values.js";
+import { memoized } from "../../json/memoize.js";
+import { asText, editObjects, isObject, type JsonObject } from "../../json/values.js";
 import { pushAt } from "../../multimap.js";
 import { isClientCall, itemIdPrefix } from "../../protocol/calls.js";
 import { isReference, ITEM_TYPES, itemType } from "../../protocol/item-types.js";
 import { callIdField, isOutput } from "../../protocol/outputs.js";
-import { pairCalls } from "../../protocol/pairing.js";
 import { editingInput, type RequestRule } from "../request-rule.js";
 
 const MAX_ID_LENGTH = 64;
@@ -24,10 +24,12 @@ const CALL_PREFIXES = new Set(
 export const historyIds: RequestRule = {
   id: "history-ids",
   summary: "Shorten over-long ids, fill an empty `call_id`, and remove an id of the wrong kind.",
-  rewrite: editingInput((input, { report, isPartial, wasRefused }) => {
+  rewrite: editingInput((input, { pairingOf, report, isPartial, wasRefused }) => {
     const mustBeUnique = wasRefused(REUSED_IDS);
     const mustBeOwn = wasRefused(FOREIGN_IDS);
-    const pairing = pairCalls(input);
+    if (!mustBeUnique && !mustBeOwn && input.every((item) => memoized(hasSoundIds, item)))
+      return input;
+    const pairing = pairingOf(input);
     /** For each `call_id` as sent, the ids given to its calls. */
     const given = new Map<string, string[]>();
 
@@ -66,6 +68,14 @@ export const historyIds: RequestRule = {
     });
   }),
 };
+
+function hasSoundIds(item: unknown): boolean {
+  if (!isObject(item)) return true;
+  const callId = asText(item[callIdField(item)]);
+  return (
+    itemIdFor(item) === item.id && (callId ? shortened(callId) === callId : !isClientCall(item))
+  );
+}
 
 const shortened = (id: string): string => (id.length > MAX_ID_LENGTH ? `call_${digest(id)}` : id);
 

@@ -11,7 +11,6 @@ import { isClientCall, itemIdPrefix } from "../../protocol/calls.js";
 import { identityOfCall, labelOf } from "../../protocol/identity.js";
 import { isReference } from "../../protocol/item-types.js";
 import { outputTypeFor, textOutput } from "../../protocol/outputs.js";
-import { pairCalls } from "../../protocol/pairing.js";
 import { editingInput, type RequestRule } from "../request-rule.js";
 
 const UNKNOWN = "No output was recorded for this call. It may or may not have run.";
@@ -30,8 +29,9 @@ export const mayBeAnswered = (call: JsonObject, request: JsonObject): boolean =>
 export const missingOutput: RequestRule = {
   id: "missing-output",
   summary: "Answer a call in the history that has no output, saying that its result is unknown.",
-  rewrite: editingInput((input, { report, wasRefused }) => {
-    const { unanswered } = pairCalls(input);
+  rewrite: editingInput((input, { pairingOf, report, wasRefused }) => {
+    const { unanswered } = pairingOf(input);
+    if (unanswered.size === 0) return input;
     const lastReference = input.findLastIndex(mayReferToOutput);
     const owed: JsonObject[] = [];
     return editObjects(input, (item, at) => {

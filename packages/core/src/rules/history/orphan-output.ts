@@ -1,6 +1,5 @@
 import { asText, editObjects } from "../../json/values.js";
 import { callIdField, contentOf, isOutput, textPart, userMessage } from "../../protocol/outputs.js";
-import { pairCalls } from "../../protocol/pairing.js";
 import { editingInput, type RequestRule } from "../request-rule.js";
 
 const HEADING = textPart("Output of an earlier tool call that is no longer in this history:");
@@ -11,10 +10,10 @@ export const NAMED_OUTPUTS = "named outputs";
 export const orphanOutput: RequestRule = {
   id: "orphan-output",
   summary: "Turn an output whose call is gone into a message.",
-  rewrite: editingInput((input, { report, isPartial, wasRefused, plan, document }) => {
+  rewrite: editingInput((input, { pairingOf, report, isPartial, wasRefused, plan, document }) => {
     // OpenAI takes an output that names its tool and no call. Other backends may not.
     const takesNamed = !plan.needs(orphanOutput) && !wasRefused(NAMED_OUTPUTS);
-    const { callOf } = pairCalls(input);
+    const { callOf } = pairingOf(input);
     return editObjects(input, (item, at) => {
       if (!isOutput(item) || callOf.has(at)) return item;
       const hasCallId = asText(item[callIdField(item)]) !== undefined;

@@ -1,15 +1,15 @@
 import { isObject, keepIfSame } from "../../json/values.js";
 import { isClientCall } from "../../protocol/calls.js";
 import { isOutput } from "../../protocol/outputs.js";
-import { isModelOutput, pairCalls } from "../../protocol/pairing.js";
+import { isModelOutput } from "../../protocol/pairing.js";
 import { editingInput, type RequestRule } from "../request-rule.js";
 
 export const adjacentOutputs: RequestRule = {
   id: "adjacent-outputs",
   summary: "Move whatever stands between a call and its output out of the way.",
   isRoutine: true,
-  rewrite: editingInput((input, { report }) => {
-    const { callOf } = pairCalls(input);
+  rewrite: editingInput((input, { pairingOf, report }) => {
+    const { callOf } = pairingOf(input);
     const answered = new Set<unknown>(callOf.values());
     const waiting = new Set<unknown>();
     const ordered: unknown[] = [];
