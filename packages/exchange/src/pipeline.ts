@@ -263,6 +263,8 @@ export class Pipeline {
     notify((started: TurnStart) => {
       const tap = onStart?.(started, body);
       this.tap ??= tap || undefined;
+      // `notify` handles the rejection of a listener that is async.
+      return tap;
     }, start);
     const startedAt = isFirst ? this.#createdAt : performance.now();
     return (this.#draft = { start, startedAt, attempts: [], findings: [] });

@@ -123,9 +123,9 @@ test.each([
   await turn("SSE", store, START, cut([a]), { client_metadata: { thread_id: "t" } });
   await turn("SSE", store, input, streamEvents([b]), { ...fields, ...own });
   const retry = () =>
-    turn("SSE", store, [...START, a, outputFor(a)], streamEvents([a]), {
+    turn("SSE", store, ran(a), streamEvents([a, c]), {
       client_metadata: { thread_id: "t" },
     });
-  expect(callsIn(await retry())).toEqual([]);
-  expect(callsIn(await retry())).toMatchObject([a]);
+  expect(callsIn(await retry())).toMatchObject([c]);
+  expect(callsIn(await retry())).toMatchObject([a, c]);
 });

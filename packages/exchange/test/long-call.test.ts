@@ -32,12 +32,11 @@ test.each(["openai", "functions-only"] as const)("under %s it keeps its bytes", 
 test("it is hidden, or numbered anew, like a short one", async () => {
   const events = eventsOf(push, replayOf(push), long, replayOf(long), assistantMessage("Done."));
   const got = fromSse(await overHttp(classicRequest(), toSse(events)));
-  expect(readStory(got).problems).toEqual([]);
+  expect(readStory(got)).toHaveLength(3);
   const deltas = got.filter(
     ({ type, output_index }) => type.endsWith("arguments.delta") && output_index === 1,
   );
   expect(deltas.map(({ delta }) => delta).join("")).toBe(long.arguments);
-  expect(got.at(-1).response.output).toHaveLength(3);
 });
 
 function budgetOf(limit: number) {

@@ -154,7 +154,7 @@ test("a listener that throws does not break the turn", async () => {
     throw new Error("faulty listener");
   };
   const push = execCommand("git push");
-  const context = contextWith({ onFinding: fail, onUsage: fail });
+  const context = contextWith({ onFinding: fail, onTurn: fail });
   expect(
     readStory(
       fromSse(await overHttp(request, toSse(streamEvents([push, replayOf(push)])), { context })),
