@@ -4,7 +4,8 @@ import { numeral } from "./terminal.js";
 /** Codex 0.177.3 opens with 6,800 to 9,700 tokens of o200k_base, depending on the model. */
 export const CODEX_PROMPT_TOKENS = 10_000;
 
-const ROOMY_CONTEXT = 32_768;
+/** What Ollama advises for coding agents. */
+const ROOMY_CONTEXT = 65_536;
 
 const HOW_TO_ENLARGE: Partial<Record<NonNullable<Profile["server"]>, string>> = {
   ollama: `Start Ollama with OLLAMA_CONTEXT_LENGTH=${ROOMY_CONTEXT} or more. If the model sets num_ctx, raise that.`,

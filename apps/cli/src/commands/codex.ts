@@ -1,69 +1,104 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { isOpenAi, type KnownServer } from "@callward/proxy/internal";
 import { CODEX_PROMPT_TOKENS, contextAdvice } from "../context-advice.js";
 import { UsageError } from "../exit.js";
 import type { ProxyFlags } from "../flags.js";
 import type { Invocation } from "../launch/child.js";
 import { readCodexArgs } from "../launch/codex-args.js";
+import { catalogOverride, writeCatalog } from "../launch/codex-catalog.js";
 import { readCodexConfig } from "../launch/codex-config.js";
 import { readCodexModel } from "../launch/codex-context.js";
+import { adoptCodexNetwork, directOrigin } from "../launch/codex-env.js";
+import type { Redirect } from "../launch/codex-redirect.js";
+import { startOf } from "../launch/codex-resume.js";
 import { routeCodex } from "../launch/codex-route.js";
-import { type Access, launch, type ModelContext } from "../launch/launch.js";
-import { launchSettings } from "../launch/settings.js";
+import { type Access, launch } from "../launch/launch.js";
+import { contextOf, type ModelContext } from "../launch/model-context.js";
+import { RouteKeeper, threadRouteOf } from "../launch/thread-routes.js";
 import { numeral, tell } from "../terminal.js";
-
-const OWN_PROVIDER =
-  "A resumed thread keeps the provider that it began with. To guard that one, add `-c model_provider=NAME`.";
 
 const CAUSES = [
   "Codex ended before it asked the model anything.",
-  OWN_PROVIDER,
   "A managed setting chose the provider or its URL, over callward's.",
 ];
 
 /** `callward codex`. Gives Codex's exit code. */
 export async function codex(
-  given: readonly string[],
+  words: readonly string[],
   flags: ProxyFlags & { readonly model?: string },
 ): Promise<number> {
-  const args = readCodexArgs([...(flags.model === undefined ? [] : ["-m", flags.model]), ...given]);
-  if (args.isRemote) {
+  const given = readCodexArgs([
+    ...(flags.model === undefined ? [] : ["-m", flags.model]),
+    ...words,
+  ]);
+  if (given.isRemote) {
     throw new UsageError("with --remote or --cloud, Codex's requests would not pass the guard");
   }
-  const config = await readCodexConfig(args);
-  const { settings, prefix, clientCredentials, redirect, api } = routeCodex(
-    args,
-    config,
-    launchSettings(flags),
-  );
-  if (args.resumes && !args.overrides.some((each) => /^\s*model_provider\s*=/.test(each))) {
-    tell(`only Codex's current provider is guarded. ${OWN_PROVIDER}`);
+  adoptCodexNetwork();
+  const { args, settings, profile, leavesModelOpen } = await startOf(given, flags);
+  const route = routeCodex(args, await readCodexConfig(args), settings);
+  const model = await readCodexModel(args, route.provider);
+  let scratch: string | undefined;
+
+  async function describeModel(redirect: Redirect, server?: KnownServer): Promise<string[]> {
+    if (!args.runsModel || isOpenAi(route.backend)) return [];
+    const context = await contextOf(model.name, server);
+    const isStated = ["model_context_window", "model_catalog_json"].some(
+      (key) => model.config(key) !== undefined,
+    );
+    tellOfSize(context, !isStated && server?.models !== undefined);
+    if (settings.dryRun) return [];
+    scratch = mkdtempSync(join(tmpdir(), "callward-codex-"));
+    const file = model.name && (await writeCatalog(model, context, { args, redirect, scratch }));
+    if (file) return [catalogOverride(file)];
+    return context.size === undefined || isStated ? [] : [`model_context_window=${context.size}`];
   }
 
-  const model = await readCodexModel(args);
-
-  function invocationFor(access: Access, context: ModelContext | undefined): Invocation {
-    const { overrides, env } = redirect(access);
-    if (context && context.size <= CODEX_PROMPT_TOKENS) {
-      tell(
-        `the model's context of ${numeral(context.size)} tokens is too small. ${contextAdvice(context.server)}`,
-      );
-    }
-    // Codex compacts a thread as it nears this size.
-    const window =
-      context && model.lacksSize && !settings.dryRun
-        ? [`model_context_window=${context.size}`]
-        : [];
+  async function invocationFor(access: Access, server?: KnownServer): Promise<Invocation> {
+    const redirect = route.redirect({ ...access, origin: directOrigin(access.origin) });
+    // With its provider named, Codex refuses a `/resume` of another's thread, which would go unguarded.
+    const pin = leavesModelOpen ? [] : [`model_provider=${JSON.stringify(route.provider)}`];
+    const described = await describeModel(redirect, server);
     return {
       command: "codex",
-      args: args.withOverrides([...overrides, ...window]),
-      env,
+      args: args.withOverrides([...pin, ...redirect.overrides, ...described]),
+      env: redirect.env,
       advice: "install the Codex CLI with `npm install -g @openai/codex`",
     };
   }
-  return launch(settings, invocationFor, {
-    prefix,
-    api,
-    model: model.name,
-    clientCredentials,
-    causes: CAUSES,
-  });
+
+  const keeper = new RouteKeeper(threadRouteOf(args, route, profile));
+  try {
+    return await launch(route.settings, invocationFor, {
+      prefix: route.prefix,
+      api: route.api,
+      clientCredentials: route.clientCredentials,
+      model: model.name,
+      runsModel: args.runsModel,
+      causes: CAUSES,
+      onRequest: (headers) => keeper.see(headers),
+    });
+  } finally {
+    if (scratch) rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });
+    if (keeper.failure) {
+      tell(
+        `the thread's backend could not be noted (${keeper.failure}). To resume it, give the same options again.`,
+      );
+    } else if (keeper.threads.size > 0 && !args.isExec) {
+      tell("to go on with the guard and this backend, put `callward` before `codex resume`.");
+    }
+  }
+}
+
+/** Codex compacts a thread as it nears its model's size, so a wrong one is worth a word. */
+function tellOfSize({ size, server }: ModelContext, isExpected: boolean): void {
+  if (size !== undefined && size <= CODEX_PROMPT_TOKENS) {
+    tell(`the model's context of ${numeral(size)} tokens is too small. ${contextAdvice(server)}`);
+  } else if (size === undefined && isExpected) {
+    tell(
+      "the server did not state the model's context size, so Codex may compact too late. Start again once the model is there, or add `-c model_context_window=N`.",
+    );
+  }
 }

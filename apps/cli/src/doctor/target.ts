@@ -4,6 +4,7 @@ import type { ProxyConfig, UpstreamConfig } from "@callward/proxy";
 import { UsageError } from "../exit.js";
 import { readCodexArgs } from "../launch/codex-args.js";
 import { type CodexConfig, readCodexConfig } from "../launch/codex-config.js";
+import { adoptCodexNetwork, codexVariable } from "../launch/codex-env.js";
 import { accessTo } from "../launch/codex-provider.js";
 import { localProviderUrl } from "../launch/codex-route.js";
 import { adoptUpstream, upstreamOf } from "../launch/settings.js";
@@ -41,9 +42,10 @@ export async function findTarget(flags: DoctorFlags): Promise<Target> {
     return { settings, upstream, model, keyVariable: apiKeyEnv, isCodexProvider: false };
   }
 
+  adoptCodexNetwork();
   const config = await readCodexConfig(readCodexArgs([]));
   const { settings, upstream = upstreamOf(settings), envKey } = providerIn(config, own);
-  const apiKey = key ?? (envKey && keyIn(envKey, "Codex's env_key"));
+  const apiKey = key ?? (envKey && keyIn(envKey, "Codex's env_key", codexVariable(envKey)));
   if (!upstream.url && !apiKey && !upstream.apiKey && !upstream.apiKeyFile) {
     throw new UsageError(
       "Codex uses OpenAI with its own login, which doctor never reads; give --upstream URL, or --api-key-env NAME to test OpenAI",
@@ -77,8 +79,8 @@ function providerIn(
   return { settings, upstream: { url, ...added }, envKey };
 }
 
-function keyIn(variable: string, source: string): string {
-  const key = process.env[variable]?.trim();
+function keyIn(variable: string, source: string, value = process.env[variable]): string {
+  const key = value?.trim();
   if (key && /^[\x20-\x7e]+$/.test(key)) return key;
   if (key) throw new UsageError(`${source}: expected one line of ASCII text in ${variable}`);
   // What does not look like a name may be the key itself, given by mistake.

@@ -12,6 +12,16 @@ export type CodexConfig = (...keys: string[]) => unknown;
 const SYSTEM_FILE = "/etc/codex/config.toml";
 const PROJECT_FILE = ".codex/config.toml";
 
+export const codexHome = (): string => process.env.CODEX_HOME || join(homedir(), ".codex");
+
+export const profileFile = (name: string): string => join(codexHome(), `${name}.config.toml`);
+
+/** Only what the `-c` overrides set. */
+export function readOverrides({ overrides }: CodexArgs): CodexConfig {
+  const layers = overrides.map(parseOverride);
+  return (...keys) => lookUp(layers, keys);
+}
+
 /**
  * Reads Codex's config files and `-c` overrides. A project's files are read only `withProject`,
  * since they cannot set the provider.
@@ -20,11 +30,10 @@ export async function readCodexConfig(
   args: CodexArgs,
   { withProject = false }: { withProject?: boolean } = {},
 ): Promise<CodexConfig> {
-  const home = process.env.CODEX_HOME || join(homedir(), ".codex");
   const files = [
     SYSTEM_FILE,
-    ...(args.ignoresUserConfig ? [] : [join(home, "config.toml")]),
-    ...(args.profile === undefined ? [] : [join(home, `${args.profile}.config.toml`)]),
+    ...(args.ignoresUserConfig ? [] : [join(codexHome(), "config.toml")]),
+    ...(args.profile === undefined ? [] : [profileFile(args.profile)]),
     ...(withProject ? projectFiles(resolve(args.folder ?? "")) : []),
   ];
   const fromFiles = await Promise.all(files.filter((file) => existsSync(file)).map(readToml));
@@ -54,7 +63,10 @@ function lookUp(layers: readonly unknown[], keys: readonly string[]): unknown {
 async function readToml(file: string): Promise<unknown> {
   const text = textOf(await readSource(file)).replace(/^\uFEFF/, "");
   try {
-    return parse(text, { integersAsBigInt: "asNeeded" });
+    const table = parse(text, { integersAsBigInt: "asNeeded" });
+    const catalog = table.model_catalog_json;
+    if (typeof catalog !== "string" || catalog.startsWith("~")) return table;
+    return { ...table, model_catalog_json: resolve(dirname(file), catalog) };
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     // Only the message's first line is shown. The rest quote the file, which may hold a key.

@@ -1,23 +1,26 @@
+import { asText } from "@callward/core/internal";
 import type { CodexArgs } from "./codex-args.js";
-import { readCodexConfig } from "./codex-config.js";
+import { type CodexConfig, readCodexConfig } from "./codex-config.js";
 
-/** A catalog of the user's own states the size of each model. */
-const SIZE_KEYS = ["model_context_window", "model_catalog_json"];
+/** With `--oss` and no `-m`, Codex takes these, whatever its config says. */
+const OSS_MODELS = new Map([
+  ["ollama", "gpt-oss:20b"],
+  ["lmstudio", "openai/gpt-oss-20b"],
+]);
 
 /** The model that Codex will ask for. */
 export interface CodexModel {
   /** Empty if Codex picks a name itself. llama-server answers to any. */
   readonly name: string;
-  /** Whether Codex's settings leave its context size open. */
-  readonly lacksSize: boolean;
+  /** With the project's settings, which may describe the model. */
+  readonly config: CodexConfig;
 }
 
-export async function readCodexModel(args: CodexArgs): Promise<CodexModel> {
+export async function readCodexModel(args: CodexArgs, provider: string): Promise<CodexModel> {
   // A project's file that cannot be read is for Codex to judge, which may not even trust it.
-  const config = await readCodexConfig(args, { withProject: true }).catch(() => undefined);
-  const name = args.model ?? config?.("model");
-  return {
-    name: typeof name === "string" ? name : "",
-    lacksSize: config !== undefined && SIZE_KEYS.every((key) => config(key) === undefined),
-  };
+  const config = await readCodexConfig(args, { withProject: true }).catch(() =>
+    readCodexConfig(args),
+  );
+  const usual = args.isOss ? OSS_MODELS.get(provider) : undefined;
+  return { name: args.model ?? usual ?? asText(config("model")) ?? "", config };
 }

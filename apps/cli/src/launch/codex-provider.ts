@@ -1,6 +1,7 @@
 import { asText } from "@callward/core/internal";
 import { textsIn } from "../lenient.js";
 import type { CodexConfig } from "./codex-config.js";
+import { codexVariable } from "./codex-env.js";
 
 /** What Codex adds to each request for a provider in its config. */
 export interface ProviderAccess {
@@ -13,7 +14,7 @@ export interface ProviderAccess {
 export function accessTo(id: string, config: CodexConfig): ProviderAccess {
   const provider = (key: string): unknown => config("model_providers", id, key);
   const fromVariables = textsIn(provider("env_http_headers")).flatMap(([name, variable]) => {
-    const value = process.env[variable]?.trim();
+    const value = codexVariable(variable)?.trim();
     return value ? [[name, value] as const] : [];
   });
   return {

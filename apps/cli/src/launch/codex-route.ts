@@ -1,10 +1,12 @@
 import type { ProxyConfig, UpstreamConfig } from "@callward/proxy";
-import { isOpenAi, isSameBackend, publicPart } from "@callward/proxy/internal";
+import { isOpenAi, isSameBackend, OPENAI_URL, publicPart } from "@callward/proxy/internal";
+import spawn from "cross-spawn";
 import { UsageError } from "../exit.js";
 import { trimmed } from "../lenient.js";
 import { tell } from "../terminal.js";
 import type { CodexArgs } from "./codex-args.js";
 import type { CodexConfig } from "./codex-config.js";
+import { codexVariable } from "./codex-env.js";
 import { accessTo, type ProviderAccess } from "./codex-provider.js";
 import {
   type Redirect,
@@ -14,10 +16,13 @@ import {
 } from "./codex-redirect.js";
 import type { Access } from "./launch.js";
 import { adoptUpstream, loginUrlOf, upstreamOf } from "./settings.js";
-import spawn from "cross-spawn";
 
 /** Where the proxy sends Codex's requests, and how Codex is made to send them to the proxy. */
 export interface CodexRoute {
+  /** The id of Codex's provider. */
+  readonly provider: string;
+  /** The base URL at which the requests end. */
+  readonly backend: string;
   readonly settings: ProxyConfig;
   /** The prefix of the proxy that Codex is sent to. */
   readonly prefix: string;
@@ -36,15 +41,26 @@ const LOCAL_PORTS = new Map([
 ]);
 const LOGIN_TIMEOUT_MS = 30_000;
 
+/** The id of the provider that a new thread gets. `undefined` if Codex would ask. */
+export const providerOf = (args: CodexArgs, config: CodexConfig): string | undefined =>
+  args.isOss
+    ? (args.localProvider ?? trimmed(config("oss_provider")))
+    : (trimmed(config("model_provider")) ?? "openai");
+
+const baseUrlKeys = (id: string): string[] =>
+  id === "openai" ? ["openai_base_url"] : ["model_providers", id, "base_url"];
+
+/** Where Codex alone would send this provider's requests. */
+export const ownBackendOf = (id: string, config: CodexConfig): string =>
+  localProviderUrl(id) ?? trimmed(config(...baseUrlKeys(id))) ?? OPENAI_URL;
+
 /**
  * Finds the provider that Codex will use, and changes only its URL, so that its login, its headers
  * and its saved sessions stay its own. `chatgpt_base_url` is not changed: if it pointed at the
  * proxy, Codex would send its model requests elsewhere.
  */
 export function routeCodex(args: CodexArgs, config: CodexConfig, own: ProxyConfig): CodexRoute {
-  const id = args.isOss
-    ? (args.localProvider ?? trimmed(config("oss_provider")))
-    : (trimmed(config("model_provider")) ?? "openai");
+  const id = providerOf(args, config);
   if (id === undefined) {
     throw new UsageError(
       "--oss needs --local-provider ollama or lmstudio here, to find the upstream",
@@ -57,7 +73,7 @@ export function routeCodex(args: CodexArgs, config: CodexConfig, own: ProxyConfi
   if (!isBuiltIn && config("model_providers", id) === undefined) {
     throw new UsageError(`Codex's config declares no provider "${id}" in [model_providers]`);
   }
-  const keys = isBuiltIn ? ["openai_base_url"] : ["model_providers", id, "base_url"];
+  const keys = baseUrlKeys(id);
   const baseUrl = trimmed(config(...keys));
   const canLogIn = isBuiltIn || config("model_providers", id, "requires_openai_auth") === true;
   // Codex works out the address of some providers by itself, such as Bedrock's from a region. Only
@@ -81,6 +97,8 @@ export function routeCodex(args: CodexArgs, config: CodexConfig, own: ProxyConfi
   const isOwnBackend = url === undefined || (baseUrl ? isSameBackend(baseUrl, url) : isOpenAi(url));
   if (!isOwnBackend && !loginUrl) tellOfDetour(id, url, upstreamOf(settings));
   return {
+    provider: id,
+    backend: url ?? OPENAI_URL,
     settings,
     prefix,
     clientCredentials: isOwnBackend ? "forward" : "withhold",
@@ -99,7 +117,7 @@ function withAccess(
 ): UpstreamConfig {
   const apiKey = own.apiKeyFile
     ? undefined
-    : (own.apiKey ?? trimmed(envKey && process.env[envKey]));
+    : (own.apiKey ?? trimmed(envKey && codexVariable(envKey)));
   return {
     ...own,
     apiKey,
@@ -134,6 +152,8 @@ function routeLocal(id: string, usual: string, own: ProxyConfig): CodexRoute {
   const isOwnBackend = isSameBackend(usual, url);
   if (!isOwnBackend) tellOfDetour(id, url, upstream);
   return {
+    provider: id,
+    backend: url + version,
     settings: { ...settings, upstream, chatgptUpstream: undefined },
     prefix: LOGIN_PREFIX,
     clientCredentials: isOwnBackend ? "forward" : "withhold",

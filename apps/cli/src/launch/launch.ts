@@ -1,20 +1,20 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import type { Profile } from "@callward/core";
+import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import type { ProxyConfig, UpstreamConfig } from "@callward/proxy";
-import { holdsKey, listen, resolveConfig, withRuleModule } from "@callward/proxy/internal";
+import {
+  holdsKey,
+  type KnownServer,
+  listen,
+  resolveConfig,
+  withRuleModule,
+} from "@callward/proxy/internal";
 import { exemptFromHttpProxy } from "../loopback.js";
 import { tell } from "../terminal.js";
 import { type Invocation, runChild } from "./child.js";
+import { soon } from "./model-context.js";
 import { probeOnce } from "./probe.js";
 import { newRunSecret, takeRunSecret } from "./run-secret.js";
 import { upstreamOf } from "./settings.js";
 import { Summary } from "./summary.js";
-
-/** The longest that the program waits for the upstream to describe itself, or its model. */
-const WAIT_MS = 2000;
-
-const soon = <T>(answer: Promise<T> | undefined): Promise<T | undefined> =>
-  Promise.race([answer, sleep(WAIT_MS, undefined, { ref: false })]);
 
 /** What is known of the requests that a program will send. */
 interface Traffic {
@@ -27,6 +27,9 @@ interface Traffic {
   readonly model?: string | undefined;
   /** Whether the program's credentials are meant for the upstream, if the launcher can tell. */
   readonly clientCredentials?: "forward" | "withhold";
+  /** False if the program is only to print its help, or the like. */
+  readonly runsModel?: boolean;
+  readonly onRequest?: (headers: IncomingHttpHeaders) => void;
 }
 
 /** What a program must be told to use the proxy. */
@@ -36,18 +39,17 @@ export interface Access {
   readonly secret: string | undefined;
 }
 
-/** The context of the program's model, as its server states it. */
-export interface ModelContext {
-  readonly size: number;
-  readonly server: Profile["server"];
-}
-
 /** Runs a program behind a proxy that lives as long as it does. Gives the program's exit code. */
 export async function launch(
   settings: ProxyConfig,
-  invocationFor: (access: Access, context: ModelContext | undefined) => Invocation,
-  { prefix = "/v1", api = upstreamOf(settings), model, causes, clientCredentials }: Traffic,
+  invocationFor: (
+    access: Access,
+    server: KnownServer | undefined,
+  ) => Invocation | Promise<Invocation>,
+  traffic: Traffic,
 ): Promise<number> {
+  const { prefix = "/v1", api = upstreamOf(settings), runsModel = true } = traffic;
+  const { model, causes, clientCredentials, onRequest } = traffic;
   const summary = new Summary();
   let say = tell;
   exemptFromHttpProxy();
@@ -61,23 +63,25 @@ export async function launch(
       onTurn: (record, details) => summary.addTurn(record, details),
       onIdentity: (sentence) => say(sentence),
       clientCredentials,
-      rewriteUrl: secret ? takeRunSecret : undefined,
+      rewriteUrl(request: IncomingMessage): string {
+        onRequest?.(request.headers);
+        return secret ? takeRunSecret(request) : (request.url ?? "");
+      },
     },
   );
   exemptFromHttpProxy([new URL(proxy.origin).hostname]);
 
-  const server = await soon(proxy.identify(prefix));
-  if (server) await probeOnce(proxy, server, { upstream: api, model });
-  const size = model === undefined ? undefined : await soon(server?.models?.contextSizeOf(model));
-  const context = size === undefined ? undefined : { size, server: server?.server };
-
-  // From here on the program owns the terminal.
   const late = new Set<string>();
-  say = (sentence) => void late.add(sentence);
-  summary.holdBack();
   let code: number;
   try {
-    code = await runChild(invocationFor({ origin: proxy.origin, secret }, context));
+    const server = await soon(proxy.identify(prefix));
+    if (server && runsModel) await probeOnce(proxy, server, { upstream: api, model });
+    const invocation = await invocationFor({ origin: proxy.origin, secret }, server);
+
+    // From here on the program owns the terminal.
+    say = (sentence) => void late.add(sentence);
+    summary.holdBack();
+    code = await runChild(invocation);
   } finally {
     await proxy.close();
   }

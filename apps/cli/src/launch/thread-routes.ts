@@ -1,0 +1,130 @@
+// Codex saves only the id of a thread's provider. Where a flag or a variable chose the backend, a
+// resumed thread would go to another one, so the launcher keeps a note of each thread's route.
+import { hash } from "node:crypto";
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import type { IncomingHttpHeaders } from "node:http";
+import { dirname, join } from "node:path";
+import { parseJson } from "@callward/core";
+import { asList, asObject, asText } from "@callward/core/internal";
+import { codeOf, publicPart, userFolder } from "@callward/proxy/internal";
+import { UsageError } from "../exit.js";
+import type { CodexArgs } from "./codex-args.js";
+import { readOverrides } from "./codex-config.js";
+import type { CodexRoute } from "./codex-route.js";
+import { THREAD_ID } from "./codex-threads.js";
+import { upstreamOf } from "./settings.js";
+
+const VERSION = 1;
+
+/** Any local program can send a request, and must not fill the disk. */
+const MAX_THREADS_PER_RUN = 1000;
+
+/** Of a provider that `-c` declares, the members that hold no secret. */
+const PUBLIC_KEYS = [
+  "name",
+  "base_url",
+  "env_key",
+  "wire_api",
+  "requires_openai_auth",
+  "supports_websockets",
+  "stream_idle_timeout_ms",
+];
+
+/** It holds no credential, and no text of the thread. */
+export interface ThreadRoute {
+  readonly backend: string;
+  /** Whether callward's settings chose the backend, over Codex's. */
+  readonly isDetour: boolean;
+  /** Whether callward held a key for it. */
+  readonly hasKey: boolean;
+  /** callward's `--profile`. */
+  readonly profile: string | undefined;
+  readonly codexProfile: string | undefined;
+  /** The `-c` overrides that declared the provider. */
+  readonly overrides: readonly string[];
+}
+
+export function threadRouteOf(
+  args: CodexArgs,
+  { provider, backend, clientCredentials, settings }: CodexRoute,
+  profile: string | undefined,
+): ThreadRoute {
+  const config = readOverrides(args);
+  const paths =
+    provider === "openai"
+      ? [["openai_base_url"]]
+      : PUBLIC_KEYS.map((key) => ["model_providers", provider, key]);
+  const overrides = paths.flatMap((keys) => {
+    const value = config(...keys);
+    if (value === undefined) return [];
+    const isUrl = keys.at(-1)?.endsWith("base_url") && URL.canParse(asText(value) ?? "");
+    return [`${keys.join(".")}=${JSON.stringify(isUrl ? publicPart(value as string) : value)}`];
+  });
+  const { apiKey, apiKeyFile } = upstreamOf(settings);
+  return {
+    backend: publicPart(backend),
+    isDetour: clientCredentials === "withhold",
+    hasKey: Boolean(apiKey ?? apiKeyFile),
+    profile,
+    codexProfile: args.profile,
+    overrides,
+  };
+}
+
+function fileOf(thread: string): string | undefined {
+  const folder = userFolder("state");
+  return folder && join(folder, "codex-threads", `${hash("sha256", thread.toLowerCase())}.json`);
+}
+
+export function readThreadRoute(thread: string): ThreadRoute | undefined {
+  const file = fileOf(thread) ?? "";
+  let text = "";
+  try {
+    text = readFileSync(file, "utf8");
+  } catch (error) {
+    if (["ENOENT", "ENOTDIR"].includes(codeOf(error))) return undefined;
+  }
+  const note = asObject(parseJson(text));
+  const backend = asText(note?.backend) ?? "";
+  if (note?.version !== VERSION || !URL.canParse(backend)) {
+    throw new UsageError(
+      `${file} says where this thread runs, but this version of callward cannot read it; delete it, and name the backend with --upstream`,
+    );
+  }
+  return {
+    backend,
+    isDetour: note.isDetour === true,
+    hasKey: note.hasKey === true,
+    profile: asText(note.profile),
+    codexProfile: asText(note.codexProfile),
+    overrides: asList(note.overrides).flatMap((each) => asText(each) ?? []),
+  };
+}
+
+/** Notes one route for each thread that sends a request, at once, so that a crash loses nothing. */
+export class RouteKeeper {
+  readonly threads: Set<string> = new Set();
+  /** The code of the error, if a note could not be written. */
+  failure: string | undefined;
+  readonly #note: string;
+
+  constructor(route: ThreadRoute) {
+    this.#note = JSON.stringify({ version: VERSION, ...route });
+  }
+
+  see(headers: IncomingHttpHeaders): void {
+    const thread = asText(headers["thread-id"]) ?? "";
+    if (!THREAD_ID.test(thread) || this.threads.has(thread)) return;
+    if (this.threads.size >= MAX_THREADS_PER_RUN) return;
+    this.threads.add(thread);
+    const file = fileOf(thread);
+    if (!file) return void (this.failure = "no home folder");
+    try {
+      mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+      writeFileSync(`${file}.${process.pid}`, this.#note, { mode: 0o600 });
+      renameSync(`${file}.${process.pid}`, file);
+    } catch (error) {
+      this.failure = codeOf(error);
+    }
+  }
+}
