@@ -1,43 +1,9 @@
-import { spawn, spawnSync } from "node:child_process";
-import { once } from "node:events";
-import { type AddressInfo, createServer } from "node:net";
-import { devNull, tmpdir } from "node:os";
-import { fileURLToPath } from "node:url";
 import { classicRequest, execCommand, outputFor, replayOf, userMessage } from "@callward/fixtures";
 import { Valkey } from "iovalkey";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { openLastingStore, resolveConfig } from "../src/internal.js";
+import { freePort, isSkipped, launch, PROXY, SERVER } from "./support/processes.js";
 import { callsIn, clientsOf, eventually, responseIn, startUpstream } from "./support/rig.js";
-
-const PROXY = fileURLToPath(new URL("../dist/bin.js", import.meta.url));
-const SERVER = ["valkey-server", "redis-server"].find(
-  (name) => spawnSync(name, ["--version"]).status === 0,
-);
-const isSkipped = !SERVER && !process.env.REQUIRE_TEST_TOOLS;
-if (isSkipped) {
-  process.stderr.write("SKIPPED: the replica test needs valkey-server or redis-server on PATH.\n");
-}
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
-}
-
-function launch(command, args, env = {}) {
-  const child = spawn(command, args, {
-    cwd: tmpdir(),
-    env: { PATH: process.env.PATH, CALLWARD_CONFIG: devNull, ...env },
-    stdio: "ignore",
-  });
-  onTestFinished(() => void child.kill("SIGKILL"));
-  return {
-    signal: (name) => child.kill(name),
-    kill: () => child.kill("SIGKILL") && once(child, "exit"),
-  };
-}
 
 test.skipIf(isSkipped)(
   "a chain goes on through any replica, and through the loss of the store or a replica",
