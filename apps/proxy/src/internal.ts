@@ -24,3 +24,4 @@ export type { LastingStore } from "./store/store.js";
 export { mainUpstreamOf, type Upstream } from "./transport/upstream.js";
 export { printable } from "./monitor/log.js";
 export { decompress } from "./transport/encoding.js";
+export { zstdWindowOf } from "./transport/zstd.js";

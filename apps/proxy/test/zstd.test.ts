@@ -1,5 +1,8 @@
+import { classicRequest, execCommand, replayOf, userMessage } from "@callward/fixtures";
 import { expect, test } from "vitest";
 import { decompress } from "../src/transport/encoding.js";
+import { freePort, launch, PROXY } from "./support/processes.js";
+import { callsIn, clientsOf, eventually, startUpstream } from "./support/rig.js";
 import { zstdBomb, zstdOf } from "./support/zstd.js";
 
 const MIB = 2 ** 20;
@@ -55,4 +58,46 @@ test("the limit on the body holds to the byte", async () => {
   expect(await unzstd(streamed, TEXT.length)).toBe(TEXT);
   await expect(unzstd(streamed, TEXT.length - 1)).rejects.toMatchObject({ limit: "body" });
   await expect(unzstd(zstdBomb(64 * MIB))).rejects.toMatchObject({ limit: "body" });
+});
+
+test("large bodies are read, limited and found damaged as small ones are", async () => {
+  const large = Buffer.concat([zstdBomb(16 * MIB), streamed]);
+  const size = 16 * MIB + TEXT.length;
+  const changed = Buffer.concat([large.subarray(0, -1), Buffer.from([0])]);
+  await Promise.all([
+    expect(unzstd(changed, size)).rejects.toThrow("damaged"),
+    expect(unzstd(large, size - 1)).rejects.toMatchObject({ limit: "body" }),
+    expect(unzstd(large, size).then((text) => text.slice(16 * MIB))).resolves.toBe(TEXT),
+  ]);
+});
+
+test("a small body does not wait for a large one", async () => {
+  const large = unzstd(zstdBomb(16 * MIB), 16 * MIB);
+  await unzstd(sized);
+  expect(await Promise.race([large, unzstd(sized)])).toBe("a");
+  expect(await large).toHaveLength(16 * MIB);
+});
+
+test.runIf(process.platform === "linux").each([
+  { options: "", want: [400, 0, true] },
+  { options: "--disable-wasm-trap-handler", want: [200, 1, false] },
+])("under ulimit -v, with NODE_OPTIONS=$options, zstd is answered", async ({ options, want }) => {
+  const call = execCommand("deploy");
+  const upstream = await startUpstream({ script: () => [call, replayOf(call)] });
+  const port = await freePort();
+  launch("sh", ["-c", 'ulimit -v 8000000; exec "$@"', "sh", process.execPath, PROXY], {
+    CALLWARD_PORT: String(port),
+    CALLWARD_UPSTREAM: upstream.url,
+    CALLWARD_STORE: "memory",
+    NODE_OPTIONS: options,
+  });
+  const proxy = clientsOf(`http://127.0.0.1:${port}`);
+  await eventually(() => proxy.get("/healthz"));
+  for (const padding of [0, 0, 9 * MIB]) {
+    const body = JSON.stringify(classicRequest([userMessage("Deploy.")])) + " ".repeat(padding);
+    const headers = { "content-encoding": "zstd" };
+    const { status, events, text } = await proxy.send(zstdOf(Buffer.from(body)), { headers });
+    const calls = status === 200 ? callsIn(events).length : 0;
+    expect([status, calls, text.includes("--disable-wasm-trap-handler")]).toEqual(want);
+  }
 });

@@ -1,24 +1,16 @@
 // Node 20 has no zstd. libzstd decodes a body in one call, straight into the output, so a window
 // costs nothing. The call needs the output's size beforehand, which is why the frames are walked.
 import { constants } from "node:buffer";
-import { createRequire } from "node:module";
-import type * as Zstd from "@bokuweb/zstd-wasm";
-import { LimitError } from "@callward/exchange";
-
-// The library reads its .wasm from its own folder, so it must stay out of the bundled command.
-const { decompress, init } = createRequire(import.meta.url)("@bokuweb/zstd-wasm") as typeof Zstd;
+import { LimitError, RequestError } from "@callward/exchange";
+import { decodeFrames } from "./libzstd.js";
 
 const MAGIC = 0xfd2fb528;
 const SKIPPABLE_MAGIC = 0x184d2a5;
 const RLE_BLOCK = 1;
 const COMPRESSED_BLOCK = 2;
 const MAX_BLOCK = 128 * 1024;
-/** The library allocates any size that the first frame declares. This empty one declares none. */
-const UNSIZED_FRAME = Buffer.from("28b52ffd0000010000", "hex");
 /** How the library's message ends for `ZSTD_error_dstSize_tooSmall`. */
 const OUTPUT_FULL = "code -70";
-
-let loaded: Promise<void> | undefined;
 
 /** The decoded bytes, or `undefined` if there are more than `maxSize`. */
 export async function unzstd(
@@ -30,12 +22,10 @@ export async function unzstd(
   const limit = Math.min(maxSize, constants.MAX_STRING_LENGTH);
   if (packed.length > limit) return undefined;
   const bound = sizeBound(packed, limit, maxWindow);
-  loaded ??= init();
-  await loaded;
   try {
-    const defaultHeapSize = Math.min(bound, limit);
-    return decompress(Buffer.concat([UNSIZED_FRAME, packed]), { defaultHeapSize });
+    return await decodeFrames(packed, Math.min(bound, limit));
   } catch (cause) {
+    if (cause instanceof RequestError) throw cause;
     if (bound > limit && String(cause).endsWith(OUTPUT_FULL)) return undefined;
     throw new Error("the zstd data is damaged", { cause });
   }
@@ -80,6 +70,9 @@ function sizeBound(packed: Buffer, limit: number, maxWindow: number): number {
   }
   return bound;
 }
+
+/** The window that the first frame asks for. */
+export const zstdWindowOf = (packed: Buffer): number => readHeader(packed, 0).window;
 
 /** RFC 8878, section 3.1.1.1. */
 function readHeader(
