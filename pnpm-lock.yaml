@@ -141,6 +141,9 @@ importers:
       '@openai/codex':
         specifier: 0.177.3
         version: 0.177.3
+      callward:
+        specifier: workspace:^
+        version: link:../cli
       eventsource-parser:
         specifier: 3.0.6
         version: 3.0.6
@@ -181,6 +184,9 @@ importers:
       dotenv:
         specifier: ^17.4.2
         version: 17.4.2
+      fzstd:
+        specifier: ^0.1.1
+        version: 0.1.1
       lossless-json:
         specifier: ^4.3.3
         version: 4.3.3

@@ -2,6 +2,7 @@ import { availableParallelism, cpus } from "node:os";
 import { type Backend, startBackend } from "./backend.js";
 import { benchSoak, benchStreams } from "./memory.js";
 import { benchMicro } from "./micro.js";
+import { benchRollouts } from "./rollouts.js";
 import { benchScaling } from "./scaling.js";
 import { benchShapes } from "./shapes.js";
 import { benchChat, benchTurns } from "./turns.js";
@@ -13,6 +14,7 @@ const PARTS = new Map<string, (backend: Backend) => Promise<void>>([
   ["soak", benchSoak],
   ["scaling", benchScaling],
   ["shapes", benchShapes],
+  ["rollouts", benchRollouts],
   ["micro", benchMicro],
 ]);
 

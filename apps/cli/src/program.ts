@@ -175,7 +175,7 @@ function addOfflineCommands(program: Command): void {
         "check --request request.json reply.sse",
         "check --profile functions-only --fix request.json > repaired.json",
         "check captures/",
-        "check ~/.codex/sessions/*/*/*",
+        "check ~/.codex/sessions",
       ),
     )
     .action(async (files: string[], flags: CheckFlags) => {

@@ -12,6 +12,7 @@ export { mergeSwitches, switchesOf } from "./needs/needs.js";
 export { switchesSchema } from "./needs/schema.js";
 export { isApiEvent, isError, isTerminal } from "./protocol/events.js";
 export { offersActingTool } from "./tools/hosted.js";
+export { isWrapper } from "./tools/parallel.js";
 export { notify } from "./findings.js";
 export { markImmutable } from "./json/memoize.js";
 export { withText } from "./json/lossless.js";

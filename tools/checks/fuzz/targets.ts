@@ -216,8 +216,11 @@ async function examine(text: string) {
   const replay = new Replay(guard, report.tally);
   const looseFiles = new LooseFiles(replay, {});
   try {
-    const source = { name: "file", bytes: Buffer.from(text) };
-    await checkFile(source, { replay, report, looseFiles, observer: () => observer });
+    const head = Buffer.from(text);
+    await checkFile(
+      { name: "file", head, chunks: [head] },
+      { replay, report, looseFiles, observer: () => observer },
+    );
   } catch (error) {
     if (error instanceof InputError || error instanceof RequestError) return undefined;
     throw error;

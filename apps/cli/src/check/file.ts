@@ -2,12 +2,13 @@ import type { Guard } from "@callward/core";
 import { readDocuments } from "../input/documents.js";
 import { InputError } from "../input/error.js";
 import { isEventStream } from "../input/event-stream.js";
-import type { Source } from "../input/source.js";
+import { type Input, readWhole } from "../input/source.js";
 import { checkHar, isHar } from "./har.js";
 import type { LooseFiles } from "./loose-files.js";
 import type { Replay } from "./replay.js";
 import type { Report } from "./report.js";
-import { checkRollout, isRollout } from "./rollout.js";
+import { isRollout, Rollout } from "./rollout.js";
+import { checkRolloutLines, startsAsRollout } from "./rollout-lines.js";
 
 interface Checkers {
   readonly replay: Replay;
@@ -19,16 +20,26 @@ interface Checkers {
 }
 
 /** Checks a file that is not part of a capture, as the kind that its content shows. */
-export async function checkFile(source: Source, checkers: Checkers): Promise<void> {
+export async function checkFile(input: Input, checkers: Checkers): Promise<void> {
   const { replay, report, looseFiles, observer, isFixing } = checkers;
-  const { name } = source;
+  const { name } = input;
+  if (!isFixing && (await startsAsRollout(input))) {
+    return checkRolloutLines(input, new Rollout(name, await observer(), report), report);
+  }
+
+  const source = await readWhole(input);
   const before = report.tally.total;
   const documents = isEventStream(source) ? undefined : readDocuments(source);
-
   if (documents && (isHar(documents.list[0]) || isRollout(documents.list[0]))) {
     if (isFixing) throw new InputError(name, "--fix cannot rewrite a HAR file or a rollout");
-    if (isHar(documents.list[0])) await checkHar(name, documents.list, replay, report);
-    else checkRollout(name, documents.list, await observer(), report);
+    if (!isHar(documents.list[0])) {
+      // A rollout that `jq` or an editor has laid out anew.
+      const rollout = new Rollout(name, await observer(), report);
+      for (const record of documents.list) rollout.add(record);
+      rollout.end();
+      return rollout.requireResponse();
+    }
+    await checkHar(name, documents.list, replay, report);
   } else {
     const onFinding = report.listenerFor(name);
     report.addRepaired(

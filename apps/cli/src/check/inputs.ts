@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
-import { readdir, stat } from "node:fs/promises";
+import { readdir, realpath, stat } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { InputError, unreadable } from "../input/error.js";
 import { STDIN } from "../input/source.js";
+import type { Report } from "./report.js";
 
 const CAPTURE_FILE = /^(.+)\.(meta|request|refusals?|response|turn)\.(?:json|txt|jsonl)$/s;
 
@@ -16,19 +17,38 @@ export interface Captured {
   readonly wanted: Set<string>;
 }
 
-/** The path itself, or the files in it if it is a folder. */
-export async function filesAt(path: string): Promise<string[]> {
-  let names: string[];
-  try {
-    if (path === STDIN || !(await stat(path)).isDirectory()) return [path];
-    const entries = await readdir(path, { withFileTypes: true });
-    names = entries.filter((entry) => !entry.isDirectory()).map(({ name }) => name);
-  } catch (error) {
-    throw unreadable(path, error);
+/** The path itself, or if it is a folder, the files in it and in its sub-folders, by name. */
+export async function filesAt(path: string, report: Report): Promise<string[]> {
+  if (path === STDIN) return [path];
+  const files: string[] = [];
+  // A link may lead to a folder that holds it.
+  const walked = new Set<string>();
+  let hasFault = false;
+
+  async function walk(place: string): Promise<void> {
+    try {
+      const kind = await stat(place);
+      if (!kind.isDirectory()) {
+        // A pipe is read only if it was named, since nobody may ever write to it.
+        if (kind.isFile() || place === path) files.push(place);
+        return;
+      }
+      const folder = await realpath(place);
+      if (walked.has(folder)) return;
+      walked.add(folder);
+      const names = (await readdir(place)).filter((name) => !name.startsWith("."));
+      for (const name of names.sort()) await walk(join(place, name));
+    } catch (error) {
+      report.addError(unreadable(place, error));
+      hasFault = true;
+    }
   }
-  const visible = names.filter((name) => !name.startsWith("."));
-  if (visible.length === 0) throw new InputError(path, "the folder has no files");
-  return visible.sort().map((name) => join(path, name));
+
+  await walk(path);
+  if (files.length === 0 && !hasFault) {
+    report.addError(new InputError(path, "the folder has no files"));
+  }
+  return files;
 }
 
 /** Groups capture files by exchange, in order. Every other file is returned in `loose`. */

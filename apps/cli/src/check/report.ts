@@ -4,6 +4,7 @@ import { printable } from "@callward/proxy/internal";
 import { EXIT } from "../exit.js";
 import { InputError } from "../input/error.js";
 import { counted, describeFinding, print, printAsJson, tell } from "../terminal.js";
+import { Progress } from "./progress.js";
 import { Tally } from "./tally.js";
 
 const LINE_FEED = 0x0a;
@@ -17,6 +18,8 @@ interface Spot {
 /** Gathers and shows what `check` finds. */
 export class Report {
   readonly tally: Tally = new Tally();
+  readonly progress: Progress;
+  /** Kept only for `--json`, which prints them last. */
   readonly #findings: (Finding & Spot & { readonly file: string })[] = [];
   readonly #unexamined: { readonly file: string; readonly message: string }[] = [];
   readonly #errors: InputError[] = [];
@@ -24,9 +27,13 @@ export class Report {
   readonly #isFixing: boolean;
   readonly #stream: NodeJS.WriteStream;
   #files = 0;
+  #found = 0;
+  #hasIncident = false;
   #isInLine = false;
 
   constructor({ json = false, fix = false }: { readonly json?: boolean; readonly fix?: boolean }) {
+    // Repaired content may end within a line, which the next step would erase.
+    this.progress = new Progress(process.stderr.isTTY && !(fix && process.stdout.isTTY));
     this.#isJson = json;
     this.#isFixing = fix;
     this.#stream = fix ? process.stderr : process.stdout;
@@ -36,8 +43,10 @@ export class Report {
   listenerFor(file: string, spot: Spot = {}): (finding: Finding) => void {
     const place = file + (spot.line ? `:${spot.line}` : spot.entry ? `, entry ${spot.entry}` : "");
     return (finding) => {
-      this.#findings.push({ file, ...spot, ...finding });
-      if (this.#isJson) return;
+      this.#found++;
+      this.#hasIncident ||= !finding.isRoutine;
+      if (this.#isJson) return void this.#findings.push({ file, ...spot, ...finding });
+      this.progress.clear();
       print([`${printable(place)}: ${describeFinding(finding, this.#stream)}`], this.#stream);
     };
   }
@@ -50,6 +59,7 @@ export class Report {
   /** Says that a file was understood, but has nothing that a rule could look at. */
   addUnexamined(file: string, message: string): void {
     this.#unexamined.push({ file, message });
+    this.progress.clear();
     if (!this.#isJson) tell(`${file}: ${message}`);
   }
 
@@ -74,6 +84,7 @@ export class Report {
 
   addError(error: InputError): void {
     this.#errors.push(error);
+    this.progress.clear();
     tell(error.message);
   }
 
@@ -83,7 +94,7 @@ export class Report {
 
   /** Ends the output, and gives the exit code. */
   finish(): number {
-    const { length } = this.#findings;
+    this.progress.clear();
     const { requests, responses, calls } = this.tally;
     if (this.#isJson) {
       const examined = { files: this.#files, requests, responses, calls };
@@ -92,7 +103,7 @@ export class Report {
         this.#stream,
       );
     } else if (this.#files > 0) {
-      const found = length === 0 ? "No findings" : counted(length, "finding");
+      const found = this.#found === 0 ? "No findings" : counted(this.#found, "finding");
       const examined = `${counted(requests, "request")}, ${counted(responses, "response")} and ${counted(calls, "call")}`;
       const gaps = this.#errors.length + this.#unexamined.length;
       const rest = gaps > 0 ? ` Not examined: ${counted(gaps, "input")}, named above.` : "";
@@ -102,6 +113,6 @@ export class Report {
       );
     }
     if (this.hasErrors) return EXIT.misuse;
-    return this.#findings.some(({ isRoutine }) => !isRoutine) ? EXIT.findings : EXIT.clean;
+    return this.#hasIncident ? EXIT.findings : EXIT.clean;
   }
 }

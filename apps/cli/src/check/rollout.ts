@@ -1,6 +1,6 @@
 // A rollout is the file in which Codex keeps a thread: one record a line, and no requests.
 import type { Guard } from "@callward/core";
-import { asObject, type JsonObject } from "@callward/core/internal";
+import { asObject, isWrapper, type JsonObject } from "@callward/core/internal";
 import type { Document } from "../input/documents.js";
 import { InputError } from "../input/error.js";
 import type { Report } from "./report.js";
@@ -28,54 +28,69 @@ interface Response {
 export const isRollout = ({ value }: Document): boolean =>
   typeof value.type === "string" && "timestamp" in value && "payload" in value;
 
-/** Looks for a call that is repeated within one response of a rollout. */
-export function checkRollout(
-  name: string,
-  records: readonly Document[],
-  guard: Guard,
-  report: Report,
-): void {
-  const responses = responsesIn(records);
-  if (responses.length === 0) throw new InputError(name, "the rollout has no response to examine");
-  for (const { line, model, calls } of responses) {
-    const tell = report.listenerFor(name, { line });
-    const { reply } = guard.open(
-      { model },
-      { onFinding: (finding) => RULES.has(finding.rule) && tell(finding) },
-    );
-    reply.respond({ object: "response", status: "completed", output: calls });
-    report.tally.addResponse(calls.length);
-  }
-}
+/** Takes a rollout's records in order, and looks for a call that is repeated within one response. */
+export class Rollout {
+  readonly #name: string;
+  readonly #guard: Guard;
+  readonly #report: Report;
+  #model: unknown;
+  #current: Response | undefined;
+  #hasResponse = false;
 
-function responsesIn(records: readonly Document[]): Response[] {
-  const responses: Response[] = [];
-  let current: Response | undefined;
-  let model: unknown;
-  for (const record of records) {
+  constructor(name: string, guard: Guard, report: Report) {
+    this.#name = name;
+    this.#guard = guard;
+    this.#report = report;
+  }
+
+  add(record: Document): void {
     const { type, payload, metadata } = record.value;
     if (!isRollout(record)) {
       throw record.refuse('expected a record of a rollout, with "timestamp", "type" and "payload"');
     }
     const item = asObject(payload);
-    if (type === "turn_context") model = item?.model;
-    if (BETWEEN.has(type)) current = undefined;
-    if (type !== "response_item") continue;
+    if (type === "turn_context") this.#model = item?.model;
+    if (BETWEEN.has(type)) this.end();
+    if (type !== "response_item") return;
     if (typeof item?.type !== "string") {
       throw record.refuse('expected an item with a "type" in "payload"');
     }
+    if (!isCall(item) && item.type !== "reasoning" && item.role !== "assistant") return this.skip();
 
-    if (isCall(item) || item.type === "reasoning" || item.role === "assistant") {
-      const seen = asObject(metadata)?.sampled_through_sequence;
-      if (!current || current.seen !== seen) {
-        current = { line: record.line, model, seen, calls: [] };
-        responses.push(current);
-      }
-      if (isCall(item)) current.calls.push(item);
-    } else if (current?.seen === undefined) {
-      // Codex saves the outputs of a response's calls once that response is over.
-      current = undefined;
+    const seen = asObject(metadata)?.sampled_through_sequence;
+    if (this.#current?.seen !== seen) this.end();
+    this.#current ??= { line: record.line, model: this.#model, seen, calls: [] };
+    if (isCall(item)) this.#current.calls.push(item);
+  }
+
+  /** Passes an item that is not the model's, or a line that may have been one. */
+  skip(): void {
+    // Codex saves the outputs of a response's calls once that response is over.
+    if (this.#current?.seen === undefined) this.end();
+  }
+
+  /** Ends the current response, and examines it. */
+  end(): void {
+    if (!this.#current) return;
+    const { line, model, calls } = this.#current;
+    this.#current = undefined;
+    if (!this.#hasResponse) this.#report.addFile();
+    this.#hasResponse = true;
+    this.#report.tally.addResponse(calls.length);
+    // Most responses have one call, which repeats nothing, and the guard costs more than reading.
+    if (calls.length < 2 && !calls.some(isWrapper)) return;
+
+    const tell = this.#report.listenerFor(this.#name, { line });
+    const { reply } = this.#guard.open(
+      { model },
+      { onFinding: (finding) => RULES.has(finding.rule) && tell(finding) },
+    );
+    reply.respond({ object: "response", status: "completed", output: calls });
+  }
+
+  requireResponse(): void {
+    if (!this.#hasResponse) {
+      throw new InputError(this.#name, "the rollout has no response to examine");
     }
   }
-  return responses;
 }

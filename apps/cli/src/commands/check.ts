@@ -9,7 +9,7 @@ import { UsageError } from "../exit.js";
 import type { GuardFlags, JsonFlag } from "../flags.js";
 import { readRequest } from "../input/documents.js";
 import { InputError } from "../input/error.js";
-import { readSource, requireStdinOnce, STDIN } from "../input/source.js";
+import { openInput, readSource, requireStdinOnce, STDIN } from "../input/source.js";
 import { loadGuard } from "../settings.js";
 
 /** The flags of `callward check`. */
@@ -30,13 +30,14 @@ export async function check(given: readonly string[], flags: CheckFlags): Promis
   const request = flags.request === undefined ? {} : readRequest(await readSource(flags.request));
 
   const files: string[][] = [];
-  for (const path of paths) {
-    await report.attempt(path, async () => void files.push(await filesAt(path)));
-  }
+  for (const path of paths) files.push(await filesAt(path, report));
   const { captured, loose } = pairCaptures(files.flat());
   const replay = new Replay(guard, report.tally);
+  const { progress } = report;
+  progress.expect(captured.length + loose.length);
 
   for (const exchange of captured) {
+    progress.next();
     await report.attempt(exchange.stem, () => checkCaptured(exchange, replay, report));
   }
   const [first] = captured;
@@ -55,7 +56,9 @@ export async function check(given: readonly string[], flags: CheckFlags): Promis
     isFixing: flags.fix ?? false,
   };
   for (const file of loose) {
-    await report.attempt(file, async () => checkFile(await readSource(file), checkers));
+    progress.next();
+    const onRead = (bytes: number): void => progress.addBytes(bytes);
+    await report.attempt(file, async () => checkFile(await openInput(file, onRead), checkers));
   }
   return report.finish();
 }

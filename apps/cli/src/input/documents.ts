@@ -28,7 +28,7 @@ export interface Documents {
 export function readDocuments(source: Source): Documents {
   const text = textOf(source);
   const blame = (index: number, reason: string): InputError =>
-    new InputError(source.name, reason, placeOf(text, index));
+    new InputError(source.name, reason, placeOf(text, index, source.firstLine));
 
   // `\s` also matches a byte order mark.
   const opening = /^\s*(\[\s*)?/.exec(text)?.[0] ?? "";
@@ -39,7 +39,7 @@ export function readDocuments(source: Source): Documents {
     throw new InputError(source.name, "the input is empty");
   }
 
-  let line = 1 + lineBreaksIn(opening);
+  let line = (source.firstLine ?? 1) + lineBreaksIn(opening);
   for (let next = opening.length; ; ) {
     const start = next;
     if (text[start] !== "{") {

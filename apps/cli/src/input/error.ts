@@ -21,12 +21,12 @@ export class InputError extends UsageError {
 }
 
 /** The place of a character, as an editor shows it. */
-export function placeOf(text: string, index: number): Place {
+export function placeOf(text: string, index: number, firstLine = 1): Place {
   const lines = text
     .slice(0, index)
     .replace(/^\uFEFF/, "")
     .split(/\r\n|\r|\n/);
-  return { line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 };
+  return { line: firstLine + lines.length - 1, column: (lines.at(-1)?.length ?? 0) + 1 };
 }
 
 /** The error message for Chat Completions traffic, which is easily given by mistake. */
