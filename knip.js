@@ -13,7 +13,7 @@ export default {
     // The tests find its executable by path.
     "apps/cli": { ignoreDependencies: ["@openai/codex"] },
     "apps/bench": {
-      entry: ["src/{main,bare-pipe}.ts"],
+      entry: ["src/{main,bare-pipe,heap-probe}.ts"],
       ignoreBinaries: ["nginx"],
       ignoreDependencies: ["@openai/codex"],
     },

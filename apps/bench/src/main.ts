@@ -1,26 +1,44 @@
 import { availableParallelism, cpus } from "node:os";
+import { parseArgs } from "node:util";
 import { type Backend, startBackend } from "./backend.js";
+import { type Checkout, checkoutAt, THIS_CHECKOUT } from "./checkouts.js";
+import { benchHeldCalls } from "./held-calls.js";
 import { benchSoak, benchStreams } from "./memory.js";
 import { benchMicro } from "./micro.js";
 import { benchRollouts } from "./rollouts.js";
 import { benchScaling } from "./scaling.js";
+import { benchScreenshots } from "./screenshots.js";
 import { benchShapes } from "./shapes.js";
-import { benchChat, benchTurns } from "./turns.js";
+import { benchChat, benchEdited, benchTurns } from "./turns.js";
 
-const PARTS = new Map<string, (backend: Backend) => Promise<void>>([
+const PARTS = new Map<string, (backend: Backend, checkouts: readonly Checkout[]) => Promise<void>>([
   ["turns", benchTurns],
   ["chat", benchChat],
+  ["edited", benchEdited],
+  ["held", benchHeldCalls],
+  ["screenshots", benchScreenshots],
   ["streams", benchStreams],
   ["soak", benchSoak],
   ["scaling", benchScaling],
   ["shapes", benchShapes],
-  ["rollouts", benchRollouts],
+  ["rollouts", (_, checkouts) => benchRollouts(checkouts)],
   ["micro", benchMicro],
 ]);
 
-let names = process.argv.length > 2 ? process.argv.slice(2) : [...PARTS.keys()];
-if (!names.every((name) => PARTS.has(name))) {
-  console.error(`Usage: npm run bench -- [${[...PARTS.keys()].join("] [")}]`);
+let names: string[];
+let checkouts: Checkout[];
+try {
+  const { values, positionals } = parseArgs({
+    options: { beside: { type: "string", multiple: true } },
+    allowPositionals: true,
+  });
+  const unknown = positionals.find((name) => !PARTS.has(name));
+  if (unknown !== undefined) throw new Error(`There is no part named "${unknown}".`);
+  names = positionals.length > 0 ? positionals : [...PARTS.keys()];
+  checkouts = [THIS_CHECKOUT, ...(values.beside ?? []).map(checkoutAt)];
+} catch (error) {
+  console.error((error as Error).message);
+  console.error(`Usage: npm run bench -- [--beside CHECKOUT] [${[...PARTS.keys()].join("] [")}]`);
   process.exit(2);
 }
 if (process.platform !== "linux") {
@@ -34,5 +52,5 @@ for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exi
 
 console.log(`Node ${process.version} on ${availableParallelism()} cores of ${cpus()[0]?.model}`);
 const backend = await startBackend();
-for (const name of names) await PARTS.get(name)?.(backend);
+for (const name of names) await PARTS.get(name)?.(backend, checkouts);
 backend.close();

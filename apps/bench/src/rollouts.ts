@@ -2,11 +2,10 @@ import { spawnSync } from "node:child_process";
 import { closeSync, mkdtempSync, openSync, rmSync, writeSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { execCommand, outputFor, reasoning } from "@callward/fixtures";
+import { type Checkout, THIS_CHECKOUT } from "./checkouts.js";
 import { printTable } from "./report.js";
 
-const CLI = fileURLToPath(import.meta.resolve("callward/dist/bin.js"));
 const SIZES_MB = [10.7, 107, 1070];
 /** One response in this many has three calls, and the others one. */
 const PARALLEL_EVERY = 5;
@@ -35,26 +34,35 @@ function writeRollout(file: string, bytes: number): void {
   closeSync(descriptor);
 }
 
+function measure({ cli, label }: Checkout, folder: string): Record<string, string> {
+  const start = performance.now();
+  const { status, stderr } = spawnSync(
+    process.execPath,
+    ["--import", PRINT_STATUS, cli, "check", "rollout.jsonl"],
+    { cwd: folder, env: { HOME: folder }, encoding: "utf8" },
+  );
+  if (status !== 0) {
+    const failure = `check failed: ${stderr.split("\n", 1).join()}`;
+    if (cli === THIS_CHECKOUT.cli) throw new Error(failure);
+    console.error(`${label}: ${failure}`);
+    return { seconds: "failed", "peak MB": "" };
+  }
+  return {
+    seconds: ((performance.now() - start) / 1000).toFixed(1),
+    "peak MB": ((Number(/VmHWM:\s*(\d+)/.exec(stderr)?.[1]) * 1024) / 1e6).toFixed(0),
+  };
+}
+
 /** `callward check` on healthy rollouts, each ten times as large as the last. */
-export async function benchRollouts(): Promise<void> {
+export async function benchRollouts(checkouts: readonly Checkout[]): Promise<void> {
   const folder = mkdtempSync(join(tmpdir(), "callward-bench-"));
   const rows: Record<string, string>[] = [];
   try {
     for (const megabytes of SIZES_MB) {
       writeRollout(join(folder, "rollout.jsonl"), megabytes * 1e6);
-      const start = performance.now();
-      const { status, stderr } = spawnSync(
-        process.execPath,
-        ["--import", PRINT_STATUS, CLI, "check", "rollout.jsonl"],
-        { cwd: folder, env: { HOME: folder }, encoding: "utf8" },
-      );
-      if (status !== 0) throw new Error(`check failed: ${stderr.split("\n", 1).join()}`);
-      rows.push({
-        "rollout MB": `${megabytes}`,
-        responses: /(\d+) responses/.exec(stderr)?.[1] ?? "",
-        seconds: ((performance.now() - start) / 1000).toFixed(1),
-        "peak MB": ((Number(/VmHWM:\s*(\d+)/.exec(stderr)?.[1]) * 1024) / 1e6).toFixed(0),
-      });
+      for (const checkout of checkouts) {
+        rows.push({ "rollout MB": `${megabytes}`, checkout: checkout.label, ...measure(checkout, folder) });
+      }
     }
   } finally {
     rmSync(folder, { recursive: true, force: true });

@@ -7,6 +7,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { type Checkout, THIS_CHECKOUT } from "./checkouts.js";
 
 export type TargetName =
   | "bare pipe"
@@ -20,9 +21,18 @@ export type TargetName =
 /** A proxy in a process of its own. */
 export interface Target {
   readonly name: TargetName;
+  /** The name, and the checkout if it is another one. */
+  readonly label: string;
   readonly port: number;
   readonly pid: number;
+  /** What a collection leaves. The target must have been started with `isProbed`. */
+  liveMemory(): Promise<NodeJS.MemoryUsage>;
   stop(): void;
+}
+
+interface Options {
+  readonly checkout?: Checkout;
+  readonly isProbed?: boolean;
 }
 
 interface Launch {
@@ -30,7 +40,7 @@ interface Launch {
   readonly env?: Record<string, string>;
 }
 
-const PROXY = fileURLToPath(new URL("bin.js", import.meta.resolve("@callward/proxy")));
+const PROBE = ["--expose-gc", "--import", new URL("heap-probe.js", import.meta.url).href];
 const BARE_PIPE = fileURLToPath(new URL("bare-pipe.js", import.meta.url));
 const CODEX = createRequire(import.meta.url).resolve("@openai/codex/bin/codex.js");
 const START_ATTEMPTS = 400;
@@ -42,7 +52,7 @@ export function baselines(): TargetName[] {
   return ["bare pipe"];
 }
 
-function launchOf(name: TargetName, port: number, upstreamPort: number, folder: string): Launch {
+function launchOf(name: TargetName, port: number, upstreamPort: number, folder: string, { checkout = THIS_CHECKOUT, isProbed }: Options): Launch {
   const node = process.execPath;
   const upstream = `http://127.0.0.1:${upstreamPort}/v1`;
   if (name === "bare pipe") return { command: [node, BARE_PIPE, `${port}`, `${upstreamPort}`] };
@@ -65,7 +75,7 @@ function launchOf(name: TargetName, port: number, upstreamPort: number, folder: 
   }
   const CALLWARD_PROFILE = name.split(" ")[1] ?? "openai";
   return {
-    command: [node, PROXY],
+    command: [node, ...(isProbed ? PROBE : []), checkout.proxy],
     env: { CALLWARD_PORT: `${port}`, CALLWARD_UPSTREAM: upstream, CALLWARD_PROFILE },
   };
 }
@@ -87,21 +97,22 @@ http {
   }
 }`;
 
-export async function startTarget(name: TargetName, upstreamPort: number): Promise<Target> {
+export async function startTarget(name: TargetName, upstreamPort: number, options: Options = {}): Promise<Target> {
+  const { checkout = THIS_CHECKOUT, isProbed } = options;
   const port = await freePort();
   const folder = mkdtempSync(join(tmpdir(), "callward-bench-"));
   const {
     command: [program = "", ...args],
     env,
-  } = launchOf(name, port, upstreamPort, folder);
+  } = launchOf(name, port, upstreamPort, folder, options);
   const child = spawn(program, args, {
     cwd: folder,
     env: { PATH: process.env.PATH, HOME: folder, ...env },
-    stdio: ["pipe", "ignore", "ignore"],
+    stdio: ["pipe", "ignore", "ignore", isProbed ? "ipc" : "ignore"],
     detached: true,
   });
   // Codex's proxy reads its key from standard input.
-  child.stdin.on("error", () => {}).end("bench\n");
+  child.stdin?.on("error", () => {}).end("bench\n");
   const { pid } = child;
   if (pid === undefined) throw new Error(`${name} did not start.`);
   function stop(): void {
@@ -117,7 +128,12 @@ export async function startTarget(name: TargetName, upstreamPort: number): Promi
     }
     await sleep(50);
   }
-  return { name, port, pid, stop };
+  async function liveMemory(): Promise<NodeJS.MemoryUsage> {
+    child.send("measure");
+    return ((await once(child, "message")) as [NodeJS.MemoryUsage])[0];
+  }
+  const label = checkout === THIS_CHECKOUT ? name : `${name} (${checkout.label})`;
+  return { name, label, port, pid, liveMemory, stop };
 }
 
 async function freePort(): Promise<number> {

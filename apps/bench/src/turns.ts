@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Backend } from "./backend.js";
 import { stageChat } from "./chat.js";
+import type { Checkout } from "./checkouts.js";
 import { type Client, type Sending, socketClient, sseClient } from "./clients.js";
 import { printTable } from "./report.js";
 import { oneByOne, stageTurn } from "./stage.js";
@@ -51,21 +52,31 @@ const CHAT_WORKLOADS: readonly Workload[] = [
 ];
 const TRANSLATOR = "callward chat-completions";
 
-export const benchTurns = (backend: Backend): Promise<void> =>
-  bench(backend, "Turns", WORKLOADS, ["callward", "callward functions-only", "codex proxy"]);
+const EDITOR = "callward functions-only";
+
+export const benchTurns = (backend: Backend, checkouts: readonly Checkout[]): Promise<void> =>
+  bench(backend, "Turns", WORKLOADS, ["callward", EDITOR, "codex proxy"], checkouts);
+
+/** Only the turn whose request takes longest to edit. */
+export const benchEdited = (backend: Backend, checkouts: readonly Checkout[]): Promise<void> =>
+  bench(backend, "A long turn that is edited", WORKLOADS.slice(-1), [EDITOR], checkouts);
 
 /** The others forward the same request and the same chunks, and translate neither. */
-export const benchChat = (backend: Backend): Promise<void> =>
-  bench(backend, "Turns on a chat backend", CHAT_WORKLOADS, [TRANSLATOR]);
+export const benchChat = (backend: Backend, checkouts: readonly Checkout[]): Promise<void> =>
+  bench(backend, "Turns on a chat backend", CHAT_WORKLOADS, [TRANSLATOR], checkouts);
 
 async function bench(
   backend: Backend,
   title: string,
   workloads: readonly Workload[],
   names: readonly TargetName[],
+  checkouts: readonly Checkout[],
 ): Promise<void> {
   const targets = await Promise.all(
-    [...baselines(), ...names].map((name) => startTarget(name, backend.port)),
+    [...baselines(), ...names].flatMap((name) =>
+      name.startsWith("callward")
+        ? checkouts.map((checkout) => startTarget(name, backend.port, { checkout }))
+        : [startTarget(name, backend.port)]),
   );
   const rows: Record<string, string>[] = [];
   for (const workload of workloads) {
@@ -136,7 +147,7 @@ async function measure(
     target
       ? {
           turn: workload.name,
-          target: target.name,
+          target: target.label,
           "CPU ms": cpu.toFixed(2),
           "× bare": (cpu / (bare?.cpu ?? 0)).toFixed(2),
           "first event +ms": (median(first) - median(direct?.first ?? [])).toFixed(2),
