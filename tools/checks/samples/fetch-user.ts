@@ -2,12 +2,20 @@
 import { type Finding, guardedFetch } from "@callward/fetch";
 
 const send = { type: "function_call", name: "send_invoice", arguments: "{}" };
-const output = ["call_1", "call_2"].map((call_id) => ({ ...send, call_id }));
+const output = ["call_1", "call_2"].map((call_id) => ({
+  ...send,
+  id: `fc_${call_id}`,
+  call_id,
+  status: "completed",
+}));
 
 async function main(): Promise<void> {
   const findings: Finding[] = [];
   const fetch = guardedFetch({
-    fetch: () => Promise.resolve(Response.json({ id: "resp_1", object: "response", output })),
+    fetch: () =>
+      Promise.resolve(
+        Response.json({ id: "resp_1", object: "response", created_at: 1, model: "m", output }),
+      ),
     sideEffects: [send.name],
     onFinding: (each) => findings.push(each),
   });
