@@ -167,6 +167,15 @@ test("an image is not parsed, and its stand-in is the same in each request", () 
   expect(warmCache().codecFor(body).bytes).toEqual(bytes);
 });
 
+test.each([0, 1, 16_000, 32_700, 32_768, 70_000])(
+  "the shortest images are found behind %i bytes of text",
+  (length) => {
+    const image = `data:image/png;base64,${"A".repeat(32 * 1024)}`;
+    const input = [userMessage("x".repeat(length)), ...showing(image), ...showing(image)];
+    expect(warmCache().codecFor(bytesOf({ input })).bytes.length).toBeLessThan(length + 2000);
+  },
+);
+
 test.each([
   ["images that differ only in the middle", [imageOf("x"), imageOf("y"), imageOf("x")], []],
   [

@@ -7,10 +7,24 @@ const SAMPLE_BYTES = 2048;
 const BASE64 = ";base64,";
 /** The members that hold a data URL, and that URL's start. */
 const OPENING = /(?<!\\)"(image_url|url|file_data)"\s*:\s*"data:[\w.+\\/-]{1,100}$/;
+const OPENING_BYTES = 160;
 const STAND_IN = "CALLWARD0ATTACHMENT0";
 const STAND_IN_LENGTH = STAND_IN.length + 32;
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
+
+/** Where the data of each long data URL lies. It holds no quote, so one look every `MIN_BYTES` finds it. */
+function* longDataIn(body: Buffer): Generator<[start: number, end: number]> {
+  for (let end = 0; (end = body.indexOf(QUOTE, end + MIN_BYTES)) >= 0; ) {
+    const open = body.lastIndexOf(QUOTE, end - 1) + 1;
+    const at = open + body.subarray(open, open + OPENING_BYTES).indexOf(BASE64);
+    const start = at + BASE64.length;
+    if (at < open || end - start < MIN_BYTES || body[end - 1] === BACKSLASH) continue;
+    if (OPENING.test(body.toString("latin1", Math.max(at - OPENING_BYTES, 0), at))) {
+      yield [start, end];
+    }
+  }
+}
 
 export class Attachments {
   /** The request with a stand-in for the data of each long data URL. */
@@ -20,24 +34,16 @@ export class Attachments {
   constructor(body: Buffer) {
     const pieces: Buffer[] = [];
     let from = 0;
-    for (let at = body.length < MIN_BYTES ? -1 : body.indexOf(BASE64); at >= 0; ) {
-      const start = at + BASE64.length;
-      const end = body.indexOf(QUOTE, start);
-      if (end < 0) break;
-      const isLong = end - start >= MIN_BYTES && body[end - 1] !== BACKSLASH;
-      if (isLong && OPENING.test(body.toString("latin1", Math.max(at - 160, 0), at))) {
-        pieces.push(
-          body.subarray(from, start),
-          Buffer.from(this.#standInFor(body.subarray(start, end))),
-        );
-        from = end;
-      }
-      at = body.indexOf(BASE64, end);
+    for (const [start, end] of longDataIn(body)) {
+      const standIn = this.#standInFor(body.subarray(start, end));
+      pieces.push(body.subarray(from, start), Buffer.from(standIn));
+      from = end;
     }
     pieces.push(body.subarray(from));
     // The client's own text must never be taken for a stand-in.
-    if (from > 0 && pieces.some((piece, at) => at % 2 === 0 && piece.includes(STAND_IN)))
+    if (from > 0 && pieces.some((piece, at) => at % 2 === 0 && piece.includes(STAND_IN))) {
       this.#data.clear();
+    }
     this.rest = this.#data.size > 0 ? Buffer.concat(pieces) : body;
   }
 

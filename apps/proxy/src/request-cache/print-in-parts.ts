@@ -26,8 +26,9 @@ export function printInParts(
     ) {
       changed.delete(items[first + count++] as Part);
     }
-    if (first !== undefined)
+    if (first !== undefined) {
       gaps.push(body.subarray(items[first]?.start, items[first + count - 1]?.end));
+    }
     input.push(first === undefined ? value : GAP);
     at += count || 1;
   }
