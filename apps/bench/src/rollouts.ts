@@ -61,7 +61,11 @@ export async function benchRollouts(checkouts: readonly Checkout[]): Promise<voi
     for (const megabytes of SIZES_MB) {
       writeRollout(join(folder, "rollout.jsonl"), megabytes * 1e6);
       for (const checkout of checkouts) {
-        rows.push({ "rollout MB": `${megabytes}`, checkout: checkout.label, ...measure(checkout, folder) });
+        rows.push({
+          "rollout MB": `${megabytes}`,
+          checkout: checkout.label,
+          ...measure(checkout, folder),
+        });
       }
     }
   } finally {

@@ -52,7 +52,13 @@ export function baselines(): TargetName[] {
   return ["bare pipe"];
 }
 
-function launchOf(name: TargetName, port: number, upstreamPort: number, folder: string, { checkout = THIS_CHECKOUT, isProbed }: Options): Launch {
+function launchOf(
+  name: TargetName,
+  port: number,
+  upstreamPort: number,
+  folder: string,
+  { checkout = THIS_CHECKOUT, isProbed }: Options,
+): Launch {
   const node = process.execPath;
   const upstream = `http://127.0.0.1:${upstreamPort}/v1`;
   if (name === "bare pipe") return { command: [node, BARE_PIPE, `${port}`, `${upstreamPort}`] };
@@ -97,7 +103,11 @@ http {
   }
 }`;
 
-export async function startTarget(name: TargetName, upstreamPort: number, options: Options = {}): Promise<Target> {
+export async function startTarget(
+  name: TargetName,
+  upstreamPort: number,
+  options: Options = {},
+): Promise<Target> {
   const { checkout = THIS_CHECKOUT, isProbed } = options;
   const port = await freePort();
   const folder = mkdtempSync(join(tmpdir(), "callward-bench-"));

@@ -76,7 +76,8 @@ async function bench(
     [...baselines(), ...names].flatMap((name) =>
       name.startsWith("callward")
         ? checkouts.map((checkout) => startTarget(name, backend.port, { checkout }))
-        : [startTarget(name, backend.port)]),
+        : [startTarget(name, backend.port)],
+    ),
   );
   const rows: Record<string, string>[] = [];
   for (const workload of workloads) {

@@ -42,8 +42,9 @@ test("it is hidden, or numbered anew, like a short one", async () => {
 function budgetOf(limit: number) {
   const budget = { used: 0, most: 0 };
   function reserve(bytes: number) {
-    if (budget.used + bytes > limit)
+    if (budget.used + bytes > limit) {
       throw new RequestError({ code: "full", message: "No room." }, 503);
+    }
     budget.most = Math.max(budget.most, (budget.used += bytes));
     return () => void (budget.used -= bytes);
   }

@@ -96,8 +96,9 @@ export async function guardHttp<Answer extends { readonly status: number }>(
   const { answer, reply, decoder, isResponse, error } = await pipeline.send<Answer>(body, {
     send(edited, path) {
       const options = { path: request.route.kind === "create" ? path : undefined, isRepeatable };
-      if (typeof edited === "object" && request.sendBytes)
+      if (typeof edited === "object" && request.sendBytes) {
         return request.sendBytes(edited, options);
+      }
       return request.send(edited && textOf(edited), options);
     },
     async headOf(each, { holdMs, awaitsCompaction }) {

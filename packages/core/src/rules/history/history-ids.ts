@@ -27,8 +27,9 @@ export const historyIds: RequestRule = {
   rewrite: editingInput((input, { pairingOf, report, isPartial, wasRefused }) => {
     const mustBeUnique = wasRefused(REUSED_IDS);
     const mustBeOwn = wasRefused(FOREIGN_IDS);
-    if (!mustBeUnique && !mustBeOwn && input.every((item) => memoized(hasSoundIds, item)))
+    if (!mustBeUnique && !mustBeOwn && input.every((item) => memoized(hasSoundIds, item))) {
       return input;
+    }
     const pairing = pairingOf(input);
     /** For each `call_id` as sent, the ids given to its calls. */
     const given = new Map<string, string[]>();
