@@ -25,3 +25,4 @@ export { mainUpstreamOf, type Upstream } from "./transport/upstream.js";
 export { userFolder } from "./user-folders.js";
 export { printable } from "./monitor/log.js";
 export { decompress } from "./transport/encoding.js";
+export { zstdWindowOf } from "./transport/zstd.js";
