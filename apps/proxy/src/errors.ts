@@ -1,4 +1,6 @@
-import type { ServerResponse } from "node:http";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import type { ApiName } from "@callward/core";
+import { errorBodyFor } from "@callward/core/internal";
 import { LimitError, RequestError } from "@callward/exchange";
 import { trustAdvice } from "./transport/authorities.js";
 
@@ -60,7 +62,7 @@ export function asProxyError(error: unknown): ProxyError {
   if (error instanceof ProxyError) return error;
   if (error instanceof RequestError) {
     const headers = error.status === 503 ? { "retry-after": "1" } : {};
-    return new ProxyError(error.status, error.toJSON().error.code, error.message, headers);
+    return new ProxyError(error.status, error.code, error.message, headers);
   }
   return new ProxyError(500, "callward_internal_error", `callward failed with ${codeOf(error)}.`);
 }
@@ -74,15 +76,13 @@ export const brokenAnswer = (cause: unknown): ProxyError | LimitError =>
         `The upstream's answer broke off: ${codeOf(cause)}.`,
       );
 
-/** The shape of OpenAI's errors, which every client knows how to show. */
-export function errorBody({ status, code, message }: ProxyError): { error: object } {
-  const type = status < 500 ? "invalid_request_error" : "server_error";
-  return { error: { message, type, param: null, code } };
-}
+/** Anthropic's clients send their header on every route. */
+const apiOfClient = ({ headers, url = "" }: IncomingMessage): ApiName =>
+  "anthropic-version" in headers || /\/v1\/messages\b/.test(url) ? "messages" : "responses";
 
 export function sendError(response: ServerResponse, error: ProxyError): void {
   if (response.headersSent) return void response.destroy();
-  const body = Buffer.from(JSON.stringify(errorBody(error)));
+  const body = Buffer.from(JSON.stringify(errorBodyFor(apiOfClient(response.req), error)));
   const framing = { "content-type": "application/json", "content-length": body.length };
   response.writeHead(error.status, { ...error.headers, ...framing }).end(body);
 }

@@ -4,11 +4,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Guard } from "@callward/core";
 import { notify } from "@callward/core/internal";
 import {
+  apiOf,
   credentialScope,
   type ExchangeContext,
   type ModelFacts,
   type Route,
   routeOf,
+  SESSION_HEADERS,
   type TurnDetails,
   type TurnRecord,
   type TurnStart,
@@ -42,6 +44,7 @@ import { readBack } from "./transport/read-back.js";
 import type { Upstream } from "./transport/upstream.js";
 import { proxyUpgrade } from "./transport/websocket.js";
 
+const THREAD_HEADERS = ["thread-id", ...SESSION_HEADERS];
 const DRAIN_POLL_MS = 25;
 const LAST_RECORDS_MS = 1000;
 const REQUEST_ID_HEADER = "x-callward-request-id";
@@ -158,6 +161,8 @@ export class Service {
     try {
       const target = targetOf(request.url, prefix);
       route = routeOf(request.ws ? "POST" : request.method, withoutQuery(target));
+      // Only Responses has a WebSocket.
+      if (request.ws && apiOf(route) !== "responses") route = undefined;
       if (route) response.setHeader(REQUEST_ID_HEADER, start.id);
       capture = route && this.#capture?.tap(transport, request.raw, target);
       this.#admit();
@@ -205,7 +210,13 @@ export class Service {
       monitor.answered(request.ws ? "upgrade" : "http", route, response.statusCode);
       if (route && !hasRecord) {
         const ended = earlyEnd(
-          { ...start, transport, route: route.kind, upstream: upstream.base.host },
+          {
+            ...start,
+            transport,
+            route: route.kind,
+            api: apiOf(route),
+            upstream: upstream.base.host,
+          },
           response.statusCode,
           failure,
         );
@@ -329,7 +340,7 @@ export class Service {
       guard,
       store: this.#store,
       scope,
-      codecFor: (body) => requests.codecFor(body, [scope, header("thread-id")]),
+      codecFor: (body) => requests.codecFor(body, [scope, ...THREAD_HEADERS.map(header)]),
       header,
       readStored: (path) => readBack(request.raw, upstream, path, limits),
       limits,

@@ -2,6 +2,8 @@
 import type { CarryState } from "./carry.js";
 import { Findings } from "./findings.js";
 import { asList, type JsonObject } from "./json/values.js";
+import { dialectOfView } from "./native/registry.js";
+import { nativeOf } from "./native/view.js";
 import type { Needs } from "./needs/needs.js";
 import type { Plan } from "./plan.js";
 import { rewriteRequest, type RewrittenRequest } from "./request/rewrite-request.js";
@@ -17,7 +19,7 @@ export const GUARD_ITSELF: Rule = { id: "guard", summary: "Reads the request." }
 /** What all attempts of a turn start from. */
 export interface Asked {
   readonly settings: Settings;
-  /** The client's request. */
+  /** The client's request, or its view. */
   readonly sent: JsonObject;
   readonly route: "create" | "input" | "websocket";
   readonly carry: CarryState | undefined;
@@ -36,7 +38,7 @@ export interface Attempt extends RewrittenRequest {
 /** @param earlier The attempt that the backend refused. */
 export function prepare(asked: Asked, needs: readonly Needs[], earlier?: Attempt): Attempt {
   const { settings, sent, route, carry, cacheKey } = asked;
-  const plan = planFor(settings, sent.model, needs);
+  const plan = planFor(settings, sent.model, needs, dialectOfView(sent));
   const findings = new Findings(plan, earlier?.findings);
   const catalog = new Catalog();
   catalog.declare({ source: "tools", tools: asList(sent.tools) });
@@ -47,8 +49,8 @@ export function prepare(asked: Asked, needs: readonly Needs[], earlier?: Attempt
   }
   const context = { plan, carry, catalog, cacheKey, sideEffects: settings.sideEffects };
   const rewritten = findings.attempt(GUARD_ITSELF, () => rewriteRequest(sent, context, findings));
-  const { request, body, problem } = rewritten ?? { request: sent, body: sent };
-  if (asked.isCompressed && body === sent && plan.fixes(uncompress)) {
+  const { request, body, problem } = rewritten ?? { request: sent, body: nativeOf(sent) };
+  if (asked.isCompressed && body === nativeOf(sent) && plan.fixes(uncompress)) {
     const remedy = "it was sent uncompressed";
     findings.report(uncompress, {
       problem: "The backend cannot read a compressed request",
@@ -68,4 +70,4 @@ export function prepare(asked: Asked, needs: readonly Needs[], earlier?: Attempt
 
 /** Whether the client's own bytes will do for this attempt. */
 export const isSentAsItCame = ({ sent, isCompressed }: Asked, { body, plan }: Attempt): boolean =>
-  body === sent && !(isCompressed && plan.fixes(uncompress));
+  body === nativeOf(sent) && !(isCompressed && plan.fixes(uncompress));

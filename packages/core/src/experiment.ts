@@ -207,8 +207,14 @@ export class Experiment {
     return {
       guesses: (thread?.guesses?.length ? thread : backend)?.guesses ?? [],
       hasFailed: () => backend?.failed?.includes(this.#hash) === true,
-      hasServed: hasAccepted(backend, routeFeature(this.attempt.plan.dialect.name), this.#now),
+      hasServed: this.hasServed,
     };
+  }
+
+  /** Whether the backend has served the route that the attempt goes to. */
+  get hasServed(): boolean {
+    const route = routeFeature(this.attempt.plan.dialect.name);
+    return hasAccepted(this.#memories.backend, route, this.#now);
   }
 
   /** A client's retry may differ in its metadata. */

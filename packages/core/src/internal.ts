@@ -23,3 +23,5 @@ export { asksForCompaction } from "./protocol/item-types.js";
 export { measure } from "./json/digest.js";
 export { patch } from "./json/lossless.js";
 export { textIn } from "./protocol/outputs.js";
+export { promptOf } from "./native/prompt.js";
+export { dialectOfView, errorBodyFor, NATIVE_DIALECTS, viewOf } from "./native/registry.js";

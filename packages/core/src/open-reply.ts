@@ -14,6 +14,10 @@ import type { Reply } from "./reply/reply.js";
 import type { ReplySetup } from "./reply/reply-setup.js";
 import { TextFilter } from "./reply/text-filter.js";
 import { applyRules } from "./request/rewrite-request.js";
+import { GuardedNativeReply, type NativeReply } from "./native/native-reply.js";
+import { dialectOfView } from "./native/registry.js";
+import { textCalls } from "./rules/calls/text-calls.js";
+import { replyForm } from "./rules/turn-rules.js";
 import { STREAM_RULES } from "./rules/registry.js";
 import { chainOutputs } from "./rules/request/chain-outputs.js";
 import type { Finding } from "./rules/rule.js";
@@ -41,7 +45,9 @@ interface Extras extends Pick<ReplyOptions, "header" | "now"> {
 
 /** Whether the backend keeps the response, so that it can be read again or continued. */
 export const isStored = ({ sent }: Asked, { plan }: Attempt): boolean =>
-  !plan.dialect.lacks.read && (sent.store !== false || sent.background === true);
+  !plan.dialect.lacks.read &&
+  !plan.dialect.native &&
+  (sent.store !== false || sent.background === true);
 
 export function openReply(asked: Asked, attempt: Attempt, extras: Extras): Reply {
   const { settings, sent, carry } = asked;
@@ -85,6 +91,28 @@ export function openReply(asked: Asked, attempt: Attempt, extras: Extras): Reply
     answerCalls: awaitsOutputs ? callAnswerer(attempt) : undefined,
     earlier,
     now,
+  });
+}
+
+/** `undefined` if the client speaks Responses. */
+export function openNativeReply(
+  { settings, sent }: Asked,
+  { plan, findings }: Attempt,
+  reply: Reply,
+): NativeReply | undefined {
+  const api = dialectOfView(sent)?.api;
+  if (!api) return undefined;
+  const isOn = plan.modeOf(replyForm) !== "off";
+  return new GuardedNativeReply({
+    api,
+    reply,
+    request: { n: sent.n },
+    editsText: plan.fixes(textCalls),
+    isReadOnly: ![replyForm, ...settings.itemRules].some((rule) => plan.fixes(rule)),
+    mends(problem, remedy) {
+      if (isOn) findings.report(replyForm, { problem, remedy });
+      return plan.fixes(replyForm);
+    },
   });
 }
 

@@ -15,3 +15,8 @@ export const FOREIGN_COMPACTION: RequestProblem = unmet(
   "another backend's `compaction`, which holds the earlier turns of this thread",
   "Go on with the backend that wrote it, or start a new thread.",
 );
+
+/** One of callward's own errors, with the status to answer it under. */
+export interface OwnError extends RequestProblem {
+  readonly status: number;
+}

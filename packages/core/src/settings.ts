@@ -1,4 +1,5 @@
 // What the options mean: the rules, the profiles, and from those the plan for each request.
+import type { Dialect } from "./dialects/dialect.js";
 import { dialectFor } from "./dialects/registry.js";
 import { globMatcher } from "./glob.js";
 import { BUILT_IN_PROFILES, DEFAULT_PROFILE } from "./needs/built-in-profiles.js";
@@ -57,13 +58,21 @@ export function settingsFrom(options: CheckedOptions): Settings {
   };
 }
 
-/** @param more What the backend needs beyond its profiles. */
-export function planFor(settings: Settings, model: unknown, more: readonly Needs[] = []): Plan {
+/**
+ * @param more What the backend needs beyond its profiles.
+ * @param own The client's dialect, if that is not Responses. The backend then gets the same.
+ */
+export function planFor(
+  settings: Settings,
+  model: unknown,
+  more: readonly Needs[] = [],
+  own?: Dialect,
+): Plan {
   const isName = typeof model === "string" && model.length <= MAX_MODEL_LENGTH;
   const chosen = [settings.profile, ...(isName ? settings.profilesOfModel(model) : [])];
   const profiles = withBases(chosen, settings.profiles);
   const needs = [...profiles.map((profile): Needs => ({ ...profile, source: "profile" })), ...more];
-  return makePlan(settings, needs, dialectFor(needs));
+  return makePlan(settings, needs, own ?? dialectFor(needs));
 }
 
 /** The built-in profiles and the user's, with each name in `extends` spelled as its profile does. */

@@ -10,7 +10,9 @@ import type { Memories } from "./memory/memory.js";
 import { afterLateFailure, type Evidence, remember } from "./memory/remember.js";
 import type { RuleId } from "./names.js";
 import type { Needs } from "./needs/needs.js";
-import { isStored, openReply, type ReplyOptions } from "./open-reply.js";
+import type { NativeReply } from "./native/native-reply.js";
+import { dialectOfView } from "./native/registry.js";
+import { isStored, openNativeReply, openReply, type ReplyOptions } from "./open-reply.js";
 import type { Plan } from "./plan.js";
 import type { RequestProblem } from "./problem.js";
 import { asksForCompaction } from "./protocol/item-types.js";
@@ -63,6 +65,8 @@ export interface Turn<Request> {
   readonly reply: Reply;
   /** Set if the answer comes in another dialect, or is to become a compaction. Give `reply` the events that this gives. */
   readonly decoder: Decoder | undefined;
+  /** Set if the client speaks Chat Completions or Messages. Give the answer to this, and not to `reply`. */
+  readonly native: NativeReply | undefined;
   /** Whether the backend keeps the response, so that a later request can continue it. */
   readonly isStored: boolean;
   /** Every finding of the turn so far. */
@@ -91,6 +95,7 @@ export class GuardedTurn implements Turn<unknown> {
   problem: RequestProblem | undefined;
   reply!: Reply;
   decoder: Decoder | undefined;
+  native: NativeReply | undefined;
   isStored = false;
   isGuess = false;
   readonly findings: Finding[] = [];
@@ -139,8 +144,11 @@ export class GuardedTurn implements Turn<unknown> {
       this.#begin(experiment);
       return true;
     }
-    // A bare 404 would not tell the user why the backend's other route cannot serve this request.
-    if (isMissingRoute(refusal, experiment.asked.sent.model)) this.problem = experiment.conflict;
+    // A bare 404 would not tell the user that the backend lacks this API, or why its other one cannot serve.
+    if (isMissingRoute(refusal, experiment.asked.sent.model)) {
+      const lacked = !experiment.hasServed && dialectOfView(experiment.asked.sent);
+      this.problem = lacked ? lacked.missing : experiment.conflict;
+    }
     return false;
   }
 
@@ -185,6 +193,7 @@ export class GuardedTurn implements Turn<unknown> {
     this.#plan = attempt.plan;
     this.#publish(attempt);
     this.reply = openReply(asked, attempt, this.#options);
+    this.native = openNativeReply(asked, attempt, this.reply);
     const isSummary = asksForCompaction(asked.sent) && !asksForCompaction(attempt.request);
     const answered = isSummary ? { ...asked.sent, input: undefined } : asked.sent;
     const decoder = attempt.plan.dialect.decoder?.(answered, this.#reportLoss);

@@ -3,6 +3,7 @@ export { DEFAULT_LIMITS, LimitError, type Limits } from "./limits.js";
 export { RequestError } from "./request-error.js";
 export { credentialScope, isCredential } from "./state/scope.js";
 export { createMemoryStore, type MemoryStoreOptions, type Store } from "./state/store.js";
+export { SESSION_HEADERS } from "./threads/find-thread.js";
 export type { BodyFilter } from "./transport/body-filter.js";
 export {
   guardHttp,
@@ -13,6 +14,7 @@ export {
   targetFor,
 } from "./transport/http.js";
 export { guardSocket, type SocketEnds, type SocketGuard } from "./transport/socket.js";
+export { apiOf } from "./turn-record.js";
 export type {
   Attempt,
   Outcome,

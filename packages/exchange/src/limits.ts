@@ -36,3 +36,16 @@ export class LimitError extends RequestError {
     this.limit = limit;
   }
 }
+
+/** The error for frames that wait for a call to finish, if they are too many. */
+export function heldLimitError(
+  bytes: number,
+  count: number,
+  { held, frames }: Limits,
+): LimitError | undefined {
+  if (bytes > held)
+    return new LimitError("held", `More than ${held} bytes are waiting for a call to finish`);
+  return count > frames
+    ? new LimitError("frames", `More than ${frames} events are waiting for a call to finish`)
+    : undefined;
+}

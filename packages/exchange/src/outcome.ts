@@ -48,7 +48,7 @@ export const endOfEvent = (event: JsonObject): TurnEnd =>
 /** @param error callward's own error, or what sending the request threw. */
 export const endOfError = (error: unknown): TurnEnd =>
   error instanceof RequestError
-    ? { outcome: "failed", code: error.toJSON().error.code, reason: error.message }
+    ? { outcome: "failed", code: error.code, reason: error.message }
     : {
         outcome: "unreachable",
         code: asCode(asObject(error)?.code),

@@ -1,4 +1,4 @@
-import type { Decoder, Finding, Outgoing, Refusal, Reply } from "@callward/core";
+import type { Decoder, Finding, NativeReply, Outgoing, Refusal, Reply } from "@callward/core";
 import {
   asksForCompaction,
   asText,
@@ -6,6 +6,7 @@ import {
   type JsonObject,
   measure,
   notify,
+  viewOf,
 } from "@callward/core/internal";
 import { Claim } from "./claim.js";
 import type { ExchangeContext, TurnTap } from "./context.js";
@@ -15,7 +16,7 @@ import { RequestError } from "./request-error.js";
 import type { ChainStore } from "./state/chains.js";
 import { ReadState } from "./state/read-state.js";
 import { RequestState, type TurnState } from "./state/request-state.js";
-import type { Attempt, Route, TurnRecord, TurnStart } from "./turn-record.js";
+import { apiOf, type Attempt, type Route, type TurnRecord, type TurnStart } from "./turn-record.js";
 
 /** A request is in memory as text, of up to two bytes a character, and parsed. An edit is printed and encoded. */
 const COPIES = { read: 4, edited: 7, kept: 2 };
@@ -65,6 +66,7 @@ export interface Transport<Answer> {
 export interface Answered<Answer> {
   readonly answer: Answer;
   readonly reply: Reply;
+  readonly native: NativeReply | undefined;
   readonly decoder: Decoder | undefined;
   readonly isResponse: boolean;
   /** The body of a refusal, if a rule changed it. */
@@ -139,14 +141,14 @@ export class Pipeline {
         this.#request.set(sizeAt(COPIES.edited));
         return body.print(outgoing);
       };
-      const { answer, head, reply, decoder } = await (route.kind === "read"
+      const { answer, head, reply, native, decoder } = await (route.kind === "read"
         ? this.#sendRead(route.responseId, transport)
         : this.#sendRequest(request, print, transport));
       this.#request.set(0);
       this.#reply = reply;
       this.beginResponse().status = head.status;
       const sentError = isSuccess(head) ? undefined : head.error;
-      const error = reply.refuse(sentError, head.status);
+      const error = (native ?? reply).refuse(sentError, head.status);
       if (!isSuccess(head)) {
         await this.finish({
           outcome: head.status ? "refused" : "cut",
@@ -158,6 +160,7 @@ export class Pipeline {
       return {
         answer,
         reply,
+        native,
         decoder,
         isResponse,
         error: error === sentError ? undefined : error,
@@ -255,6 +258,7 @@ export class Pipeline {
       time: Date.now(),
       transport: this.#transport,
       route: this.#route.kind,
+      api: apiOf(this.#route),
       upstream,
       model: asText(request?.model)?.slice(0, MAX_MODEL_LENGTH),
       ...(request?.generate === false && { isPrewarm: true }),
@@ -276,7 +280,8 @@ export class Pipeline {
     transport: Transport<Answer>,
   ): Promise<Sent<Answer>> {
     const route = this.#route.kind === "input" ? "input" : "create";
-    const state = await RequestState.load(request ?? {}, route, this.#context, this.#chains);
+    const view = viewOf(request ?? {}, apiOf(this.#route));
+    const state = await RequestState.load(view, route, this.#context, this.#chains);
     this.#state = state;
     const turn = state.open(this.#onFinding, transport.isCompressed === true);
     const mayLook = request && route === "create" && !state.isResumable;
@@ -287,7 +292,7 @@ export class Pipeline {
     let answered: Sent<Answer> | undefined;
     try {
       while (!turn.problem) {
-        const { reply, decoder, isGuess } = turn;
+        const { reply, native, decoder, isGuess } = turn;
         // A body that is no JSON object goes as it came, and once.
         const sent = {
           ...(await this.#attempt(
@@ -296,6 +301,7 @@ export class Pipeline {
             mayLook ? look() : NO_LOOK,
           )),
           reply,
+          native,
           decoder,
         };
         const refusal = request && refusalIn(sent.head);
@@ -367,6 +373,7 @@ interface Sent<Answer> {
   readonly answer: Answer;
   readonly head: AnswerHead;
   readonly reply: Reply;
+  readonly native?: NativeReply | undefined;
   readonly decoder?: Decoder | undefined;
 }
 

@@ -1,7 +1,7 @@
 import { PackedEvents, printJson, type Reply } from "@callward/core";
 import { isApiEvent, isError, isTerminal, type JsonObject } from "@callward/core/internal";
 import { parseObject } from "./json.js";
-import { LimitError, type Limits } from "./limits.js";
+import { heldLimitError, type Limits } from "./limits.js";
 import { endOfError, endOfEvent, type TurnEnd } from "./outcome.js";
 import type { Pipeline } from "./pipeline.js";
 import { RequestError } from "./request-error.js";
@@ -80,7 +80,7 @@ export class Relay<Frame> {
    * Takes a frame by its text, which is parsed only if a rule could touch it.
    *
    * @param name The frame's own word on the type of its event.
-   * @throws {@link LimitError} if it is nested too deep.
+   * @throws `LimitError` if it is nested too deep.
    */
   read(frame: Frame, text = "", name?: string): void {
     // The SDKs stop reading here, so whatever is still due must come first.
@@ -108,16 +108,11 @@ export class Relay<Frame> {
     if (event.item) this.#itemBytes += size;
     this.#emit(due);
     if (filler && due.length === 0 && parsed && !isApiEvent(parsed)) this.pass(filler);
-    const { held, frames } = this.#limits;
     const { heldSize } = this.reply;
     this.#heldFrames = heldSize > 0 ? this.#heldFrames + 1 : 0;
-    if (heldSize > held) {
-      this.stop(new LimitError("held", `More than ${held} bytes are waiting for a call to finish`));
-    } else if (this.#heldFrames > frames) {
-      this.stop(
-        new LimitError("frames", `More than ${frames} events are waiting for a call to finish`),
-      );
-    } else this.#claim();
+    const error = heldLimitError(heldSize, this.#heldFrames, this.#limits);
+    if (error) this.stop(error);
+    else this.#claim();
   }
 
   /** Claims the memory of what the reply holds. If there is none, the reply ends. */

@@ -1,13 +1,16 @@
-import type { Finding, Switches } from "@callward/core";
+import type { ApiName, Finding, Switches } from "@callward/core";
 
 /** A request that the guard has work on. */
 export type Route =
-  /** Makes a response. */
-  | { readonly kind: "create" }
+  /** Makes a response. Without `api`, it is in the Responses API. */
+  | { readonly kind: "create"; readonly api?: Exclude<ApiName, "responses"> }
   /** Takes the same input, but makes no response: compaction and token counts. */
   | { readonly kind: "input" }
   /** Shows a response again. */
   | { readonly kind: "read"; readonly responseId: string };
+
+export const apiOf = (route: Route | undefined): ApiName =>
+  (route?.kind === "create" && route.api) || "responses";
 
 /** How a turn ended. */
 export type Outcome =
@@ -55,6 +58,8 @@ export interface TurnStart {
   readonly time: number;
   readonly transport: "http" | "websocket";
   readonly route: Route["kind"];
+  /** The API that the client speaks. */
+  readonly api: ApiName;
   /** The upstream's host. */
   readonly upstream?: string | undefined;
   readonly model?: string | undefined;

@@ -1,4 +1,6 @@
+import { errorBodyFor } from "@callward/core/internal";
 import {
+  apiOf,
   createMemoryStore,
   credentialScope,
   type ExchangeContext,
@@ -13,7 +15,7 @@ import { filterResponse } from "./filter-response.js";
 import { type GuardedFetchOptions, guardOf } from "./options.js";
 
 /**
- * A `fetch` that guards the tool calls of Responses API requests, as the proxy does on HTTP.
+ * A `fetch` that guards the tool calls of Responses, Chat Completions and Messages requests, as the proxy does on HTTP.
  * Every other request goes to the inner `fetch` as it is.
  *
  * @throws `OptionsError` if an option is unknown or has a value that cannot be used.
@@ -40,7 +42,7 @@ export function guardedFetch<
 
     const request = new Request(input, init);
     const header = (name: string): string | undefined => request.headers.get(name) ?? undefined;
-    const base = address.slice(0, address.lastIndexOf("/responses"));
+    const base = address.replace(/^(.*)\/(responses|chat\/completions|messages)\b.*/s, "$1");
     const profile = profileFor?.(request);
     const url = new URL(request.url);
     const names = { headerNames: request.headers.keys(), query: url.search };
@@ -81,7 +83,8 @@ export function guardedFetch<
       );
       return filter ? await filterResponse(answer, filter, request.signal, head) : answer;
     } catch (error) {
-      if (error instanceof RequestError) return Response.json(error, { status: error.status });
+      if (error instanceof RequestError)
+        return Response.json(errorBodyFor(apiOf(route), error), { status: error.status });
       throw error;
     }
   };

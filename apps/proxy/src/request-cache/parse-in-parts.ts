@@ -1,4 +1,4 @@
-// Parses a request member by member, and its `input` item by item. A part whose bytes are the same as
+// Parses a request member by member, and its history item by item. A part whose bytes are the same as
 // in an earlier request is neither decoded nor parsed.
 import { type JsonObject, markImmutable } from "@callward/core/internal";
 
@@ -14,6 +14,8 @@ export interface Part {
 export interface Parts {
   readonly body: Buffer;
   readonly members: ReadonlyMap<string, Part>;
+  /** The member whose entries are the `items`. */
+  readonly history?: string | undefined;
   readonly items: readonly Part[];
 }
 
@@ -24,6 +26,8 @@ interface Limits {
 
 /** Where a part lies, and what is remembered of it, take as much memory as this many values. */
 const PART_WEIGHT = 3;
+
+const HISTORIES = new Set(["input", "messages"]);
 
 const QUOTE = 0x22;
 const COMMA = 0x2c;
@@ -50,6 +54,7 @@ export function parseInParts(
   const members = new Map<string, Part>();
   const items: Part[] = [];
   const entries: [string, unknown][] = [];
+  let history: string | undefined;
   let at = 0;
   let count = 0;
 
@@ -91,7 +96,8 @@ export function parseInParts(
   function readMember(): void {
     const name = readPart(1).value;
     if (typeof name !== "string" || !takes(COLON)) throw new SyntaxError("A member has no name.");
-    if (name === "input" && takes(OPEN_LIST)) {
+    if (HISTORIES.has(name) && (history ?? name) === name && takes(OPEN_LIST)) {
+      history = name;
       items.length = 0;
       readEach(CLOSE_LIST, () => items.push(readPart(2, earlier.items[items.length])));
       entries.push([name, items.map(({ value }) => value)]);
@@ -105,7 +111,7 @@ export function parseInParts(
   if (!takes(OPEN_OBJECT)) throw new SyntaxError("The body is no object.");
   readEach(CLOSE_OBJECT, readMember);
   if (next() !== undefined) throw new SyntaxError("Something follows the object.");
-  return { request: Object.fromEntries(entries), parts: { body, members, items }, count };
+  return { request: Object.fromEntries(entries), parts: { body, members, history, items }, count };
 }
 
 /** Finds where the value ends, and leaves it to `JSON.parse` to tell whether it is one. */

@@ -7,22 +7,25 @@ import type { Part, Parts } from "./parse-in-parts.js";
 /** Holds the place of a run of unchanged items while the rest is printed. */
 const GAP = randomUUID();
 
+/** Gives `undefined` if the edit has its history in another member, as a translation does. */
 export function printInParts(
-  edited: JsonObject & { input: unknown[] },
-  { body, members, items }: Parts,
-): Buffer[] {
+  edited: JsonObject,
+  { body, members, history = "", items }: Parts,
+): Buffer[] | undefined {
+  const entries: unknown = edited[history];
+  if (!Array.isArray(entries)) return undefined;
   const gaps: Buffer[] = [];
   const input: unknown[] = [];
   const changed = new Set(items);
   const places = new Map(items.map(({ value }, at) => [value, at]));
-  for (let at = 0; at < edited.input.length; ) {
-    const value = edited.input[at];
+  for (let at = 0; at < entries.length; ) {
+    const value: unknown = entries[at];
     const first = typeof value === "object" ? places.get(value) : undefined;
     let count = 0;
     while (
       first !== undefined &&
-      at + count < edited.input.length &&
-      items[first + count]?.value === edited.input[at + count]
+      at + count < entries.length &&
+      items[first + count]?.value === entries[at + count]
     ) {
       changed.delete(items[first + count++] as Part);
     }
@@ -38,12 +41,12 @@ export function printInParts(
   const rest = withText(
     {
       ...Object.fromEntries([...members].map(([name, { value }]) => [name, value])),
-      input: [...changed].map(({ value }) => value),
+      [history]: [...changed].map(({ value }) => value),
     },
     () =>
-      `{${[...members].map(([name, part]) => `${JSON.stringify(name)}:${textOf(part)},`).join("")}"input":[${[...changed].map(textOf).join()}]}`,
+      `{${[...members].map(([name, part]) => `${JSON.stringify(name)}:${textOf(part)},`).join("")}"${history}":[${[...changed].map(textOf).join()}]}`,
   );
-  const values = Object.entries({ ...edited, input }).map(([name, value]) => {
+  const values = Object.entries({ ...edited, [history]: input }).map(([name, value]) => {
     const part = members.get(name);
     return `${JSON.stringify(name)}:${part && part.value === value ? textOf(part) : printJson(value, rest)}`;
   });

@@ -48,10 +48,9 @@ export class RequestCache {
       },
       print(outgoing) {
         const json = asObject(outgoing.json);
-        const pieces =
-          parts && json && Array.isArray(json.input)
-            ? printInParts(json as JsonObject & { input: unknown[] }, parts)
-            : [Buffer.from(outgoing.body ?? "")];
+        const pieces = (parts && json && printInParts(json, parts)) ?? [
+          Buffer.from(outgoing.body ?? ""),
+        ];
         return pieces.flatMap((piece) => attachments.restore(piece));
       },
     };

@@ -1,7 +1,8 @@
 import type { Socket } from "node:net";
+import { errorBodyFor } from "@callward/core/internal";
 import { guardSocket, LimitError, type SocketGuard } from "@callward/exchange";
 import { WebSocket } from "ws";
-import { asProxyError, codeOf, errorBody, idleTimeout, type ProxyError } from "../errors.js";
+import { asProxyError, codeOf, idleTimeout, type ProxyError } from "../errors.js";
 import { bodyTooLarge } from "./encoding.js";
 import { Flow } from "./flow.js";
 import type { ProxiedRequest } from "./proxied-request.js";
@@ -123,7 +124,9 @@ export class Bridge {
 
   #tell(error: ProxyError): void {
     this.#proxied.monitor.proxyError(error);
-    this.#client.send(JSON.stringify({ type: "error", status: error.status, ...errorBody(error) }));
+    this.#client.send(
+      JSON.stringify({ type: "error", status: error.status, ...errorBodyFor("responses", error) }),
+    );
   }
 
   #fail(cause: unknown): void {

@@ -17,9 +17,9 @@ export class Calls {
     return this.#all.filter(({ name, fragments }) => name || fragments.length > 0);
   }
 
-  /** @param isWhole The piece is from a whole message, so it is a call by itself. */
-  add(piece: Json, isWhole: boolean): void {
-    const { name: given, arguments: args } = members(piece.function);
+  /** @param isWhole The piece is from a whole message, so it is a call by itself. @returns The piece's call. */
+  add(piece: Json, isWhole: boolean): Call {
+    const { name: given, input, arguments: args = input } = members(piece.function ?? piece.custom);
     const [id, name] = [text(piece.id), text(given)];
     const fragment = typeof args === "object" && args ? JSON.stringify(args) : text(args);
     const index = typeof piece.index === "number" ? String(piece.index) : "";
@@ -35,6 +35,7 @@ export class Calls {
     call.extra ??= piece.extra_content ?? undefined;
     if (fragment) call.fragments.push(fragment);
     this.#latest.set(index, call).set(`${index} ${id}`, call);
+    return call;
   }
 }
 

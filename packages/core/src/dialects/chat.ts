@@ -74,7 +74,7 @@ export const chat: Dialect = {
     holdsRoundedNumber({ ...sent, input: undefined })
       ? printJson(body, sent)
       : JSON.stringify(body),
-  placesIn,
+  placesIn: placesInChat,
   decoder: (request, report) =>
     createStreamDecoder({ request, onOtherChoice: () => report(OTHER_CHOICE) }),
 };
@@ -117,7 +117,7 @@ const REASONING = [
   "extra_content",
 ];
 
-function placesIn(holder: JsonObject): Place[] {
+export function placesInChat(holder: JsonObject): Place[] {
   const places: Place[] = [];
   const add = (path: string, name: string, ...aliases: string[]): void =>
     void places.push({ kind: "bodyField", path, name, holder, aliases });

@@ -1,5 +1,5 @@
 import type { JsonObject } from "../json/values.js";
-import type { DialectName, Switches } from "../needs/needs.js";
+import type { ApiName, Switches } from "../needs/needs.js";
 import type { RequestProblem } from "../problem.js";
 import type { Place } from "../refusals/places.js";
 import type { Explanation } from "../rules/rule.js";
@@ -20,7 +20,7 @@ export type Report = (explanation: Explanation) => void;
 
 /** A wire API. The rules work on the Responses form, and a dialect converts from and to it. */
 export interface Dialect {
-  readonly name: DialectName;
+  readonly name: ApiName;
   /** Where a request goes, under the base URL. */
   readonly path: string;
   /** What every backend needs that is served in this dialect. */
@@ -40,6 +40,12 @@ export interface Dialect {
   print(body: JsonObject, sent: JsonObject): string;
   /** The parts of a body that a refusal can point at, and that the Responses form lacks. */
   placesIn(body: JsonObject): Place[];
+  /** Set if the client speaks this API itself, and the rules work on a view of its request. */
+  readonly native?: {
+    view(request: JsonObject): JsonObject;
+    /** A refusal's path through the native request, as a path through its view. */
+    pathIn(view: JsonObject, steps: readonly string[]): readonly string[];
+  };
   /** Left out if the answer needs no decoding. */
   decoder?(request: JsonObject, report: Report): Decoder;
 }

@@ -1,13 +1,14 @@
 import { unfenced } from "./fence.js";
 import { parseJson } from "./lossless.js";
+import { withEscapedBreaks } from "./raw-breaks.js";
 import { scan } from "./scan.js";
 
 /**
- * The JSON objects that the text consists of, allowing for a fence around them and for trailing
- * commas. Gives none unless all of the text is read and every object is whole.
+ * The JSON objects that the text consists of, allowing for a fence around them, trailing commas
+ * and raw line breaks. Gives none unless all of the text is read and every object is whole.
  */
 export function looseObjects(sent: string): string[] {
-  const text = unfenced(sent) ?? sent;
+  const text = withEscapedBreaks(unfenced(sent) ?? sent);
   const objects: string[] = [];
   let object = "";
   let copied = 0;

@@ -10,6 +10,8 @@ export function markImmutable(value: object): void {
   Object.defineProperty(value, RESULTS, { value: new Map() });
 }
 
+export const isImmutable = (value: object): boolean => RESULTS in value;
+
 /**
  * `compute(value)`, computed only once for an immutable value. `compute` must depend on nothing
  * else, and give something small: the result is kept as long as the value.

@@ -1,8 +1,11 @@
 import { digest } from "../json/digest.js";
 import type { RuleId } from "../names.js";
 
-/** A wire API. A backend that names none speaks the client's. */
-export type DialectName = "responses" | "chat";
+/** A wire API that a client may speak. */
+export type ApiName = "responses" | "chat" | "messages";
+
+/** A wire API in which a Responses client can be served. */
+export type DialectName = Exclude<ApiName, "messages">;
 
 /** What a backend needs. Each switch only adds a change, so two sets can be merged. */
 export interface Switches {
@@ -24,7 +27,7 @@ export interface Switches {
   readonly dropItemFields?: readonly string[] | undefined;
   /** `system` or `developer`. Such messages go in the other role, or as the user's if both are. */
   readonly dropRoles?: readonly string[] | undefined;
-  /** Fields to remove from a Chat Completions request, as dotted paths. */
+  /** Fields to remove from a Chat Completions or Messages request, as dotted paths. */
   readonly dropChatFields?: readonly string[] | undefined;
   /** Fields to add to the request that the backend gets, as `path=value`. A value is JSON, or else text. */
   readonly setFields?: readonly string[] | undefined;

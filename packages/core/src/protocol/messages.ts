@@ -14,6 +14,10 @@ export const partsOf = ({ role, content }: JsonObject): readonly unknown[] =>
 
 export const isTextPart = (part: unknown): boolean => typeof asObject(part)?.text === "string";
 
+/** Whether a part can be joined with other texts, and lose no mark for the prompt cache. */
+export const isPlainText = (part: unknown): boolean =>
+  isTextPart(part) && !asObject(part)?.cache_control;
+
 export const assistantMessage = (text: string): JsonObject => ({
   type: "message",
   role: "assistant",

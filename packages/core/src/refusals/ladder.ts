@@ -7,6 +7,7 @@ import type { Plan } from "../plan.js";
 import { asksForCompaction, COMPACTION_TRIGGER } from "../protocol/item-types.js";
 import type { RewrittenRequest } from "../request/rewrite-request.js";
 import { maxCompletionTokens } from "../rules/chat/max-completion-tokens.js";
+import { maxTokens } from "../rules/chat/max-tokens.js";
 import { completeItems } from "../rules/messages/complete-items.js";
 import { givesUp, lesson, type Refused, turnOn } from "./cure.js";
 import { fieldCures } from "./field-cures.js";
@@ -27,9 +28,11 @@ const CURES_AT: Readonly<Record<Kind, (place: Place, refused: Refused) => readon
   itemType: itemTypeCures,
   itemField: itemFieldCures,
   bodyField({ name }, { reading }) {
-    if (name !== "max_tokens") return [lesson({ dropChatFields: [name] })];
+    if (!name.startsWith("max_")) return [lesson({ dropChatFields: [name] })];
     // A limit is never dropped, and one that is too high is the client's to mend.
-    return reading.isUnsupported ? [turnOn(maxCompletionTokens)] : [];
+    return reading.isUnsupported
+      ? [turnOn(name === "max_tokens" ? maxCompletionTokens : maxTokens)]
+      : [];
   },
   role: ({ name }) => [lesson({ dropRoles: [name] })],
 };
@@ -111,16 +114,26 @@ function* narrowing(guesses: readonly Guess[]): Generator<Rung> {
 }
 
 /** The request as the backend got it, and its parts. */
-export function refusedIn(reading: Reading, sent: RewrittenRequest, plan: Plan): Refused {
+export function refusedIn(given: Reading, sent: RewrittenRequest, plan: Plan): Refused {
+  const { native } = plan.dialect;
+  // Rules may have joined or split messages, so the paths go through a view of what was really sent.
+  const view = native?.view(sent.body) ?? sent.request;
   // A refusal's paths go through the body, whose tools are those of the request, in the same order.
   const own = plan.dialect.placesIn(sent.body);
   const ownFields = new Set(own.map(({ path }) => path.split(".")[0] ?? ""));
-  const shared = patch(sent.request, removalOf([...ownFields]));
+  ownFields.delete("tools");
+  const shared = patch(view, removalOf([...ownFields]));
   const request = {
     ...shared,
     ...Object.fromEntries([...ownFields].map((name) => [name, sent.body[name]])),
   };
   const places = [...placesIn(shared), ...own];
+  const isOwn = (steps: readonly string[]): boolean =>
+    own.some(({ path }) => steps.join(".").endsWith(path));
+  const paths = given.paths.map((steps) =>
+    !native || isOwn(steps) ? steps : native.pathIn(view, steps),
+  );
+  const reading = { ...given, paths };
   return { reading, request, places, plan, item: itemNamedIn(reading.text, request) };
 }
 
@@ -165,13 +178,14 @@ const gently = (cures: readonly Needs[], isBlind = false): Rung[] => [
 ];
 
 /** A refusal that points at no place may still tell which part of the request to make plain first. */
-function areasNamed({ complaint, paths, isFailure }: Reading): Area[][] {
-  const said = `${paths.map(([list]) => list).join(" ")} ${complaint}`;
+function areasNamed({ complaint, text, paths, isFailure }: Reading): Area[][] {
+  // A refusal may be nothing but a list of what is welcome.
+  const said = `${paths.map(([list]) => list).join(" ")} ${/\w/.test(complaint) ? complaint : text}`;
   if (/schema|grammar|regex|function\.parameters/i.test(said)) return [["schema", "keywords"]];
   if (/\brole\b|template/i.test(said)) return [["messages"]];
   // A server also fails for a call or a message that its model wrote.
   if (isFailure) return [];
-  if (/input|\bitem|message|(function|tool)[_ ](call|name)/i.test(said)) {
+  if (/input|\bitem|message|(function|tool)[_ ](call|name|use|result)/i.test(said)) {
     return [["items"], ["messages"]];
   }
   return /\btools?\b/i.test(said) ? [["tools", "schema", "keywords"]] : [];

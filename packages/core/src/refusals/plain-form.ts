@@ -114,7 +114,7 @@ function plainest(place: Place): { area: Area; cures: readonly Needs[] } | undef
         ? drop(name === "id" ? "content" : "items", "dropItemFields")
         : undefined;
     case "bodyField":
-      return name === "max_tokens"
+      return name.startsWith("max_")
         ? undefined
         : drop(name.includes(".") ? "content" : "hints", "dropChatFields");
     case "role":

@@ -7,6 +7,7 @@ import { signaturePlaceholders } from "../rules/chat/signature-placeholders.js";
 import { danglingReasoning } from "../rules/history/dangling-reasoning.js";
 import { duplicateItems } from "../rules/history/duplicate-items.js";
 import { foreignReasoning, UNSEALED } from "../rules/history/foreign-reasoning.js";
+import { historyCalls } from "../rules/history/history-calls.js";
 import { historyIds, REUSED_IDS } from "../rules/history/history-ids.js";
 import { lostReasoning } from "../rules/history/lost-reasoning.js";
 import { mayBeAnswered, missingOutput } from "../rules/history/missing-output.js";
@@ -25,8 +26,10 @@ type Wording = readonly [RegExp, readonly Needs[] | ((refused: Refused) => reado
 
 const NO_OUTPUT =
   /no (tool |function )?(output|result|response) (was )?found for|missing (tool|function)[_ ](call[_ ])?(output|result)|without `?tool_result|must be followed by (a |its |the )?(tool|function|output)|immediately (follow|after)/i;
-const NO_CALL = /no (tool|function) call found for|must be a response to a prec\w+ message/i;
-const REUSED_CALL_ID = /duplicate \w+ for call_id|more than one output/i;
+const NO_CALL =
+  /no (tool|function) call found for|must be a response to a prec\w+ message|unexpected `?tool_use_id/i;
+const REUSED_CALL_ID =
+  /duplicate \w+ for call_id|more than one output|`?tool_use`? ids must be unique/i;
 
 /** Whether a refusal says that calls and outputs do not pair up. */
 export const isAboutPairs = (text: string): boolean =>
@@ -36,6 +39,7 @@ export const isAboutPairs = (text: string): boolean =>
 export const WORDINGS: readonly Wording[] = [
   [REUSED_CALL_ID, [inThread(historyIds, REUSED_IDS)]],
   [/duplicate item/i, duplicate],
+  [/parse tool call arguments/i, [inThread(historyCalls)]],
   [
     NO_OUTPUT,
     ({ item, request }) => [
@@ -80,7 +84,10 @@ export const WORDINGS: readonly Wording[] = [
     [turnOn(reasoningPlaceholders)],
   ],
   [/missing .{0,3}thought_signature/i, [turnOn(signaturePlaceholders)]],
-  [/not support thinking/i, [lesson({ dropFields: [EFFORT] })]],
+  [
+    /not support thinking/i,
+    [lesson({ dropFields: [EFFORT] }), lesson({ dropChatFields: ["thinking"] })],
+  ],
 
   [
     /'tools': array too long|(too many|max\w*|limit|at most|more than|up to)\b[^.]{0,30}\b(tools|functions)\b|\b(tools|functions)\b[^.[]{0,40}\b(limit|max\w*|exceed|at most|too many)/i,

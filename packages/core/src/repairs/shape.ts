@@ -1,5 +1,6 @@
 import { parseEmbedded, parseJson } from "../json/lossless.js";
 import { outline, textOf } from "../json/outline.js";
+import { withEscapedBreaks } from "../json/raw-breaks.js";
 import { asList, asObject, isObject, type JsonObject } from "../json/values.js";
 import { meetsSchema } from "../schema/check.js";
 import { editScalars, type Scalar } from "../schema/edit-scalars.js";
@@ -48,7 +49,7 @@ function canStandFor(sent: string, value: unknown, required: string): boolean {
 
 function unquoted({ text, allows }: Scalar): string | undefined {
   if (!text.startsWith('"') || allows("string")) return undefined;
-  const inner = String(parseJson(text));
+  const inner = withEscapedBreaks(String(parseJson(text)));
   const value = parseEmbedded(inner);
   const isWanted = Array.isArray(value) ? allows("array") : isObject(value) && allows("object");
   return isWanted ? inner.trim() : undefined;

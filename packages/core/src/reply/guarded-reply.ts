@@ -25,7 +25,8 @@ import { ResponseGuard } from "./response-guard.js";
 import { withDeliveredCalls } from "./steering.js";
 import { type ResponseState, StreamRules } from "./stream-rules.js";
 import type { Entry } from "./text-filter.js";
-import { type Piece, TextRun } from "./text-run.js";
+import type { Piece } from "./delta-template.js";
+import { TextRun } from "./text-run.js";
 
 /** An older carry kept no order, so its effects count as one batch. */
 const effectsIn = (carry: CarryState | undefined): readonly LoggedEffect[] | undefined =>

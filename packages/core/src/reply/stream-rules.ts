@@ -7,7 +7,7 @@ import { partEventOf, type PartView } from "../protocol/parts.js";
 import type { ResponseView, StreamEnd, StreamRule } from "../rules/reply-rule.js";
 import type { ItemRulesSetup } from "./item-rules.js";
 import type { Item } from "./item.js";
-import type { Piece } from "./text-run.js";
+import type { Piece } from "./delta-template.js";
 
 const EVERY_EVENT_HOOKS = ["event", "closing", "outgoing", "awaitsError"];
 

@@ -41,7 +41,7 @@ export function rewriteRequest(
   );
   if (problem) return { request, body: request, problem };
   const encoded = dialect.encode(request, (loss) => findings.report(chatDialect, loss));
-  const rules = DIALECT_RULES.filter((rule) => (rule.dialect ?? dialect.name) === dialect.name);
+  const rules = DIALECT_RULES.filter((rule) => rule.dialects?.includes(dialect.name) ?? true);
   const body = applyRules(rules, encoded.body, context, findings).request;
   return { ...encoded, request: encoded.body === request ? body : request, body };
 }

@@ -25,6 +25,7 @@ import { unreadPrompt } from "./calls/unread-prompt.js";
 import { cacheMarks } from "./chat/cache-marks.js";
 import { dropChatFields } from "./chat/drop-chat-fields.js";
 import { maxCompletionTokens } from "./chat/max-completion-tokens.js";
+import { maxTokens } from "./chat/max-tokens.js";
 import { reasoningPlaceholders } from "./chat/reasoning-placeholders.js";
 import { signaturePlaceholders } from "./chat/signature-placeholders.js";
 import { danglingReasoning } from "./history/dangling-reasoning.js";
@@ -100,7 +101,7 @@ import { plainSchemas } from "./tools/plain-schemas.js";
 import { schemaProperties } from "./tools/schema-properties.js";
 import { schemaTypes } from "./tools/schema-types.js";
 import { undeferTools } from "./tools/undefer-tools.js";
-import { cacheBreak, chatDialect, learn, uncompress } from "./turn-rules.js";
+import { cacheBreak, chatDialect, learn, replyForm, uncompress } from "./turn-rules.js";
 
 export const TOOL_RULES: readonly ToolRule[] = [
   undeferTools,
@@ -170,9 +171,10 @@ export const MESSAGE_RULES: readonly RequestRule[] = [
   completeItems,
 ];
 
-/** These work on the body that the backend gets, if it is in their `dialect`. */
+/** These work on the body that the backend gets, if it is in one of their `dialects`. */
 export const DIALECT_RULES: readonly RequestRule[] = [
   maxCompletionTokens,
+  maxTokens,
   reasoningPlaceholders,
   signaturePlaceholders,
   cacheMarks,
@@ -242,6 +244,7 @@ export const DEFAULT_RULES: readonly Rule[] = [
   loopNote,
   forkCacheKey,
   ...STREAM_RULES.filter((rule) => rule !== errorForm),
+  replyForm,
   cacheBreak,
   learn,
 ];

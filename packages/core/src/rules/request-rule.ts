@@ -2,7 +2,7 @@
 import type { CarryState } from "../carry.js";
 import { patch } from "../json/lossless.js";
 import type { JsonObject } from "../json/values.js";
-import type { DialectName } from "../needs/needs.js";
+import type { ApiName } from "../needs/needs.js";
 import type { SideEffectTable } from "../operations/side-effects.js";
 import type { Plan } from "../plan.js";
 import type { RequestProblem } from "../problem.js";
@@ -53,8 +53,8 @@ export interface RequestContext {
 }
 
 export interface RequestRule extends Rule {
-  /** Set if the rule edits the body in this dialect, and not the request in the Responses form. */
-  readonly dialect?: DialectName;
+  /** Set if the rule edits the body in these dialects, and not the request in the Responses form. */
+  readonly dialects?: readonly ApiName[];
   /** Gives the request itself for no change. */
   rewrite(request: JsonObject, context: RequestContext): JsonObject;
 }

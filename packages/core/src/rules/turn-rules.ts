@@ -26,3 +26,9 @@ export const uncompress: Rule = {
   summary: "Send a compressed request uncompressed.",
   isRoutine: true,
 };
+
+/** The readers of Chat Completions and Messages answers run it. */
+export const replyForm: Rule = {
+  id: "reply-form",
+  summary: "Mend the indexes, pieces and endings of a Chat Completions or Messages answer.",
+};

@@ -3,7 +3,7 @@ import { listDeclaredBy, membersOf } from "./declarations.js";
 
 /** Searches change nothing, and the client runs the others. */
 const HARMLESS =
-  /^(function|custom|namespace|local_shell|apply_patch|computer.*|\w+_search(_\w+)?)$/;
+  /^(function|custom|namespace|local_shell|apply_patch|computer.*|web_fetch_\w+|\w+_search(_\w+)?)$/;
 
 function acts({ type, environment }: JsonObject): boolean {
   if (type === "shell") return (asObject(environment)?.type ?? "local") !== "local";

@@ -15,9 +15,15 @@ export class StoredMemories {
   #threadId: string | undefined;
   #loaded: Memories = {};
 
-  constructor(records: Records, { baseUrl, upstream }: ExchangeContext, model: string | undefined) {
+  constructor(
+    records: Records,
+    { baseUrl, upstream }: ExchangeContext,
+    model: string | undefined,
+    api?: string,
+  ) {
     this.#records = records;
-    this.#id = JSON.stringify([baseUrl, model]);
+    // A server's route for one API may need other things than its route for another.
+    this.#id = JSON.stringify(api ? [baseUrl, model, api] : [baseUrl, model]);
     this.#names = { upstream, model: model?.slice(0, MAX_MODEL_LENGTH) };
   }
 

@@ -10,9 +10,17 @@ import {
   type Turn,
   type TurnOptions,
 } from "@callward/core";
-import { asObject, asText, type JsonObject, notify, wordsInPrompt } from "@callward/core/internal";
+import {
+  asObject,
+  asText,
+  dialectOfView,
+  type JsonObject,
+  notify,
+  promptOf,
+  wordsInPrompt,
+} from "@callward/core/internal";
 import type { ExchangeContext } from "../context.js";
-import { explainCacheBreak } from "../threads/cache-monitor.js";
+import { explainCacheBreak, wasCached } from "../threads/cache-monitor.js";
 import { findThread, type Thread } from "../threads/find-thread.js";
 import { PromptSizes } from "../threads/prompt-sizes.js";
 import { type AcceptedTurn, ThreadRecorder } from "../threads/thread-recorder.js";
@@ -94,7 +102,7 @@ export class RequestState implements TurnState {
     const model = asText(sent.model);
     const continued = this.#chain && (await this.#chains.load(this.#chain));
     const thread = await findThread(sent, continued, this.#context, records);
-    const stored = new StoredMemories(records, this.#context, model);
+    const stored = new StoredMemories(records, this.#context, model, dialectOfView(sent)?.name);
     const loading = stored.load(thread);
     const told = model === undefined ? undefined : await models?.switchesFor(model);
     // A prewarm completes too, but is not the retry that the client is about to make.
@@ -147,7 +155,8 @@ export class RequestState implements TurnState {
   async accept(turn: Turn<JsonObject>): Promise<void> {
     const { sent, continued, thread } = this.#loaded ?? {};
     const loading = this.#prompt?.load(wordsInPrompt(turn.request));
-    const request = { ...sent, prompt_cache_key: turn.request.prompt_cache_key };
+    const { prompt_cache_key } = turn.request;
+    const request = { ...(sent && turn.native ? promptOf(sent) : sent), prompt_cache_key };
     this.#loaded = undefined;
     turn.accepted();
     if (thread) {
@@ -173,10 +182,13 @@ export class RequestState implements TurnState {
     });
   }
 
-  async save(reply: Reply, found: readonly Finding[]): Promise<TokenUsage | undefined> {
+  async save(reply: Reply, findings: readonly Finding[]): Promise<TokenUsage | undefined> {
     this.#recordThread();
     const response = asObject(reply.response) ?? {};
-    const cacheBreak = this.#recorder?.takeCacheBreak();
+    const found = this.#recorder?.takeCacheBreak();
+    // Anthropic leaves a part of Claude Code's prompt out of its cache, and only the counts show that.
+    const isCached = found && this.#turn?.native && wasCached(found, usageIn(reply.usage, false));
+    const cacheBreak = isCached ? undefined : found;
     const usage = usageIn(reply.usage, cacheBreak !== undefined);
     if (cacheBreak) {
       this.#turn?.report("cache-break", explainCacheBreak(cacheBreak, usage), cacheBreak.tool);
@@ -184,7 +196,7 @@ export class RequestState implements TurnState {
     const hasWorked = response.status !== "failed";
     await Promise.all([
       hasWorked && usage && this.#prompt?.save(usage.inputTokens),
-      this.saveChain(reply, found),
+      this.saveChain(reply, findings),
       this.#recorder?.save(response),
     ]);
     return usage;

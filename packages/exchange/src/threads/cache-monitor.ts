@@ -52,6 +52,10 @@ function costOf(tokens: TokenUsage | undefined): string {
   return `${count(missed)} of ${count(inputTokens)} input tokens were not cached`;
 }
 
+/** Whether the backend's counts show that most of what was thought lost came from the cache. */
+export const wasCached = ({ lost }: CacheBreak, tokens: TokenUsage | undefined): boolean =>
+  tokens !== undefined && tokens.cachedTokens > (1 - lost / 2) * tokens.inputTokens;
+
 export function explainCacheBreak(found: CacheBreak, tokens: TokenUsage | undefined): Explanation {
   const { kind, path, lost, isFork } = found;
   const since = isFork ? "Between the parent and this fork" : "Since the last turn";

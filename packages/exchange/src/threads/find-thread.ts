@@ -1,6 +1,10 @@
 import { chainOf, type Guard, lineageOf } from "@callward/core";
 import {
+  asList,
   asText,
+  dialectOfView,
+  objectsIn,
+  promptOf,
   type CodexMetadata,
   codexMetadataOf,
   type JsonObject,
@@ -47,11 +51,13 @@ export const spawnId = (origin: string | undefined, spawn: string): string => `$
 export async function findThread(
   request: JsonObject,
   continued: ChainRecord | undefined,
-  { guard, header, onTurn }: ExchangeContext,
+  context: ExchangeContext,
   records: Records,
 ): Promise<Thread | undefined> {
-  const metadata = codexMetadataOf(request, header);
+  const { guard, header, onTurn } = context;
   const rules = threadRulesOf(guard, asText(request.model));
+  if (dialectOfView(request)) return findNativeThread(request, rules, context, records);
+  const metadata = codexMetadataOf(request, header);
   const lineage = lineageOf(request.input);
   const origin = continued?.thread?.origin ?? lineage.origin;
   const namedId = metadata.threadId ?? continued?.thread?.id;
@@ -79,6 +85,41 @@ export async function findThread(
     relative: fork?.relativeId === id ? undefined : fork?.relative,
     inheritedKey,
     newSpawn: fork?.newSpawn,
+  };
+}
+
+/** The headers in which agents name a conversation, and the agent within it. */
+export const SESSION_HEADERS: readonly string[] = [
+  "x-claude-code-session-id",
+  "x-claude-code-agent-id",
+  "x-session-id",
+  "x-session-affinity",
+];
+
+/** Chat Completions and Messages have no member for a thread, so its first user message stands for it. */
+async function findNativeThread(
+  view: JsonObject,
+  rules: ThreadRules,
+  { header, onTurn }: ExchangeContext,
+  records: Records,
+): Promise<Thread | undefined> {
+  const items = objectsIn(view.input);
+  const { origin } = lineageOf(
+    promptOf({ input: [items.find(({ role }) => role === "user")] }).input,
+  );
+  if (!origin) return undefined;
+  const id = JSON.stringify([dialectOfView(view)?.name, origin, ...SESSION_HEADERS.map(header)]);
+  // Another conversation may have begun with the same words, and a first turn has no cache to lose.
+  const isFirst = !items.some(({ role, type }) => role === "assistant" || type === "function_call");
+  return {
+    id,
+    hash: onTurn && (await records.shortHash(id)),
+    origin,
+    // A request for a title or a summary has no tools.
+    metadata: { ...codexMetadataOf({}, () => undefined), isTurn: asList(view.tools).length > 0 },
+    rules,
+    record: isFirst ? undefined : await records.load("thread", id),
+    inheritedKey: undefined,
   };
 }
 

@@ -5,6 +5,7 @@ import { encoder, join } from "../json.js";
 import { LimitError } from "../limits.js";
 import { RequestError } from "../request-error.js";
 import { type Decoding, decodingSink } from "./decoding-sink.js";
+import { nativeSink } from "./native-sink.js";
 import { eventSink, type Guarding, jsonSink, type Sink } from "./sinks.js";
 
 /**
@@ -48,6 +49,12 @@ export function createBodyFilter(guarding: Guarding, decoding?: Decoding): BodyF
   /** The bytes that are not yet parsed. */
   let size = 0;
 
+  function sinkFor(blanks: Uint8Array): Sink {
+    const { native } = guarding;
+    if (native) return nativeSink(guarding, native, form !== "json", blanks);
+    return (form === "json" ? jsonSink : eventSink)(guarding, blanks);
+  }
+
   function read(into: Sink, step: () => void): void {
     try {
       step();
@@ -64,10 +71,7 @@ export function createBodyFilter(guarding: Guarding, decoding?: Decoding): BodyF
       // A gateway sends white space to keep the connection open, so the client needs it now.
       if (start < 0) return decoding ? NOTHING : chunk;
       form ??= chunk[start] === OPEN_BRACE ? "json" : "events";
-      const into = (sink ??= (form === "json" ? jsonSink : eventSink)(
-        guarding,
-        chunk.subarray(0, start),
-      ));
+      const into = (sink ??= sinkFor(chunk.subarray(0, start)));
       const bytes = chunk.subarray(start);
       read(into, () => {
         const frames = form === "events" ? splitter.push(bytes) : [];
@@ -89,7 +93,7 @@ export function createBodyFilter(guarding: Guarding, decoding?: Decoding): BodyF
     },
 
     async end(cause, { isClean = false, hasEndMark = true } = {}) {
-      const into = (sink ??= eventSink(guarding, NOTHING));
+      const into = (sink ??= sinkFor(NOTHING));
       let rest: Frame[] = [];
       if (cause) into.stop(cause);
       else if (form === "json") read(into, () => into.document(join(chunks.splice(0))));

@@ -4,13 +4,9 @@ import { isTerminal, type JsonObject } from "@callward/core/internal";
 import type { Frame } from "@callward/sse";
 import { decoder as textDecoder, encoder, parseObject } from "../json.js";
 import { LimitError } from "../limits.js";
-import { eventSink, type Guarding, jsonSink, type Sink } from "./sinks.js";
-
-/** Codex's idle timer runs while a long call is held, and only an event resets it. */
-const KEEPALIVE_MS = 15_000;
+import { COMMENT, eventSink, type Guarding, jsonSink, KEEPALIVE_MS, type Sink } from "./sinks.js";
 
 const COLON = 0x3a;
-const COMMENT = encoder.encode(":\n\n");
 
 export interface Decoding {
   readonly decoder: Decoder;

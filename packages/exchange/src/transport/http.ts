@@ -1,5 +1,10 @@
 import { parseJson, printJson } from "@callward/core";
-import { offersActingTool, OVERFLOW_CODE, textHoldsMoreThan } from "@callward/core/internal";
+import {
+  offersActingTool,
+  OVERFLOW_CODE,
+  textHoldsMoreThan,
+  viewOf,
+} from "@callward/core/internal";
 import type { ExchangeContext } from "../context.js";
 import { DEFAULT_LIMITS, type Limits } from "../limits.js";
 import { codeIn } from "../outcome.js";
@@ -7,9 +12,15 @@ import { Pipeline } from "../pipeline.js";
 import { RequestBody, textOf } from "../request-body.js";
 import { ChainStore } from "../state/chains.js";
 import { Records } from "../state/records.js";
-import type { Route } from "../turn-record.js";
+import { apiOf, type Route } from "../turn-record.js";
 import { type BodyFilter, createBodyFilter, replacingFilter } from "./body-filter.js";
 import { Opening } from "./opening.js";
+
+/** Many services have a `/messages`, so only one straight under the base URL or a version counts. */
+const NATIVE_PATHS = [
+  ["chat", /\/chat\/completions\/?$/],
+  ["messages", /(^|\/v\d\w*)\/messages\/?$/],
+] as const;
 
 /**
  * Tells what a request is by the end of its path. Gives `undefined` for one to pass on as it is.
@@ -18,7 +29,10 @@ import { Opening } from "./opening.js";
  */
 export function routeOf(method: string, path: string): Route | undefined {
   const [match, id, action] = /\/responses(?:\/([^/]+)(\/cancel)?)?\/?$/.exec(path) ?? [];
-  if (match === undefined) return undefined;
+  if (match === undefined) {
+    const api = method === "POST" && NATIVE_PATHS.find(([, end]) => end.test(path))?.[0];
+    return api ? { kind: "create", api } : undefined;
+  }
   if (id === undefined) return method === "POST" ? { kind: "create" } : undefined;
   if (method === (action ? "POST" : "GET")) return { kind: "read", responseId: id };
   return method === "POST" && (id === "compact" || id === "input_tokens")
@@ -89,11 +103,11 @@ export async function guardHttp<Answer extends { readonly status: number }>(
 
   const body = new RequestBody(request.body, context, limits);
   function isRepeatable(): boolean {
-    const sent = body.json;
+    const sent = body.json && viewOf(body.json, apiOf(request.route));
     return !sent || !(sent.background || sent.conversation || offersActingTool(sent));
   }
 
-  const { answer, reply, decoder, isResponse, error } = await pipeline.send<Answer>(body, {
+  const { answer, reply, native, decoder, isResponse, error } = await pipeline.send<Answer>(body, {
     send(edited, path) {
       const options = { path: request.route.kind === "create" ? path : undefined, isRepeatable };
       if (typeof edited === "object" && request.sendBytes) {
@@ -120,7 +134,10 @@ export async function guardHttp<Answer extends { readonly status: number }>(
   });
   if (isResponse) {
     const isStream = body.json?.stream === true;
-    const filter = createBodyFilter({ reply, pipeline, limits }, decoder && { decoder, isStream });
+    const filter = createBodyFilter(
+      { reply, native, pipeline, limits },
+      decoder && { decoder, isStream },
+    );
     // A decoded answer goes in the form that the client asked for, whichever the backend chose.
     const contentType = isStream ? "text/event-stream" : "application/json";
     return { answer, filter, ...(decoder && { contentType }) };

@@ -14,7 +14,8 @@ import type { Limits } from "../limits.js";
 /** The first events repeat the request's tools and instructions, and an error is shorter than those. */
 const MAX_BYTES = 1024 * 1024;
 
-const BEFORE_OUTPUT = /^(response\.(created|queued|in_progress)|keepalive|ping|codex\..*)$/;
+const BEFORE_OUTPUT =
+  /^(response\.(created|queued|in_progress)|keepalive|ping|message_start|codex\..*)$/;
 const FAILURES = new Set<unknown>(["error", "response.failed"]);
 
 const SKIPPED_TRIGGER = {

@@ -1,5 +1,5 @@
 // The two forms in which a client gets a reply: an event stream, and one JSON document.
-import { printJson, type Reply } from "@callward/core";
+import { type NativeReply, printJson, type Reply } from "@callward/core";
 import { createFrameSplitter, encodeFrame, type Frame, replaceData } from "@callward/sse";
 import { decoder, encoder, parseObject } from "../json.js";
 import type { Limits } from "../limits.js";
@@ -10,6 +10,8 @@ import { RequestError } from "../request-error.js";
 
 export interface Guarding {
   readonly reply: Reply;
+  /** Set if the client speaks Chat Completions or Messages. */
+  readonly native?: NativeReply | undefined;
   readonly pipeline: Pipeline;
   readonly limits: Limits;
 }
@@ -27,9 +29,13 @@ export interface Sink {
   readonly isStopped: boolean;
 }
 
+/** A client's idle timer runs while a long call is held. */
+export const KEEPALIVE_MS = 15_000;
+export const COMMENT: Uint8Array = encoder.encode(":\n\n");
+
 const EVENT_STREAM: Framing<Frame> = {
   endsAtError: false,
-  filler: encoder.encode(":\n\n"),
+  filler: COMMENT,
   isStream: true,
   bytesOf: (frame) => frame.raw,
   open(raw) {

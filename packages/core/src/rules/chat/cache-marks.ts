@@ -12,7 +12,7 @@ export const cacheMarks: RequestRule = {
   summary:
     "Add `cache_control` for the models that are cached only with it, unless the client has.",
   isRoutine: true,
-  dialect: "chat",
+  dialects: ["chat"],
   rewrite(request, { report }) {
     const messages = objectsIn(request.messages);
     if (!CACHED_ONLY_IF_MARKED.test(asText(request.model)?.slice(0, 256) ?? "")) return request;

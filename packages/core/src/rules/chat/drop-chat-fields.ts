@@ -3,8 +3,8 @@ import type { RequestRule } from "../request-rule.js";
 
 export const dropChatFields: RequestRule = {
   id: "drop-chat-fields",
-  summary: "Remove the fields of a chat request that the profile lists.",
+  summary: "Remove the fields of a Chat Completions or Messages request that the profile lists.",
   isRoutine: true,
-  dialect: "chat",
+  dialects: ["chat", "messages"],
   rewrite: (request, { plan, report }) => withoutFields(request, plan.dropChatFields, report),
 };

@@ -5,7 +5,7 @@ export const maxCompletionTokens: RequestRule = {
   id: "max-completion-tokens",
   summary: "Send the output limit of a chat request as `max_completion_tokens`.",
   isRoutine: true,
-  dialect: "chat",
+  dialects: ["chat"],
   rewrite(request, { report }) {
     if (request.max_tokens === undefined) return request;
     report({

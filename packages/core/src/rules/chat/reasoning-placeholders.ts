@@ -6,7 +6,7 @@ export const reasoningPlaceholders: RequestRule = {
   id: "reasoning-placeholders",
   summary: "Give each assistant message that has no `reasoning_content` a short one.",
   isRoutine: true,
-  dialect: "chat",
+  dialects: ["chat"],
   rewrite: (request, { report }) =>
     patch(request, {
       messages: editObjects(asList(request.messages), (message) => {

@@ -9,7 +9,7 @@ export const signaturePlaceholders: RequestRule = {
   id: "signature-placeholders",
   summary: "Mark the first call of a message as another model's, if it has no thought signature.",
   isRoutine: true,
-  dialect: "chat",
+  dialects: ["chat"],
   rewrite: (request, { report }) =>
     patch(request, {
       messages: editObjects(asList(request.messages), (message) => {

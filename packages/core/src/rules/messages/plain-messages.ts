@@ -1,6 +1,6 @@
 import { patch } from "../../json/lossless.js";
 import { editObjects } from "../../json/values.js";
-import { isTextPart, partsOf, roleOf } from "../../protocol/messages.js";
+import { isPlainText, partsOf, roleOf } from "../../protocol/messages.js";
 import { textIn } from "../../protocol/outputs.js";
 import { editingInput, type RequestRule } from "../request-rule.js";
 
@@ -11,7 +11,7 @@ export const plainMessages: RequestRule = {
   rewrite: editingInput((input, { report }) =>
     editObjects(input, (item) => {
       const role = roleOf(item);
-      if (!role || !partsOf(item).every(isTextPart)) return item;
+      if (!role || !partsOf(item).every(isPlainText)) return item;
       const content = textIn(item.content);
       if (content === "" && role === "assistant") {
         report({ problem: "An earlier answer is empty", remedy: "it was left out" });

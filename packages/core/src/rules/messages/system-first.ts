@@ -1,7 +1,7 @@
 import { chainOf } from "../../carry.js";
 import { patch } from "../../json/lossless.js";
 import { asText, editObjects, type JsonObject, objectsIn } from "../../json/values.js";
-import { isTextPart, partsOf, roleOf } from "../../protocol/messages.js";
+import { isPlainText, isTextPart, partsOf, roleOf } from "../../protocol/messages.js";
 import { textIn } from "../../protocol/outputs.js";
 import type { RequestRule } from "../request-rule.js";
 import { noChains } from "../request/no-chains.js";
@@ -22,7 +22,9 @@ export const systemFirst: RequestRule = {
     const mayBeContinued = request.store !== false && !plan.needs(noChains);
     const leading = chainOf(request) || (own && mayBeContinued) ? [] : leadingIn(request.input);
     const isSound = !own && leading.length === 1 && leading[0]?.role === "system";
-    const text = [own ?? [], leading.map(({ content }) => textIn(content))].flat().join("\n\n");
+    const text = [own ?? [], leading.map((item) => textIn(item.content))].flat().join("\n\n");
+    const parts = leading.flatMap(partsOf);
+    const content = parts.every(isPlainText) ? text : parts;
 
     let seen = 0;
     const input = editObjects(request.input, (item) => {
@@ -34,7 +36,7 @@ export const systemFirst: RequestRule = {
       }
       if (isSound) return item;
       report({ problem, remedy: "the leading ones were joined" });
-      return own || seen > 1 ? [] : { type: "message", role: "system", content: text };
+      return own || seen > 1 ? [] : { type: "message", role: "system", content };
     });
     return patch(request, { input, ...(own && { instructions: text }) });
   },

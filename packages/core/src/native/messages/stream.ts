@@ -1,0 +1,171 @@
+// Guards a Messages stream. A call waits for the end of its block, and any other block streams live.
+import { parseJson, printJson } from "../../json/lossless.js";
+import { asList, asObject, asText, isObject, type JsonObject } from "../../json/values.js";
+import type { Reading, StreamReader } from "../api.js";
+import type { Feed } from "../feed.js";
+import { type Block, BlockWriter } from "./block-writer.js";
+import { endingOf, failureOf, ranToEnd, readCall } from "./blocks.js";
+
+/** For each kind of delta: the member with its piece, and the block that it belongs in. */
+const DELTAS = new Map<unknown, readonly [member: string, type: string]>([
+  ["text_delta", ["text", "text"]],
+  ["thinking_delta", ["thinking", "thinking"]],
+  ["input_json_delta", ["partial_json", "tool_use"]],
+]);
+
+const WRONG_INDEX = ["A block has a wrong index", "the blocks were numbered anew"] as const;
+const NO_STOP = ["A block does not stop before what follows it", "it was stopped there"] as const;
+const NO_START = ["A block has no start", "it was given one"] as const;
+const STRAY_STOP = ["A block stops that is not open", "that was left out"] as const;
+const NO_END = ["The message lacks one of its last events", "that was added"] as const;
+
+export class MessagesStream implements StreamReader {
+  run: StreamReader["run"];
+  readonly #feed: Feed;
+  readonly #writer: BlockWriter;
+  /** The latest block under each of the backend's indexes. */
+  readonly #blocks = new Map<unknown, Block>();
+  /** Those that have neither stopped nor been closed. */
+  readonly #open = new Set<Block>();
+  #count = 0;
+  #usage: JsonObject = {};
+  #hasCall = false;
+  #state: "running" | "ended" | "over" = "running";
+
+  constructor(feed: Feed) {
+    this.#feed = feed;
+    this.#writer = new BlockWriter(feed);
+  }
+
+  read(event: JsonObject): Reading | undefined {
+    this.run = undefined;
+    const { type } = event;
+    if (type === "message_stop") return this.#stop();
+    if (this.#state !== "running") return undefined;
+    if (type === "content_block_start")
+      return this.#start(asObject(event.content_block) ?? {}, event);
+    if (type === "content_block_delta") return this.#delta(event);
+    if (type === "content_block_stop") return this.#stopBlock(event);
+    const { usage = event.usage, content } = asObject(event.message) ?? {};
+    for (const [name, value] of Object.entries(asObject(usage) ?? {})) {
+      if (value != null) this.#usage = { ...this.#usage, [name]: value };
+    }
+    if (type === "message_start") this.#writer.startAt((this.#count = asList(content).length));
+    if (type === "error") this.#breakOff(failureOf(event.error));
+    const reason = type === "message_delta" && asObject(event.delta)?.stop_reason;
+    return reason ? this.#finish(reason, true) : undefined;
+  }
+
+  end({ isClean }: { isClean: boolean }): Reading | undefined {
+    if (this.#state === "running") this.#breakOff(undefined);
+    if (this.#state !== "ended" || !isClean || !this.#feed.mends(...NO_END)) return undefined;
+    return { isDue: () => true, write: () => [{ type: "message_stop" }] };
+  }
+
+  #start(body: JsonObject, event: JsonObject, isMade = false): Reading {
+    const closed = [...this.#open].filter((block) => this.#close(block, false));
+    this.#feed.endText();
+    const isInPlace = event.index === this.#count++;
+    const block: Block = { body, sentIndex: event.index, pieces: [] };
+    block.keepsIndex = !isInPlace && !this.#feed.mends(...WRONG_INDEX);
+    this.#blocks.set(event.index, block);
+    this.#open.add(block);
+    this.#hasCall ||= body.type === "tool_use";
+    const text = body.type === "text" ? this.#feed.text(asText(body.text) ?? "") : undefined;
+    return this.#writer.start(block, closed, isMade, text);
+  }
+
+  #delta(event: JsonObject): Reading | undefined {
+    const delta = asObject(event.delta) ?? {};
+    const [member = "", type] = DELTAS.get(delta.type) ?? [];
+    const known = this.#blockOf(event);
+    const needsStart = !known && type && type !== "tool_use" && this.#feed.mends(...NO_START);
+    const start = needsStart ? this.#start({ type, [member]: "" }, event, true) : undefined;
+    const block = known ?? this.#blocks.get(event.index);
+    if (!block) return undefined;
+
+    const shared = this.#writer.event(block, event.index);
+    const read = (piece: string): Reading | undefined => {
+      if (type !== block.body.type) return shared;
+      if (type === "thinking") this.#feed.reasoning(piece);
+      else if (type === "tool_use") block.pieces.push(piece);
+      const text = type === "text" ? this.#feed.text(piece) : undefined;
+      return text ? this.#writer.event(block, event.index, text) : shared;
+    };
+    if (typeof delta[member] === "string") this.run = { member, read };
+    const reading = read(asText(delta[member]) ?? "");
+    return start ? this.#writer.after(start, reading) : reading;
+  }
+
+  #stopBlock(event: JsonObject): Reading | undefined {
+    const block = this.#blockOf(event);
+    if (!block || !this.#open.delete(block)) {
+      const isDropped = block?.isClosedEarly ?? this.#feed.mends(...STRAY_STOP);
+      return isDropped ? { isDue: () => true, write: () => [] } : undefined;
+    }
+    // The client forgets a block that is withdrawn, so such a call never runs.
+    block.isWithdrawn = event.incomplete === true;
+    if (block.isWithdrawn) this.#count--;
+    else this.#decide(block, true);
+    return this.#writer.stop(block, event.index);
+  }
+
+  /** An event with an index that no block has belongs to the one that is open. */
+  #blockOf({ index }: JsonObject): Block | undefined {
+    const known = this.#blocks.get(index);
+    const [only, other] = this.#open;
+    return known ?? (only && !other && this.#feed.mends(...WRONG_INDEX) ? only : undefined);
+  }
+
+  /**
+   * Closes a block that has not stopped, and tells whether it is to be given a stop. A client would
+   * make an object of cut JSON, so a call gets one only if it is whole.
+   */
+  #close(block: Block, hasRunToEnd: boolean): boolean {
+    const text = block.pieces.join("");
+    const isCall = block.body.type === "tool_use";
+    const isWhole = text === "" ? hasRunToEnd : isObject(parseJson(text));
+    // Its pieces may take turns with those of the next block.
+    if (isCall && !isWhole && !this.#feed.verdict) block.isRewritten = this.#feed.mends(...NO_STOP);
+    if ((isCall && !isWhole) || !this.#feed.mends(...NO_STOP)) return false;
+    this.#open.delete(block);
+    block.isClosedEarly = true;
+    block.isRewritten = isCall;
+    this.#decide(block, true);
+    return !isCall;
+  }
+
+  #decide(block: Block, hasStopped: boolean): void {
+    const { body, pieces } = block;
+    if (body.type !== "tool_use") return this.#feed.endText();
+    // With no pieces, the arguments are those of the start, which is healthy for a call that has none.
+    const text = pieces.splice(0).join("") || (hasStopped ? printJson(body.input ?? {}) : "");
+    block.hasStopped = hasStopped;
+    block.fed = this.#feed.call(readCall(body, text), hasStopped);
+  }
+
+  #finish(reason: unknown, hasFrame: boolean): Reading {
+    const closed = [...this.#open].filter((block) => this.#close(block, ranToEnd(reason)));
+    for (const block of this.#open) this.#decide(block, false);
+    this.#state = "ended";
+    this.#feed.finish(endingOf(reason, this.#usage));
+    return this.#writer.finish(closed, hasFrame ? undefined : String(reason));
+  }
+
+  #stop(): Reading | undefined {
+    const isWhole = [...this.#open].every(({ body }) => body.type !== "tool_use");
+    const adds = this.#state === "running" && isWhole && this.#feed.mends(...NO_END);
+    const ending = adds ? this.#finish(this.#hasCall ? "tool_use" : "end_turn", false) : undefined;
+    if (this.#state === "running") this.#breakOff(undefined);
+    this.#state = "over";
+    return ending && this.#writer.after(ending, undefined);
+  }
+
+  /** @param failure The backend's error, if it sent one. */
+  #breakOff(failure: JsonObject | undefined): void {
+    for (const block of this.#open) this.#decide(block, false);
+    this.#state = "over";
+    if (failure) this.#feed.finish(failure);
+    else this.#feed.cut();
+  }
+}
