@@ -29,6 +29,20 @@ test.each([
   ["apply_patch", "input", "task_progress"],
   ["run_commands", "commands", ""],
   ["editor", "path new_text", ""],
+  ["powershell", "command", "timeout"],
+  ["codemode", "code", ""],
+  ["edit", "path oldString newString", ""],
+  ["patch", "patchText", ""],
+  ["Bash", "command", "description timeout"],
+  ["Edit", "file_path old_string new_string", ""],
+  ["Write", "file_path content", ""],
+  ["NotebookEdit", "notebook_path new_source", ""],
+  ["SendMessage", "to message", "summary"],
+  ["CronCreate", "cron prompt", ""],
+  ["run_shell_command", "command", "description timeout"],
+  ["edit", "file_path old_string new_string", ""],
+  ["write_file", "file_path content", ""],
+  ["notebook_edit", "notebook_path new_source", ""],
 ])("%s with %s runs once", (name, operative, volatile) => {
   const call = (value: string, other: string) =>
     functionCall(name, { ...each(operative, value), ...each(volatile, other) });

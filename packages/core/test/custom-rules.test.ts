@@ -1,6 +1,7 @@
 import {
   assistantMessage,
   classicRequest,
+  customCall,
   execCommand,
   functionCall,
   reasoning,
@@ -8,6 +9,7 @@ import {
   request,
   response,
   streamEvents,
+  type Item,
 } from "@callward/fixtures";
 import { expect, test } from "vitest";
 import { createGuard, type CallRule } from "../src/index.js";
@@ -52,6 +54,38 @@ test("a rule sees the repaired call and the declared tools", () => {
   const watch = withRule(({ name }, { tools }) => void seen.push(name, tools[0]?.name));
   open(watch).reply.respond(response([functionCall("functions.view_image")]));
   expect(seen).toEqual(["view_image", "exec_command"]);
+});
+
+const builtIn = (type: string, action: unknown): Item => ({ type, call_id: "call_1", action });
+const command = "git push -f";
+
+test.each<[Item, string | undefined]>([
+  [execCommand(command), command],
+  [functionCall("functions.exec_command", { cmd: command }), command],
+  [functionCall("write_stdin", { session_id: 1, chars: command }), command],
+  [functionCall("shell", { command: ["bash", "-lc", command] }), command],
+  [functionCall("shell", { command: command.split(" ") }), command],
+  [builtIn("local_shell_call", { type: "exec", command: command.split(" ") }), command],
+  [builtIn("shell_call", { commands: ["ls", command] }), `ls\n${command}`],
+  [customCall("exec", `run("${command}")`), `run("${command}")`],
+  [functionCall("codemode", { code: `run("${command}")` }), `run("${command}")`],
+  ..."shell shell_command developer__shell execute_command bash powershell Bash Monitor run_shell_command"
+    .split(" ")
+    .map((name): [Item, string] => [functionCall(name, { command, description: "Push" }), command]),
+  [functionCall("run_commands", { commands: ["ls", command] }), `ls\n${command}`],
+  [functionCall("run_commands", { commands: [{ command: "git", args: ["push", "-f"] }] }), command],
+  [functionCall("tool_call", { name: "run_shell_command", arguments: { command } }), command],
+  [functionCall("tool_call", { name: "read_file", arguments: { command } }), undefined],
+  [functionCall("Write", { file_path: "a.md", content: command }), undefined],
+  [functionCall("developer__text_editor", { command: "view", path: "a" }), undefined],
+  [functionCall("bash", { command }, { namespace: "mcp__party" }), undefined],
+  [functionCall("write_stdin", { session_id: 1, chars: "" }), undefined],
+  [functionCall("run_commands", { commands: [] }), undefined],
+])("a rule gets the command of %j", (call, expected) => {
+  const seen: unknown[] = [];
+  const watch = withRule((_, context) => void seen.push(context.command));
+  open({ ...watch, repeatable: ["*"] }).reply.respond(response([call]));
+  expect(seen).toEqual([expected]);
 });
 
 test.each<[string, Setup]>([

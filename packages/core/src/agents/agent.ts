@@ -22,6 +22,8 @@ export interface AgentTool extends Comparison {
   readonly names: readonly string[];
   /** For a name that is too common to go by: the function must have these parameters too. */
   readonly parameters?: readonly string[];
+  /** For a shell: the command, or list of commands, in a call's arguments. A custom call's text is `input`. */
+  readonly runs?: (input: JsonObject) => unknown;
 }
 
 export type Header = (name: string) => string | undefined;
@@ -33,6 +35,10 @@ export interface Agent {
   readonly unsupported: readonly RegExp[];
   /** How the output begins when the agent cannot use the call's arguments. */
   readonly unparsable: readonly RegExp[];
+  /** How the output begins both for that and for a tool that failed. The tool's schema tells which. */
+  readonly unexplained?: readonly RegExp[];
+  /** For an agent with a tool that calls another: the call within. */
+  wrappedCall?(name: string, input: JsonObject): { name: unknown; input: unknown } | undefined;
   /** For an agent that stores a rejected call in another form: the call as the model made it. */
   rejectedCall?(stored: JsonObject): { name: string; arguments: string | undefined } | undefined;
   /** Whether a request with these headers comes from this agent. */

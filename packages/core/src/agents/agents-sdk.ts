@@ -8,4 +8,5 @@ export const agentsSdk: Agent = {
     /An error occurred while parsing tool arguments/,
     /An error occurred while running the tool\. Please try again\. Error: (\w+: )?Invalid JSON input/,
   ],
+  unexplained: [/An error occurred while running the tool\. Please try again\.$/],
 };

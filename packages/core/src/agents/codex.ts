@@ -8,13 +8,32 @@ const agentTool = (name: string, comparison: Comparison = {}): AgentTool => ({
   ...comparison,
 });
 
+/** A program and its arguments as one line. For `bash -lc LINE`, that is the line. */
+function lineOf(command: unknown): unknown {
+  if (!Array.isArray(command)) return command;
+  const line = command.join(" ");
+  return command.length === 3 ? line.replace(/^\S*sh -l?c /, "") : line;
+}
+
 /** Codex CLI. The Agents SDK gives its shell and patch tools the same names. */
 export const codex: Agent = {
   sideEffects: [
-    { names: ["exec_command", "apply_patch", "shell", "local_shell", "shell_command", "exec"] },
+    { names: ["exec_command"], runs: ({ cmd }) => cmd },
+    {
+      names: ["shell", "local_shell", "shell_command"],
+      runs: ({ command, commands }) => commands ?? lineOf(command),
+    },
+    // Only running a script would tell its commands apart from the rest.
+    { names: ["exec"], runs: ({ input }) => input },
+    { names: ["apply_patch"] },
     { names: ["send_message_to_user_async", "request_user_input_async"] },
     { names: ["create_goal", "update_goal"].flatMap((name) => [name, `goals.${name}`]) },
-    { names: ["write_stdin"], pollIfEmpty: "chars", session: "session_id" },
+    {
+      names: ["write_stdin"],
+      pollIfEmpty: "chars",
+      session: "session_id",
+      runs: ({ chars }) => chars,
+    },
     ...[
       "send_input",
       "send_message",

@@ -1,3 +1,4 @@
+import { asText } from "../json/values.js";
 import type { Agent } from "./agent.js";
 
 /** Goose. Older versions put `developer__` before each tool's name. */
@@ -7,6 +8,7 @@ export const goose: Agent = {
       names: ["shell", "developer__shell"],
       parameters: ["command"],
       volatile: ["description", "timeout", "timeout_secs"],
+      runs: ({ command }) => asText(command),
     },
     { names: ["write", "developer__write"], parameters: ["path", "content"], file: "path" },
     { names: ["edit", "developer__edit"], parameters: ["path", "before", "after"], file: "path" },
@@ -17,6 +19,6 @@ export const goose: Agent = {
       file: "path",
     },
   ],
-  unsupported: [/Unknown tool: \S+$/],
+  unsupported: [/Unknown tool: \S+$/, /Tool '[^']+' not found\. Available tools: /],
   unparsable: [/Failed to parse arguments: /],
 };

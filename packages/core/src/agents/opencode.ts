@@ -6,9 +6,16 @@ import type { Agent } from "./agent.js";
 /** opencode. It builds on the AI SDK, and puts its own words before that SDK's. */
 export const opencode: Agent = {
   sideEffects: [
-    { names: ["bash"], parameters: ["command"], volatile: ["description", "timeout"] },
+    {
+      names: ["bash"],
+      parameters: ["command"],
+      volatile: ["description", "timeout"],
+      runs: ({ command }) => command,
+    },
     { names: ["edit"], parameters: ["filePath", "oldString", "newString"], file: "filePath" },
     { names: ["write"], parameters: ["filePath", "content"], file: "filePath" },
+    { names: ["edit"], parameters: ["path", "oldString", "newString"], file: "path" },
+    { names: ["patch"], parameters: ["patchText"] },
   ],
   unsupported: [
     /The arguments provided to the tool are invalid: Model tried to call unavailable tool /,
@@ -16,6 +23,8 @@ export const opencode: Agent = {
   unparsable: [
     /The \S+ tool was called with invalid arguments/,
     /The arguments provided to the tool are invalid: /,
+    /Invalid arguments for tool "/,
+    /patch verification failed/,
   ],
   // A rejected call is stored as one to `invalid`. Its error quotes the arguments only if they were at fault.
   rejectedCall(stored) {

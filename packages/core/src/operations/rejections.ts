@@ -1,9 +1,10 @@
-import { AGENTS, rejectionIn } from "../agents/registry.js";
+import { AGENTS, isUnexplained, rejectionIn } from "../agents/registry.js";
 import { digest } from "../json/digest.js";
 import { asText, isObject, type JsonObject } from "../json/values.js";
 import { isClientCall, payloadText } from "../protocol/calls.js";
 import { identityOfCall, keyOf } from "../protocol/identity.js";
 import { isOutput, isUserMessage, textIn } from "../protocol/outputs.js";
+import { meetsSchema } from "../schema/check.js";
 import { operationOf, type Toolset } from "./operation.js";
 
 /** What "the same call" means for each kind of rejection. */
@@ -34,6 +35,12 @@ function keysOfStored(call: JsonObject, tools: Toolset): RejectionKeys {
   return made ? { ...keys, unsupported: anyCallTo(made.name) } : keys;
 }
 
+/** Whether a call's arguments break its tool's schema. */
+function breaksSchema(call: JsonObject, { catalog }: Toolset): boolean {
+  const schema = catalog.find(identityOfCall(call))?.declaration.parameters;
+  return isObject(schema) && !meetsSchema(payloadText(call), schema);
+}
+
 /** What the earlier requests of a chain left: counts, and the calls that await an answer. */
 interface Earlier {
   readonly rejections: readonly (readonly [key: string, count: number])[];
@@ -55,6 +62,7 @@ export function countRejections(
   const calls = new Map<unknown, () => RejectionKeys>(
     earlier?.delivered.map(([callId, keys]) => [callId, () => keys]),
   );
+  const made = new Map<unknown, JsonObject>();
   const rejectedThisRound = new Set<string>();
   let hasSucceeded = false;
   let isAnswering = false;
@@ -72,9 +80,13 @@ export function countRejections(
     if (isClientCall(item)) {
       if (isAnswering) closeRound();
       calls.set(item.call_id, () => keysOfStored(item, tools));
+      made.set(item.call_id, item);
     } else if (isOutput(item)) {
       isAnswering = true;
-      const rejection = rejectionIn(textIn(item.output));
+      const text = textIn(item.output);
+      const call = made.get(item.call_id);
+      const isAtFault = call && isUnexplained(text) && breaksSchema(call, tools);
+      const rejection = isAtFault ? "unparsable" : rejectionIn(text);
       const key = rejection && calls.get(item.call_id)?.()[rejection];
       if (key) {
         counts.set(key, (counts.get(key) ?? 0) + 1);

@@ -1,11 +1,12 @@
 import { digest } from "../json/digest.js";
 import { parseJson, patch } from "../json/lossless.js";
 import { asText, isObject, type JsonObject } from "../json/values.js";
+import { commandOf } from "../operations/command.js";
 import { isClientCall, itemIdPrefix, payloadText } from "../protocol/calls.js";
 import { identityOfCall, labelOf, type ToolIdentity } from "../protocol/identity.js";
 import type { ItemChange, ItemRule } from "./reply-rule.js";
 
-/** A whole call, as the output item that the client would get. */
+/** A whole call, as an output item of the Responses API, whichever API it came by. */
 export interface ToolCall {
   /** `function_call`, `custom_tool_call`, or another call that the client runs. */
   readonly type: string;
@@ -36,9 +37,8 @@ export type Verdict =
  * const noForcePush: CallRule = {
  *   id: "no-force-push",
  *   summary: "Refuse forced pushes.",
- *   // A function call has `arguments`, and a script in code mode has `input`.
- *   inspect: (call) =>
- *     (call.arguments ?? call.input)?.includes("push --force")
+ *   inspect: (_call, { command }) =>
+ *     command?.includes("push --force")
  *       ? { action: "refuse", reason: "Forced pushes are not allowed here." }
  *       : undefined,
  * };
@@ -50,7 +50,14 @@ export interface CallRule<Id extends string = string> {
   /** Gives `undefined` to let the call pass with no finding. If it throws, the call is refused. */
   inspect(
     call: ToolCall,
-    context: { readonly tools: readonly ToolIdentity[] },
+    context: {
+      readonly tools: readonly ToolIdentity[];
+      /**
+       * What the call gives to a shell, whichever agent's tool it is for. A list has one command on
+       * each line, and a script in code mode is given whole. Other calls have none.
+       */
+      readonly command: string | undefined;
+    },
   ): Verdict | undefined;
 }
 
@@ -86,7 +93,10 @@ export const adoptRule = (rule: CallRule): ItemRule => ({
     inspect(call) {
       const tools = catalog.tools.map(({ kind, namespace, name }) => ({ kind, namespace, name }));
       try {
-        const verdict = rule.inspect(asToolCall(call), { tools });
+        const verdict = rule.inspect(asToolCall(call), {
+          tools,
+          command: commandOf(call, catalog),
+        });
         if (verdict?.action !== "refuse") return verdict ? changeFor(verdict) : undefined;
         return refusal(rule, call, "The rule refuses the call", verdict.reason);
       } catch (error) {

@@ -80,15 +80,48 @@ test.each([
   'Validation failed for tool "teleport":\n  - to: must be number',
   "Error: Failed to parse arguments: missing field `from`",
   "[teleport] Result:\nThe tool execution failed with the following error:\n<error>\nMissing value for required parameter 'from'.",
+  "Error: Tool 'teleport' not found. Available tools: [tally]",
+  'Invalid arguments for tool "teleport":\n- to: Expected number',
+  "patch verification failed: no such file",
+  '{"error":"Unknown tool: teleport"}',
+  '{"error":"Tool call teleport was rejected before execution: AI_NoSuchToolError"}',
+  '{"error":"Tool call teleport emitted invalid JSON arguments"}',
+  '{"error":"✖ Invalid input"}',
+  "<tool_use_error>Error: No such tool available: teleport</tool_use_error>",
+  "<tool_use_error>InputValidationError: teleport failed due to the following issues:",
+  'Tool "teleport" not found in registry. Tools must use the exact names.',
+  "params must have required property 'from'",
 ])("knows the rejection %j, but not where an output quotes it", (answer) => {
   const { reply } = open({ request: classicRequest(rounds(5, lost, answer)) });
   expect(reply.respond(response([lost])).status).toBe("failed");
   expectUntouched([lost], { request: classicRequest(rounds(5, lost, `log.txt:\n${answer}`)) });
 });
 
-test("a tool that ran and failed was not rejected", () => {
-  const answer = "An error occurred while running the tool. Please try again.";
-  expectUntouched([lost], { request: classicRequest(rounds(9, lost, answer)) });
+const UNEXPLAINED = "An error occurred while running the tool. Please try again.";
+
+test.each<[Item, string]>([
+  [lost, UNEXPLAINED],
+  [execCommand("make"), UNEXPLAINED],
+  [lost, '{"error":"Command failed"}'],
+  [lost, "<tool_use_error>File has not been read yet.</tool_use_error>"],
+])("a tool that ran and failed was not rejected: %#", (call, answer) =>
+  expectUntouched([call], { request: classicRequest(rounds(9, call, answer)) }),
+);
+
+test("an unexplained error is a rejection if the arguments break the schema", () => {
+  const { reply } = open({ request: classicRequest(rounds(5, waiting("soon"), UNEXPLAINED)) });
+  expect(reply.respond(response([waiting("soon")])).status).toBe("failed");
+});
+
+test("counts input that Claude Code stored as unparsed", () => {
+  const raw = '{"path" 1}';
+  const stored = functionCall("view_image", { __unparsedToolInput: { raw, len: raw.length } });
+  const answer = "<tool_use_error>InputValidationError: view_image was called with input that";
+  const setup = { request: classicRequest(rounds(5, stored, answer)) };
+  expect(open(setup).reply.respond(response([functionCall("view_image", raw)])).status).toBe(
+    "failed",
+  );
+  expectUntouched([functionCall("view_image", { path: "a" })], setup);
 });
 
 test.each<[Item, string, Item]>([
