@@ -13,10 +13,12 @@ export interface Block {
   readonly pieces: string[];
   /** Set if its index is wrong, and is to stay so. */
   keepsIndex?: boolean;
-  /** Set on a call whose events are faulty, so that new ones take their place. */
-  isRewritten?: boolean;
-  /** Set if it is stopped before its own stop comes, if that ever does. */
-  isClosedEarly?: boolean;
+  /** Set once no more of it will come. */
+  isOver?: boolean;
+  /** Set if it never stopped, and is to be given a stop. */
+  needsStop?: boolean;
+  /** The block that started after its last event, if a stop can still go before that. */
+  follower?: Block | undefined;
   isWithdrawn?: boolean;
   hasStopped?: boolean;
   fed?: FedCall;
@@ -27,8 +29,8 @@ export interface Block {
 const isDecided = ({ body, isWithdrawn, fed }: Block): boolean =>
   body.type !== "tool_use" || isWithdrawn === true || fed?.delivered !== undefined;
 
-const isReplaced = ({ fed, isRewritten }: Block): boolean =>
-  fed !== undefined && (isRewritten === true || !isUnchanged(fed));
+const isReplaced = ({ fed, needsStop }: Block): boolean =>
+  fed !== undefined && (needsStop === true || !isUnchanged(fed));
 
 const isCut = (text: FedText | undefined): text is FedText =>
   text !== undefined && text.kept !== text.sent;
@@ -37,6 +39,12 @@ const stopOf = ({ index }: Pick<Block, "index">): JsonObject => ({
   type: "content_block_stop",
   index,
 });
+
+/** A call that needs a stop is written anew, and so has one. */
+const stopsOf = (blocks: readonly Block[], follower: Block | undefined): JsonObject[] =>
+  blocks
+    .filter((block) => block.needsStop && !block.fed && block.follower === follower)
+    .map(stopOf);
 
 export class BlockWriter {
   readonly #feed: Feed;
@@ -51,12 +59,15 @@ export class BlockWriter {
     this.#count = count;
   }
 
-  /** @param closed The blocks to stop before it. @param isMade True if the backend sent no start. */
-  start(block: Block, closed: readonly Block[], isMade: boolean, text?: FedText): Reading {
+  /** @param earlier The blocks that were open when it started. @param isMade True if the backend sent no start. */
+  start(block: Block, earlier: readonly Block[], isMade: boolean, text?: FedText): Reading {
     return {
-      isDue: () => isDecided(block) && (!text || text.kept !== undefined),
+      isDue: () =>
+        isDecided(block) &&
+        earlier.every((each) => each.isOver ?? each.follower !== block) &&
+        (!text || text.kept !== undefined),
       write: (read) => {
-        const stops = closed.map(stopOf);
+        const stops = stopsOf(earlier, block);
         const { fed, body, hasStopped = false } = block;
         if (isReplaced(block))
           return [...stops, ...this.#calls(fed?.delivered ?? [], hasStopped, body)];
@@ -99,12 +110,12 @@ export class BlockWriter {
   }
 
   /** @param lacking The reason to stop, if the backend sent no event with one. */
-  finish(closed: readonly Block[], lacking: string | undefined): Reading {
+  finish(open: readonly Block[], lacking: string | undefined): Reading {
     return {
       isDue: () => true,
       write: (read) => {
         const { verdict = { made: [] } } = this.#feed;
-        const before = [...closed.map(stopOf), ...this.#calls(verdict.made, true)];
+        const before = [...stopsOf(open, undefined), ...this.#calls(verdict.made, true)];
         if (verdict.failure) return [...before, errorBody(verdict.failure)];
         if (before.length === 0 && !verdict.stop && !lacking) return undefined;
         const event = lacking ? { type: "message_delta", usage: { output_tokens: 0 } } : read();

@@ -1,4 +1,5 @@
 // Guards a Messages stream. A call waits for the end of its block, and any other block streams live.
+// Blocks may overlap: llama-server stops them all at the end, and clients read that well.
 import { parseJson, printJson } from "../../json/lossless.js";
 import { asList, asObject, asText, isObject, type JsonObject } from "../../json/values.js";
 import type { Reading, StreamReader } from "../api.js";
@@ -14,7 +15,7 @@ const DELTAS = new Map<unknown, readonly [member: string, type: string]>([
 ]);
 
 const WRONG_INDEX = ["A block has a wrong index", "the blocks were numbered anew"] as const;
-const NO_STOP = ["A block does not stop before what follows it", "it was stopped there"] as const;
+const NO_STOP = ["A block never stops", "it was stopped"] as const;
 const NO_START = ["A block has no start", "it was given one"] as const;
 const STRAY_STOP = ["A block stops that is not open", "that was left out"] as const;
 const NO_END = ["The message lacks one of its last events", "that was added"] as const;
@@ -63,16 +64,21 @@ export class MessagesStream implements StreamReader {
   }
 
   #start(body: JsonObject, event: JsonObject, isMade = false): Reading {
-    const closed = [...this.#open].filter((block) => this.#close(block, false));
+    const replaced = this.#blocks.get(event.index);
+    const earlier = [...this.#open];
+    if (replaced && this.#open.has(replaced)) this.#close(replaced, false);
     this.#feed.endText();
     const isInPlace = event.index === this.#count++;
     const block: Block = { body, sentIndex: event.index, pieces: [] };
     block.keepsIndex = !isInPlace && !this.#feed.mends(...WRONG_INDEX);
     this.#blocks.set(event.index, block);
     this.#open.add(block);
+    for (const each of earlier) {
+      if (body.type === "tool_use" || each.isOver) each.follower ??= block;
+    }
     this.#hasCall ||= body.type === "tool_use";
     const text = body.type === "text" ? this.#feed.text(asText(body.text) ?? "") : undefined;
-    return this.#writer.start(block, closed, isMade, text);
+    return this.#writer.start(block, earlier, isMade, text);
   }
 
   #delta(event: JsonObject): Reading | undefined {
@@ -86,6 +92,7 @@ export class MessagesStream implements StreamReader {
 
     const shared = this.#writer.event(block, event.index);
     const read = (piece: string): Reading | undefined => {
+      block.follower = undefined;
       if (type !== block.body.type) return shared;
       if (type === "thinking") this.#feed.reasoning(piece);
       else if (type === "tool_use") block.pieces.push(piece);
@@ -100,9 +107,9 @@ export class MessagesStream implements StreamReader {
   #stopBlock(event: JsonObject): Reading | undefined {
     const block = this.#blockOf(event);
     if (!block || !this.#open.delete(block)) {
-      const isDropped = block?.isClosedEarly ?? this.#feed.mends(...STRAY_STOP);
-      return isDropped ? { isDue: () => true, write: () => [] } : undefined;
+      return this.#feed.mends(...STRAY_STOP) ? { isDue: () => true, write: () => [] } : undefined;
     }
+    block.isOver = true;
     // The client forgets a block that is withdrawn, so such a call never runs.
     block.isWithdrawn = event.incomplete === true;
     if (block.isWithdrawn) this.#count--;
@@ -117,26 +124,18 @@ export class MessagesStream implements StreamReader {
     return known ?? (only && !other && this.#feed.mends(...WRONG_INDEX) ? only : undefined);
   }
 
-  /**
-   * Closes a block that has not stopped, and tells whether it is to be given a stop. A client would
-   * make an object of cut JSON, so a call gets one only if it is whole.
-   */
-  #close(block: Block, hasRunToEnd: boolean): boolean {
+  /** Ends a block that never stopped. A client would make an object of cut JSON, so a cut call gets no stop. */
+  #close(block: Block, hasRunToEnd: boolean): void {
     const text = block.pieces.join("");
-    const isCall = block.body.type === "tool_use";
     const isWhole = text === "" ? hasRunToEnd : isObject(parseJson(text));
-    // Its pieces may take turns with those of the next block.
-    if (isCall && !isWhole && !this.#feed.verdict) block.isRewritten = this.#feed.mends(...NO_STOP);
-    if ((isCall && !isWhole) || !this.#feed.mends(...NO_STOP)) return false;
+    block.needsStop = (block.body.type !== "tool_use" || isWhole) && this.#feed.mends(...NO_STOP);
     this.#open.delete(block);
-    block.isClosedEarly = true;
-    block.isRewritten = isCall;
-    this.#decide(block, true);
-    return !isCall;
+    this.#decide(block, block.needsStop);
   }
 
   #decide(block: Block, hasStopped: boolean): void {
     const { body, pieces } = block;
+    block.isOver = true;
     if (body.type !== "tool_use") return this.#feed.endText();
     // With no pieces, the arguments are those of the start, which is healthy for a call that has none.
     const text = pieces.splice(0).join("") || (hasStopped ? printJson(body.input ?? {}) : "");
@@ -145,11 +144,11 @@ export class MessagesStream implements StreamReader {
   }
 
   #finish(reason: unknown, hasFrame: boolean): Reading {
-    const closed = [...this.#open].filter((block) => this.#close(block, ranToEnd(reason)));
-    for (const block of this.#open) this.#decide(block, false);
+    const open = [...this.#open];
+    for (const block of open) this.#close(block, ranToEnd(reason));
     this.#state = "ended";
     this.#feed.finish(endingOf(reason, this.#usage));
-    return this.#writer.finish(closed, hasFrame ? undefined : String(reason));
+    return this.#writer.finish(open, hasFrame ? undefined : String(reason));
   }
 
   #stop(): Reading | undefined {
@@ -164,6 +163,7 @@ export class MessagesStream implements StreamReader {
   /** @param failure The backend's error, if it sent one. */
   #breakOff(failure: JsonObject | undefined): void {
     for (const block of this.#open) this.#decide(block, false);
+    this.#open.clear();
     this.#state = "over";
     if (failure) this.#feed.finish(failure);
     else this.#feed.cut();
