@@ -24,6 +24,8 @@ export interface Sending {
 }
 
 export interface Turn extends Sending {
+  /** Default: that of Responses. */
+  readonly path?: string;
   /** The JSON text of each event of the reply. */
   readonly messages: readonly string[];
   /** Takes out of an event what is new in each exchange. */
@@ -62,7 +64,7 @@ export function sseClient(port: number, turn: Turn): Client {
       const outgoing = request({
         host: "127.0.0.1",
         port,
-        path: "/v1/responses",
+        path: turn.path ?? "/v1/responses",
         method: "POST",
         headers,
         agent,

@@ -9,11 +9,12 @@ import { benchRollouts } from "./rollouts.js";
 import { benchScaling } from "./scaling.js";
 import { benchScreenshots } from "./screenshots.js";
 import { benchShapes } from "./shapes.js";
-import { benchChat, benchEdited, benchTurns } from "./turns.js";
+import { benchChat, benchEdited, benchNative, benchTurns } from "./turns.js";
 
 const PARTS = new Map<string, (backend: Backend, checkouts: readonly Checkout[]) => Promise<void>>([
   ["turns", benchTurns],
   ["chat", benchChat],
+  ["native", benchNative],
   ["edited", benchEdited],
   ["held", benchHeldCalls],
   ["screenshots", benchScreenshots],

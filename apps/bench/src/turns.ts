@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { NativeApi } from "@callward/fixtures";
 import type { Backend } from "./backend.js";
 import { stageChat } from "./chat.js";
 import type { Checkout } from "./checkouts.js";
 import { type Client, type Sending, socketClient, sseClient } from "./clients.js";
+import { asNative, stageNative } from "./native.js";
 import { printTable } from "./report.js";
 import { oneByOne, stageTurn } from "./stage.js";
 import { median, quantile } from "./statistics.js";
@@ -24,6 +26,8 @@ interface Workload {
   /** Exchanges for each target in each round. */
   readonly count: number;
   readonly form?: "fresh" | "websocket" | "zstd" | "chat";
+  /** What the client and the backend both speak, if that is not Responses. */
+  readonly api?: NativeApi;
   readonly without?: readonly TargetName[];
 }
 
@@ -50,6 +54,12 @@ const CHAT_WORKLOADS: readonly Workload[] = [
   { name: "typical", size: TYPICAL, count: 20, form: "chat" },
   { name: "tenfold", size: TENFOLD, count: 2, form: "chat" },
 ];
+const NATIVE_WORKLOADS: readonly Workload[] = [
+  { name: "Chat Completions, typical", size: TYPICAL, count: 20, api: "chat" },
+  { name: "Messages, typical", size: TYPICAL, count: 20, api: "messages" },
+  { name: "Chat Completions, tenfold", size: TENFOLD, count: 2, api: "chat" },
+  { name: "Messages, tenfold", size: TENFOLD, count: 2, api: "messages" },
+];
 const TRANSLATOR = "callward chat-completions";
 
 const EDITOR = "callward functions-only";
@@ -64,6 +74,9 @@ export const benchEdited = (backend: Backend, checkouts: readonly Checkout[]): P
 /** The others forward the same request and the same chunks, and translate neither. */
 export const benchChat = (backend: Backend, checkouts: readonly Checkout[]): Promise<void> =>
   bench(backend, "Turns on a chat backend", CHAT_WORKLOADS, [TRANSLATOR], checkouts);
+
+export const benchNative = (backend: Backend, checkouts: readonly Checkout[]): Promise<void> =>
+  bench(backend, "Turns of clients on the other APIs", NATIVE_WORKLOADS, ["callward"], checkouts);
 
 async function bench(
   backend: Backend,
@@ -93,10 +106,11 @@ async function measure(
   workload: Workload,
   targets: readonly Target[],
 ): Promise<Record<string, string>[]> {
-  const { size, count, form } = workload;
+  const { size, count, form, api } = workload;
   const chat = form === "chat" ? stageChat(backend, size) : undefined;
   const turn =
     chat?.piped ??
+    (api && stageNative(backend, size, api)) ??
     stageTurn(backend, size, oneByOne, form === "websocket" ? { type: "response.create" } : {});
   if (form === "zstd" && !hasZstd()) {
     console.error("The zstd program is not installed, so zstd requests are left out.");
@@ -122,7 +136,9 @@ async function measure(
     // Each round starts with another target, so that none always follows the same neighbour.
     const shift = (round + WARM_UP_ROUNDS) % runs.length;
     const made = (round + WARM_UP_ROUNDS) * count;
-    const requests = Array.from({ length: count }, (_, at) => next(made + at));
+    const requests = Array.from({ length: count }, (_, at) =>
+      api ? asNative(api, next(made + at)) : next(made + at),
+    );
     for (const run of [...runs.slice(shift), ...runs.slice(0, shift)]) {
       const cpu = run.target && cpuWatch(run.target.pid);
       const first = await timesToFirstEvent(run.client, requests);
@@ -135,7 +151,7 @@ async function measure(
   for (const run of runs) {
     // Codex's proxy fills a buffer before it writes, so it would never pass on a lone event.
     // Chunks and events do not pair up one to one.
-    if (run.target?.name !== "codex proxy" && !chat) {
+    if (run.target?.name !== "codex proxy" && !chat && !api) {
       run.delays = await eventDelays(backend, size, run.client);
     }
     run.client.close();

@@ -25,7 +25,7 @@ export const SMALL: Size = { bytes: 2000, events: 20 };
 export const TYPICAL: Size = { bytes: 300_000, events: 500 };
 export const TENFOLD: Size = { bytes: 3_000_000, events: 5000 };
 
-const DELTA_LENGTH = 4;
+export const DELTA_LENGTH = 4;
 
 /** Source code as tools print it: with quotes, line breaks, and a few characters beyond Latin-1. */
 function listing(length: number, seed: number): string {

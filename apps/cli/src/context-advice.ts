@@ -13,9 +13,12 @@ const HOW_TO_ENLARGE: Partial<Record<NonNullable<Profile["server"]>, string>> = 
   vllm: `Start vLLM with --max-model-len ${ROOMY_CONTEXT} or more.`,
 };
 
-/** How much context Codex needs, and how this kind of server is made to give it. */
-export function contextAdvice(server: Profile["server"]): string {
+/** How much context an agent needs, and how this kind of server is made to give it. */
+export function contextAdvice(
+  server: Profile["server"],
+  { title, promptTokens } = { title: "Codex", promptTokens: CODEX_PROMPT_TOKENS },
+): string {
   const cure =
     (server && HOW_TO_ENLARGE[server]) ?? `Give the model ${numeral(ROOMY_CONTEXT)} or more.`;
-  return `Codex's first request alone takes up to ${numeral(CODEX_PROMPT_TOKENS)} tokens. ${cure}`;
+  return `${title}'s first request alone takes up to ${numeral(promptTokens)} tokens. ${cure}`;
 }

@@ -109,7 +109,8 @@ function addProxyCommands(program: Command): void {
 function addDoctor(program: Command): void {
   program
     .command("doctor")
-    .description("test a backend for what Codex needs, with and without the guard")
+    .description("test a backend for what an agent needs, with and without the guard")
+    .option("--agent <name>", "codex, claude, opencode, pi, qwen or cline (default: codex)")
     .option("--upstream <url>", "the backend's base URL (default: that of Codex's provider)")
     .option("-m, --model <name>", "the model (default: Codex's, or the backend's only one)")
     .option("--api-key-env <name>", "the environment variable that holds the key")
@@ -123,8 +124,9 @@ function addDoctor(program: Command): void {
       `${examples(
         "doctor",
         "doctor --upstream http://127.0.0.1:11434/v1 -m qwen3.5",
+        "doctor --agent claude --upstream http://127.0.0.1:8080/v1",
         "doctor --upstream https://api.x.ai/v1 -m MODEL --api-key-env XAI_API_KEY",
-      )}\n\nExit codes: 0 Codex will work, 1 it will not, 2 misuse.`,
+      )}\n\nExit codes: 0 the agent will work, 1 it will not, 2 misuse.`,
     )
     .action(async (flags: DoctorFlags) => {
       const { doctor } = await import("./commands/doctor.js");

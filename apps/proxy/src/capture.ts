@@ -1,7 +1,7 @@
 import { appendFileSync, mkdirSync, readdirSync, statSync } from "node:fs";
 import type { IncomingMessage } from "node:http";
 import { join } from "node:path";
-import type { TurnStart, TurnTap } from "@callward/exchange";
+import { SESSION_HEADERS, type TurnStart, type TurnTap } from "@callward/exchange";
 import { ConfigError } from "./config/errors.js";
 import { codeOf } from "./errors.js";
 import type { Log } from "./monitor/log.js";
@@ -14,6 +14,7 @@ const KEPT_HEADERS = [
   "x-openai-subagent",
   "x-codex-parent-thread-id",
   "x-codex-turn-metadata",
+  ...SESSION_HEADERS,
 ];
 
 type Transport = "http" | "websocket";

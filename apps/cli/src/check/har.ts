@@ -53,7 +53,7 @@ export async function checkHar(
     file,
     turns > 0
       ? "the HAR file has no response to examine"
-      : "no entry of the HAR file is a request to /responses",
+      : "no entry of the HAR file is a request to /responses, /chat/completions or /messages",
   );
 }
 

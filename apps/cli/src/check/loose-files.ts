@@ -1,4 +1,6 @@
-import type { Finding } from "@callward/core";
+import type { ApiName, Finding } from "@callward/core";
+import type { Route } from "@callward/exchange";
+import { apiOfAnswer, apiOfRequest } from "../input/api.js";
 import type { JsonObject } from "@callward/core/internal";
 import { type Document, type Documents, joinDocuments, kindOf } from "../input/documents.js";
 import { isApiEvent, NO_API_EVENT, requireReadableEvents } from "../input/event-stream.js";
@@ -9,7 +11,8 @@ import type { Message, Replay } from "./replay.js";
 type Listener = (finding: Finding) => void;
 type Part = Pick<Document, "text"> & Partial<Pick<Document, "gap">>;
 
-const CREATE = { kind: "create" } as const;
+const routeFor = (api: ApiName): Route =>
+  api === "responses" ? { kind: "create" } : { kind: "create", api };
 
 const encode = (value: JsonObject): Buffer => Buffer.from(JSON.stringify(value));
 
@@ -25,8 +28,7 @@ export class LooseFiles {
 
   /** Gives the event stream as the guard repaired it. */
   checkStream(source: Source, onFinding: Listener): Promise<Uint8Array> {
-    requireReadableEvents(source);
-    return this.#answer(source.bytes, onFinding);
+    return this.#answer(source.bytes, requireReadableEvents(source), onFinding);
   }
 
   /** Gives the content of the file as the guard repaired it. */
@@ -45,10 +47,12 @@ export class LooseFiles {
     return Buffer.from(joinDocuments(documents, parts));
   }
 
-  async #answer(bytes: Uint8Array, onFinding: Listener): Promise<Uint8Array> {
-    const request = { bytes: encode(this.#request) };
+  async #answer(bytes: Uint8Array, api: ApiName, onFinding: Listener): Promise<Uint8Array> {
+    // The tools of another API's request would be misread.
+    const isRelated = (api === "responses") === (apiOfRequest(this.#request) === "responses");
+    const request = { bytes: encode(isRelated ? this.#request : {}) };
     const answers = [{ status: 200, bytes, onFinding }];
-    return (await this.#replay.http({ route: CREATE, request, answers })).answer;
+    return (await this.#replay.http({ route: routeFor(api), request, answers })).answer;
   }
 
   async #bodies(list: readonly Document[], onFinding: Listener): Promise<Part[]> {
@@ -57,11 +61,17 @@ export class LooseFiles {
       const bytes = Buffer.from(document.text);
       let repaired: Uint8Array;
       if (kindOf(document) === "response") {
-        repaired = await this.#answer(bytes, onFinding);
+        repaired = await this.#answer(bytes, apiOfAnswer(document.value), onFinding);
       } else {
         this.#request = document.value;
         const request = { bytes, onFinding };
-        repaired = (await this.#replay.http({ route: CREATE, request, answers: [] })).request;
+        repaired = (
+          await this.#replay.http({
+            route: routeFor(apiOfRequest(document.value)),
+            request,
+            answers: [],
+          })
+        ).request;
       }
       parts.push({ text: decode(repaired), gap: document.gap });
     }

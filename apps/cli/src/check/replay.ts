@@ -1,9 +1,13 @@
 import type { Finding, Guard } from "@callward/core";
+import { errorBodyFor } from "@callward/core/internal";
 import {
+  apiOf,
   createMemoryStore,
   type ExchangeContext,
   guardHttp,
   guardSocket,
+  LimitError,
+  RequestError,
   type Route,
   type SocketGuard,
 } from "@callward/exchange";
@@ -95,10 +99,15 @@ export class Replay {
     this.#current = answer;
     if (request.onFinding && request.bytes.length > 0) this.#tally.requests++;
     if (answer.onFinding && filter && answer.status < 300) {
-      this.#tally.addBody(answer.bytes, contentType !== undefined);
+      this.#tally.addBody(answer.bytes, contentType === undefined ? apiOf(route) : "chat");
     }
     if (!filter) return { request: sent, answer: answer.bytes, sends };
-    const parts = [await filter.push(answer.bytes), await filter.end()];
+    const failure = (error: unknown): Uint8Array => {
+      if (!(error instanceof RequestError) || error instanceof LimitError) throw error;
+      // A rule has failed a body that has no place for an error, so the client gets one in its place.
+      return Buffer.from(JSON.stringify(errorBodyFor(apiOf(route), error)));
+    };
+    const parts = [await filter.push(answer.bytes), await filter.end().catch(failure)];
     return { request: sent, answer: Buffer.concat(parts), sends };
   }
 

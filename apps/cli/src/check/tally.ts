@@ -1,4 +1,12 @@
-import { asList, asObject, asText, isTerminal, type JsonObject } from "@callward/core/internal";
+import type { ApiName } from "@callward/core";
+import {
+  asList,
+  asObject,
+  asText,
+  isTerminal,
+  type JsonObject,
+  objectsIn,
+} from "@callward/core/internal";
 import { eventsIn, objectIn } from "../lenient.js";
 
 /** Whether an output item is a call, to a tool of the client's or a hosted one. */
@@ -25,11 +33,12 @@ export class Tally {
     return this.requests + this.responses;
   }
 
-  /** @param isDecoded Whether the guard read the body in another dialect. */
-  addBody(bytes: Uint8Array, isDecoded: boolean): void {
+  /** @param api The one in which the guard read the body. */
+  addBody(bytes: Uint8Array, api: ApiName): void {
     const whole = objectIn(bytes);
     const parts = whole ? [whole] : eventsIn(bytes);
-    if (isDecoded) this.#addChat(parts);
+    if (api === "chat") this.#addChat(parts);
+    else if (api === "messages") this.#addMessage(parts);
     else if (!whole) for (const event of parts) this.#addEvent(event);
     else if (whole.object === "response" || Array.isArray(whole.output)) {
       this.addResponse(asList(whole.output).filter(isCall).length);
@@ -72,6 +81,12 @@ export class Tally {
       seen.isOver = true;
     }
     this.calls += Math.max(seen.added, seen.done, seen.listed) - before;
+  }
+
+  #addMessage(parts: readonly JsonObject[]): void {
+    const blocks = parts.flatMap((part) => objectsIn(part.content ?? [part.content_block]));
+    const isMessage = parts.some(({ type }) => type === "message" || type === "message_start");
+    if (isMessage) this.addResponse(blocks.filter(({ type }) => type === "tool_use").length);
   }
 
   /** Of the chunks of a call, the first has its name. */

@@ -1,4 +1,4 @@
-import type { Finding } from "@callward/core";
+import type { ApiName, Finding } from "@callward/core";
 import {
   asObject,
   isTerminal,
@@ -7,6 +7,7 @@ import {
   readError,
 } from "@callward/core/internal";
 import { decode, eventsIn, objectIn } from "../lenient.js";
+import { readNative } from "./native.js";
 import type { Request } from "./requests.js";
 
 /** An HTTP answer, read to its end. */
@@ -22,8 +23,10 @@ export interface ProbeResult {
   readonly status: number;
   /** None if the body was no event stream. */
   readonly events: readonly JsonObject[];
-  /** The finished items, which are all that Codex acts on. */
+  /** The finished items, which are all that an agent acts on. */
   readonly items: readonly JsonObject[];
+  /** What is wrong with the form of a Chat Completions or Messages answer. */
+  readonly fault: string | undefined;
   /** The response as it ended, if it did. */
   readonly response: JsonObject | undefined;
   /** The backend's words, if it refused the request or failed the response. */
@@ -43,13 +46,17 @@ export type Ask = (request: Request) => Promise<ProbeResult>;
 const asCount = (value: unknown): number | undefined =>
   typeof value === "number" && value > 0 ? value : undefined;
 
-export function readAnswer(raw: RawAnswer, findings: readonly Finding[] = []): ProbeResult {
+export function readAnswer(
+  raw: RawAnswer,
+  api: ApiName = "responses",
+  findings: readonly Finding[] = [],
+): ProbeResult {
   const { status, body } = raw;
   const json = objectIn(body);
   const events = json ? [] : eventsIn(body);
-  const response = Array.isArray(json?.output)
-    ? json
-    : asObject(events.findLast(isTerminal)?.response);
+  const native = api === "responses" ? undefined : readNative(api, body);
+  const listed = Array.isArray(json?.output) ? json : events.findLast(isTerminal)?.response;
+  const response = native ? native.response : asObject(listed);
   const done = events.filter(({ type }) => type === "response.output_item.done");
   // A chat answer is read only for what it cost.
   const usage = asObject((response ?? json ?? events.findLast((each) => each.usage))?.usage);
@@ -60,7 +67,8 @@ export function readAnswer(raw: RawAnswer, findings: readonly Finding[] = []): P
   return {
     status,
     events,
-    items: objectsIn(json ? json.output : done.map(({ item }) => item)),
+    fault: native?.fault,
+    items: native?.calls ?? objectsIn(json ? json.output : done.map(({ item }) => item)),
     response,
     refusal: isRefused ? (words ?? "no reason given") : undefined,
     inputTokens: asCount(usage?.input_tokens ?? usage?.prompt_tokens),

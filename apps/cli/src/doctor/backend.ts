@@ -6,6 +6,7 @@ import {
   mainUpstreamOf,
   resolveConfig,
 } from "@callward/proxy/internal";
+import type { Client } from "./clients.js";
 import type { Contact } from "./contact.js";
 import { LONGER } from "./requests.js";
 import type { Target } from "./target.js";
@@ -13,6 +14,7 @@ import { type Budget, Wire } from "./wire.js";
 
 export interface TestedBackend extends Contact {
   readonly settings: ProxyConfig;
+  readonly client: Client;
   readonly host: string;
   readonly maySendLong: boolean;
   /** What the user is promised. */
@@ -30,7 +32,7 @@ const LONG_TOKENS = Math.ceil((2 * JSON.stringify(LONGER).length) / 10_000) * 10
 const LOOK_UPS = 15;
 
 export function openBackend(target: Target, isFull: boolean): TestedBackend {
-  const { keyVariable } = target;
+  const { keyVariable, client } = target;
   const limits = { idle: "10m", ...target.settings.limits };
   const settings = { ...target.settings, dryRun: false, limits };
   const { config } = resolveConfig({ ...settings, upstream: target.upstream });
@@ -44,10 +46,11 @@ export function openBackend(target: Target, isFull: boolean): TestedBackend {
     .flatMap((secret) => [secret, encodeURIComponent(secret)]);
   return {
     settings,
+    client,
     host,
     url: origin + pathname.replace(/\/+$/, ""),
     key: apiKey && `the key in ${keyVariable ?? "upstream.api_key"}`,
-    wire: new Wire(upstream, budget),
+    wire: new Wire(upstream, budget, client.api === "messages"),
     maySendLong,
     limit: { ...budget, requests: budget.requests + LOOK_UPS },
     conceal: (text) => secrets.reduce((rest, secret) => rest.replaceAll(secret, "[key]"), text),

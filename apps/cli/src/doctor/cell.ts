@@ -2,7 +2,7 @@ import type { ProbeResult } from "./answer.js";
 
 /** What one check found, with the guard or without it. */
 export interface Cell {
-  /** Only `fail` keeps Codex from working. */
+  /** Only `fail` keeps the agent from working. */
   readonly status: "ok" | "warn" | "fail" | "unknown";
   readonly text: string;
   /** The backend's own words. */

@@ -1,18 +1,27 @@
 // How each row is judged. A check cannot tell whether the guard is in its way.
 import { parseJson } from "@callward/core";
 import { asObject, asText, objectsIn } from "@callward/core/internal";
-import { CODEX_PROMPT_TOKENS } from "../context-advice.js";
 import { numeral } from "../terminal.js";
 import type { Ask, ProbeResult } from "./answer.js";
 import { type Cell, fail, ok, refused, unknown, warn } from "./cell.js";
-import { type Part, PARTS } from "./parts.js";
-import { ASK_FOR_CALL, HELLO, LONG, LONGER, OUTPUT_CAP, PADDING_GROWTH } from "./requests.js";
+import type { Client } from "./clients.js";
+import type { Part } from "./parts.js";
+import {
+  ASK_FOR_CALL,
+  HELLO,
+  LONG,
+  LONG_TOKENS,
+  LONGER,
+  OUTPUT_CAP,
+  PADDING_GROWTH,
+} from "./requests.js";
 
 /** What a check knows besides its answers. */
 export interface Known {
   /** As the server states it. */
   readonly contextSize: number | undefined;
   readonly maySendLong: boolean;
+  readonly client: Client;
 }
 
 interface Check {
@@ -63,13 +72,15 @@ const checkOf = (part: Part): Check => ({
   },
 });
 
-async function judgeStream(ask: Ask): Promise<Cell> {
+async function judgeStream(ask: Ask, known: Known): Promise<Cell> {
   const call = await ask(ASK_FOR_CALL);
   const answer = call.refusal === undefined ? call : await ask(HELLO);
-  const { events, items, response } = answer;
+  const { events, items, response, fault } = answer;
   if (answer.refusal !== undefined) return refused(answer);
   if (events.length === 0) return fail("no event stream");
   if (!response) return fail("no final event");
+  if (known.client.api !== "responses")
+    return fault ? { ...fail("its form is faulty"), said: fault } : ok("works");
   const usage = asObject(response.usage);
   if (usage && usage.total_tokens === undefined) return fail("usage lacks total_tokens");
   const added = events.filter(({ type }) => type === "response.output_item.added");
@@ -95,9 +106,11 @@ async function judgeCall(ask: Ask): Promise<Cell> {
   return hasArguments ? ok("the model made one") : fail("its arguments are broken");
 }
 
-async function judgeContext(ask: Ask, { contextSize, maySendLong }: Known): Promise<Cell> {
-  const stated = contextSize === undefined ? undefined : judgeSize(contextSize);
+async function judgeContext(ask: Ask, { contextSize, maySendLong, client }: Known): Promise<Cell> {
+  const stated = contextSize === undefined ? undefined : judgeSize(contextSize, client);
   if (!maySendLong) return stated ?? NOT_SENT;
+  // A context that is large enough for this agent may still be too small for the long probe.
+  if (stated && stated.status !== "fail" && Number(contextSize) <= LONG_TOKENS) return stated;
   const long = await ask(LONG);
   const longer = long.refusal === undefined ? await ask(LONGER) : long;
   if (longer.refusal !== undefined) {
@@ -105,15 +118,20 @@ async function judgeContext(ask: Ask, { contextSize, maySendLong }: Known): Prom
   }
   const hasGrown = grew(long, longer, PADDING_GROWTH);
   if (hasGrown !== false) {
-    return stated ?? (hasGrown ? ok("holds Codex's prompt") : NO_COUNT);
+    return stated ?? (hasGrown ? holds(client) : NO_COUNT);
   }
   return fail(`cut to ${numeral(longer.inputTokens ?? 0)} silently`);
 }
 
-function judgeSize(size: number): Cell {
+const holds = ({ title, promptTokens }: Client): Cell =>
+  promptTokens > LONG_TOKENS
+    ? unknown(`holds ${numeral(LONG_TOKENS)} tokens`)
+    : ok(`holds ${title}'s prompt`);
+
+function judgeSize(size: number, { promptTokens }: Client): Cell {
   const tokens = `${numeral(size)} tokens`;
-  if (size <= CODEX_PROMPT_TOKENS) return fail(`${tokens}: too few`);
-  return size < 2 * CODEX_PROMPT_TOKENS ? warn(`${tokens}: tight`) : ok(tokens);
+  if (size <= promptTokens) return fail(`${tokens}: too few`);
+  return size < 2 * promptTokens ? warn(`${tokens}: tight`) : ok(tokens);
 }
 
 async function judgeCache(ask: Ask, { maySendLong }: Known): Promise<Cell> {
@@ -128,8 +146,8 @@ async function judgeCache(ask: Ask, { maySendLong }: Known): Promise<Cell> {
 }
 
 /** The rows after the first two, in order. */
-export const CHECKS: readonly Check[] = [
-  ...PARTS.map(checkOf),
+export const checksFor = ({ parts }: Client): Check[] => [
+  ...parts.map(checkOf),
   { id: "streaming", title: "Streaming", judge: judgeStream },
   { id: "call", title: "A tool call", judge: judgeCall },
   { id: "context", title: "Context size", judge: judgeContext },

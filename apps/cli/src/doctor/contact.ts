@@ -1,4 +1,6 @@
 // The first contact with a backend: whether it answers, takes the key, and knows the route and model.
+import type { ApiName } from "@callward/core";
+import { type Client, CODEX } from "./clients.js";
 import { asText, objectsIn } from "@callward/core/internal";
 import { UsageError } from "../exit.js";
 import { objectIn } from "../lenient.js";
@@ -71,13 +73,19 @@ export async function findApi(
   contact: Contact,
   model: string,
   raw: RawAnswer,
-): Promise<"responses" | "chat"> {
-  const { status, refusal, response, events } = readAnswer(raw);
+  client: Client = CODEX,
+): Promise<ApiName> {
+  const { status, refusal, response, events } = readAnswer(raw, client.api);
   checkAdmission(contact, raw);
   await checkModel(contact, model, raw);
   // LM Studio and web apps answer any path with 200.
   const isOther = status < 300 && !response && events.length === 0;
-  if (!isOther && ![404, 405, 501].includes(status)) return "responses";
+  if (!isOther && ![404, 405, 501].includes(status)) return client.api;
+  if (client !== CODEX) {
+    await checkVersion(contact);
+    const message = `${contact.url}${client.path} gave no answer (${status}), and callward does not translate ${client.apiTitle} into another API. Check the base URL, or use an agent whose API the backend has.`;
+    throw new ContactFault("api", `no ${client.apiTitle} API`, message, refusal);
+  }
 
   const messages = [{ role: "user", content: QUESTION.text }];
   const body = JSON.stringify({ model, messages, max_tokens: OUTPUT_CAP.usual });

@@ -5,7 +5,8 @@ import { identifyUpstream } from "@callward/proxy/internal";
 import type { Ask } from "./answer.js";
 import type { TestedBackend } from "./backend.js";
 import { type Cell, fail, ok, refused, type Row, unknown } from "./cell.js";
-import { CHECKS, type Known } from "./checks.js";
+import type { Client } from "./clients.js";
+import { checksFor, type Known } from "./checks.js";
 import { ContactFault, findApi, findModel } from "./contact.js";
 import { CHAT, type Needs, STRICTEST, switchesOf } from "./needs.js";
 import { HELLO } from "./requests.js";
@@ -64,24 +65,31 @@ async function fillIn(
   model: string,
   progress: Progress,
 ): Promise<void> {
-  const { wire, settings, maySendLong } = backend;
+  const { wire, settings, maySendLong, client } = backend;
   const { rows } = found;
-  const hello = await wire.send("/responses", bodyOf(model, HELLO));
-  const isChat = (await findApi(backend, model, hello)) === "chat";
+  const hello = await wire.send(client.path, bodyOf(model, HELLO, client));
+  const isChat = (await findApi(backend, model, hello, client)) !== client.api;
+  const checks = checksFor(client);
   rows.push(same("reach", ok(backend.key ? "answers; key taken" : "answers")));
 
   // Only now, since Ollama knows a context's size once the model is loaded.
   const { guard, models, server, description } = await identifyUpstream(settings);
   Object.assign(found, { identity: description, server });
   const told = await models?.switchesFor(model);
-  const known: Known = { contextSize: await models?.contextSizeOf(model), maySendLong };
-  const plain = direct(wire, model);
+  const known: Known = { contextSize: await models?.contextSizeOf(model), maySendLong, client };
+  const plain = direct(wire, model, client);
   const base = guard.profile.name;
   const under = (added: Needs["added"]): GuardedRoute =>
-    guarded(wire, model, guard, {
-      ...known,
-      switches: mergeSwitches([told ?? {}, switchesOf(added)]),
-    });
+    guarded(
+      wire,
+      model,
+      guard,
+      {
+        ...known,
+        switches: mergeSwitches([told ?? {}, switchesOf(added)]),
+      },
+      client,
+    );
   const added = isChat && !guard.readProblem ? CHAT : undefined;
   const route = under(added);
   found.needs = {
@@ -91,12 +99,12 @@ async function fillIn(
     lessons: route.lessons,
   };
 
-  const bare = isChat ? fail("only Chat Completions") : await judgeApi(plain);
-  const api = { ...same("api", bare), with: await judgeApi(route.ask) };
+  const bare = isChat ? fail("only Chat Completions") : await judgeApi(plain, client);
+  const api = { ...same("api", bare), with: await judgeApi(route.ask, client) };
   rows.push(api);
   if (api.with.status === "fail") throw new Halt("The backend refuses even the simplest request.");
-  for (const [at, { id, title, judge }] of CHECKS.entries()) {
-    progress(`${title} (${at + 1} of ${CHECKS.length})`);
+  for (const [at, { id, title, judge }] of checks.entries()) {
+    progress(`${title} (${at + 1} of ${checks.length})`);
     rows.push({
       id,
       title,
@@ -114,7 +122,7 @@ async function fillIn(
   const retry = under(STRICTEST);
   const cured: Row[] = [];
   for (const row of rows) {
-    const check = CHECKS.find(({ id }) => id === row.id);
+    const check = checks.find(({ id }) => id === row.id);
     cured.push(check ? { ...row, with: await check.judge(retry.ask, known) } : row);
   }
   if (cured.filter(isCurable).length >= rows.filter(isCurable).length) return;
@@ -123,8 +131,8 @@ async function fillIn(
   found.needs = { base, added: STRICTEST, faults, lessons: retry.lessons };
 }
 
-async function judgeApi(ask: Ask): Promise<Cell> {
+async function judgeApi(ask: Ask, { apiTitle }: Client): Promise<Cell> {
   const answer = await ask(HELLO);
   if (answer.refusal !== undefined) return refused(answer);
-  return ok(answer.isTranslated ? "translated to chat" : "Responses");
+  return ok(answer.isTranslated ? "translated to chat" : apiTitle);
 }

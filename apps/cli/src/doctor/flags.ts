@@ -1,6 +1,7 @@
 import type { JsonFlag } from "../flags.js";
 
 export interface DoctorFlags extends JsonFlag {
+  readonly agent?: string;
   readonly upstream?: string;
   readonly model?: string;
   readonly apiKeyEnv?: string;

@@ -1,4 +1,4 @@
-// What Codex puts in a request, as data. Each step adds one part to the request before it.
+// What agents put in a request, as data. Each step adds one part to the request before it.
 import type { JsonObject } from "@callward/core/internal";
 import {
   functionTool,
@@ -28,7 +28,7 @@ export interface Part {
   readonly title: string;
   readonly base: Request;
   readonly steps: readonly Step[];
-  /** Codex can do a task without it. */
+  /** An agent can do a task without it. */
   readonly isOptional?: boolean;
 }
 
@@ -190,3 +190,39 @@ export const PARTS: readonly Part[] = [
     ],
   },
 ];
+
+const SHARED = new Set(["function-tools", "user-messages", "images", "output-images"]);
+
+/** @param roles Those in which this API's clients give their instructions. */
+function nativeParts(roles: readonly string[], fields: JsonObject): Part[] {
+  const answer = message("assistant", { type: "output_text", text: "OK" });
+  const later = insert(END, "a later one", answer, message("user", QUESTION), padded("system"));
+  const instructions = roles.map((role, at) =>
+    insert(at, at > 0 ? `a second, as ${role}` : undefined, padded(role)),
+  );
+  return [
+    ...PARTS.filter(({ id }) => SHARED.has(id)),
+    {
+      id: "system-messages",
+      title: "System messages",
+      base: HELLO,
+      steps: [...instructions, later],
+    },
+    {
+      id: "request-fields",
+      title: "Request fields",
+      base: ONE_TOOL,
+      steps: [{ add: (request) => ({ ...request, ...fields }), growth: -Infinity }],
+    },
+  ];
+}
+
+export const CHAT_PARTS: readonly Part[] = nativeParts(["system", "developer"], {
+  tool_choice: "auto",
+  temperature: 0.5,
+});
+
+export const MESSAGES_PARTS: readonly Part[] = nativeParts(["system"], {
+  metadata: { user_id: "callward-doctor" },
+  thinking: { type: "adaptive" },
+});

@@ -3,6 +3,7 @@ import { printable } from "@callward/proxy/internal";
 import { counted, numeral, paint, print, table } from "../terminal.js";
 import type { TestedBackend } from "./backend.js";
 import type { Cell } from "./cell.js";
+import { CLIENTS } from "./clients.js";
 import type { Report } from "./report.js";
 import { OUTPUT_CAP } from "./requests.js";
 
@@ -16,7 +17,7 @@ function wrap(text: string, indent = ""): string[] {
   return (printable(text).match(line) ?? []).map((each) => indent + each);
 }
 
-/** Breaks only before Codex's own arguments, so that it can still be pasted. */
+/** Breaks only before the agent's own arguments, so that it can still be pasted. */
 function wrapCommand(command: string): string[] {
   const line = `  ${printable(command)}`;
   return line.length > WIDTH ? line.replace(" -- ", " \\\n    -- ").split("\n") : [line];
@@ -71,10 +72,11 @@ function quotesIn({ checks }: Report): string[] {
   ]);
 }
 
-function verdictOf({ works, checks }: Report): string {
+function verdictOf({ works, checks, agent }: Report): string {
+  const title = CLIENTS.find(({ name }) => name === agent)?.title;
   const fails = (side: "with" | "without"): boolean =>
     checks.some((row) => row[side].status === "fail");
-  if (!works) return fails("with") ? "Codex will not work yet." : "Codex may not work.";
+  if (!works) return fails("with") ? `${title} will not work yet.` : `${title} may not work.`;
   const isPartial = checks.some((row) => row.with.status === "unknown");
-  return `Codex will work${fails("without") ? " with callward" : ""}${isPartial ? ", as far as was tested" : ""}.`;
+  return `${title} will work${fails("without") ? " with callward" : ""}${isPartial ? ", as far as was tested" : ""}.`;
 }

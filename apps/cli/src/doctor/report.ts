@@ -2,6 +2,7 @@
 import { contextAdvice } from "../context-advice.js";
 import type { TestedBackend } from "./backend.js";
 import type { Cell, Row } from "./cell.js";
+import { type Client, CODEX } from "./clients.js";
 import type { Examination } from "./examine.js";
 import type { DoctorFlags } from "./flags.js";
 import { CHAT, STRICTEST } from "./needs.js";
@@ -10,6 +11,7 @@ import type { Target } from "./target.js";
 /** Also the output of `--json`. */
 export interface Report {
   readonly works: boolean;
+  readonly agent: string;
   readonly upstream: string;
   readonly model: string | undefined;
   readonly identity: string | undefined;
@@ -49,20 +51,21 @@ export function reportOf(
   const works = !halt && rows.every((row) => row.with.status !== "fail");
   return {
     works,
+    agent: target.client.name,
     upstream: backend.url,
     model: found.model,
     identity: found.identity,
     profile: needs?.added ?? needs?.base,
     checks: rows.map((row) => ({ ...row, without: shown(row.without), with: shown(row.with) })),
     error: halt && { message: halt.message, said: halt.said && quote(halt.said) },
-    advice: adviceOn(found),
+    advice: adviceOn(found, target.client),
     command: halt ? undefined : commandFor(found, target, { ...flags, ...upstream, ...named }),
     saved,
     sent: backend.wire.sent,
   };
 }
 
-function adviceOn({ rows, server, needs, halt, saved }: Examination): string[] {
+function adviceOn({ rows, server, needs, halt, saved }: Examination, client: Client): string[] {
   const statusOf = (id: string): string => rows.find((row) => row.id === id)?.with.status ?? "";
   return [
     needs?.added === CHAT &&
@@ -72,10 +75,12 @@ function adviceOn({ rows, server, needs, halt, saved }: Examination): string[] {
     needs?.added !== undefined &&
       !halt &&
       !saved &&
-      `That was not saved, since the store is memory or down, or learn is off. So give --profile ${needs.added}.`,
-    ["fail", "warn"].includes(statusOf("context")) && contextAdvice(server),
+      (client === CODEX
+        ? `That was not saved, since the store is memory or down, or learn is off. So give --profile ${needs.added}.`
+        : `So give --profile ${needs.added}.`),
+    ["fail", "warn"].includes(statusOf("context")) && contextAdvice(server, client),
     statusOf("call") === "fail" &&
-      "Codex does all its work by calls. Check that the model and its chat template support tools, and that the server parses calls.",
+      `${client.title} does all its work by calls. Check that the model and its chat template support tools, and that the server parses calls.`,
     statusOf("function-tools") === "unknown" &&
       "The backend reports no input_tokens, so a part that it drops silently cannot be seen.",
   ].filter((line) => typeof line === "string");
@@ -92,20 +97,23 @@ const withTag = (model: string): string => (/:[^/]*$/.test(model) ? model : `${m
 function commandFor(found: Examination, target: Target, flags: DoctorFlags): string {
   const option = (name: string, value: string | undefined): string[] =>
     value === undefined ? [] : [name, quoted(value)];
-  const { keyVariable, isCodexProvider } = target;
+  const { keyVariable, isCodexProvider, client } = target;
   const holdsKey = keyVariable !== undefined && !isCodexProvider;
   // Codex's default provider would ask for a login, which Ollama has no use for.
-  const forCodex =
-    found.server === "ollama" && !isCodexProvider
+  const forAgent =
+    found.server === "ollama" && !isCodexProvider && client === CODEX
       ? ["--oss --local-provider ollama", ...option("-m", found.model && withTag(found.model))]
-      : option("-m", isCodexProvider && found.model === target.model ? flags.model : found.model);
+      : option(
+          client === CODEX ? "-m" : "--model",
+          isCodexProvider && found.model === target.model ? flags.model : found.model,
+        );
   return [
     ...(holdsKey ? [`CALLWARD_UPSTREAM_API_KEY="$${keyVariable}"`] : []),
-    "callward codex",
+    `callward ${client.name}`,
     ...option("--config", flags.config),
     ...option("--upstream", flags.upstream),
     ...option("--profile", flags.profile),
     ...option("--store", flags.store && withoutPassword(flags.store)),
-    ...(forCodex.length > 0 ? ["--", ...forCodex] : []),
+    ...(forAgent.length > 0 ? ["--", ...forAgent] : []),
   ].join(" ");
 }

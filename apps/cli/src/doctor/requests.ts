@@ -75,10 +75,12 @@ export const ASK_FOR_CALL: Request = {
   ],
 };
 
+export const LONG_TOKENS: number = CODEX_PROMPT_TOKENS;
+
 // One message, since Ollama drops whole earlier ones before it cuts any.
 const long = (end: string): Request => ({
   ...HELLO,
-  input: [message("user", text(`Answer with the word OK.${filler(CODEX_PROMPT_TOKENS)}${end}`))],
+  input: [message("user", text(`Answer with the word OK.${filler(LONG_TOKENS)}${end}`))],
 });
 
 /** A prompt of the size of Codex's, and the same with more at its end. */

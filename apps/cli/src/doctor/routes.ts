@@ -1,18 +1,20 @@
 // The two ways in which a probe reaches the backend.
 import type { Finding, Guard, Switches } from "@callward/core";
 import { createMemoryStore, guardHttp, type ModelFacts, type TurnRecord } from "@callward/exchange";
+import { nativeRequest } from "@callward/fixtures";
 import { decode } from "../lenient.js";
 import { type Ask, readAnswer } from "./answer.js";
+import { type Client, CODEX } from "./clients.js";
 import type { Request } from "./requests.js";
 import type { Wire } from "./wire.js";
 
-export const bodyOf = (model: string, request: Request): string =>
-  JSON.stringify({ model, ...request });
+export const bodyOf = (model: string, request: Request, { api }: Client = CODEX): string =>
+  JSON.stringify({ model, ...(api === "responses" ? request : nativeRequest(api, request)) });
 
 export const direct =
-  (wire: Wire, model: string): Ask =>
+  (wire: Wire, model: string, client: Client = CODEX): Ask =>
   async (request) =>
-    readAnswer(await wire.send("/responses", bodyOf(model, request)));
+    readAnswer(await wire.send(client.path, bodyOf(model, request, client)), client.api);
 
 export interface GuardedRoute {
   readonly ask: Ask;
@@ -29,7 +31,9 @@ export function guarded(
     switches,
     contextSize,
   }: { readonly switches: Switches; readonly contextSize?: number | undefined },
+  client: Client = CODEX,
 ): GuardedRoute {
+  const { api } = client;
   const lessons: Switches[] = [];
   const models: ModelFacts = {
     switchesFor: () => Promise.resolve(switches),
@@ -46,15 +50,15 @@ export function guarded(
   };
 
   const ask: Ask = async (request) => {
-    const body = bodyOf(model, request);
+    const body = bodyOf(model, request, client);
     const findings: Finding[] = [];
     let isTranslated = false;
     const { answer, filter, status } = await guardHttp(
       {
-        route: { kind: "create" },
+        route: { kind: "create", ...(api !== "responses" && { api }) },
         body: Buffer.from(body),
-        send(edited, { path = "/responses" }) {
-          isTranslated = path !== "/responses";
+        send(edited, { path = client.path }) {
+          isTranslated = path !== client.path;
           return wire.send(path, edited ?? body);
         },
         readRefusal: (refusal) => Promise.resolve(decode(refusal.body)),
@@ -65,7 +69,7 @@ export function guarded(
       ? [await filter.push(answer.body), await filter.end(undefined, { isClean: answer.isWhole })]
       : [answer.body];
     const raw = { ...answer, status: status ?? answer.status, body: Buffer.concat(chunks) };
-    return { ...readAnswer(raw, findings), isTranslated };
+    return { ...readAnswer(raw, api, findings), isTranslated };
   };
   return { ask, lessons };
 }

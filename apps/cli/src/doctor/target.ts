@@ -10,6 +10,7 @@ import { localProviderUrl } from "../launch/codex-route.js";
 import { adoptUpstream, upstreamOf } from "../launch/settings.js";
 import { trimmed } from "../lenient.js";
 import { loadSettings } from "../settings.js";
+import { type Client, CLIENTS, CODEX } from "./clients.js";
 import type { DoctorFlags } from "./flags.js";
 
 export interface Target {
@@ -17,6 +18,7 @@ export interface Target {
   readonly settings: ProxyConfig;
   /** Where the probes go, with their key and headers. */
   readonly upstream: UpstreamConfig;
+  readonly client: Client;
   readonly model: string | undefined;
   /** The variable that the key came from. */
   readonly keyVariable?: string | undefined;
@@ -34,13 +36,16 @@ export async function findTarget(flags: DoctorFlags): Promise<Target> {
   const { apiKeyEnv } = flags;
   const model = flags.model?.trim();
   if (model === "") throw new UsageError("--model: expected a name, but it is empty");
+  const client = clientNamed(flags.agent ?? CODEX.name);
   const own = loadSettings(flags);
   const key = apiKeyEnv === undefined ? undefined : keyIn(apiKeyEnv, "--api-key-env");
   if (upstreamOf(own).url !== undefined) {
     const upstream = key ? withKey(upstreamOf(own), key) : upstreamOf(own);
     const settings = { ...own, upstream };
-    return { settings, upstream, model, keyVariable: apiKeyEnv, isCodexProvider: false };
+    return { settings, upstream, client, model, keyVariable: apiKeyEnv, isCodexProvider: false };
   }
+  if (client !== CODEX)
+    throw new UsageError(`give the backend to test for ${client.title} with --upstream URL`);
 
   adoptCodexNetwork();
   const config = await readCodexConfig(readCodexArgs([]));
@@ -54,10 +59,17 @@ export async function findTarget(flags: DoctorFlags): Promise<Target> {
   return {
     settings,
     upstream: apiKey ? withKey(upstream, apiKey) : upstream,
+    client,
     model: model ?? asText(config("model")),
     keyVariable: apiKeyEnv ?? envKey,
     isCodexProvider: true,
   };
+}
+
+function clientNamed(name: string): Client {
+  const client = CLIENTS.find((each) => each.name === name.trim().toLowerCase());
+  if (client) return client;
+  throw new UsageError(`--agent: expected one of ${CLIENTS.map((each) => each.name).join(", ")}`);
 }
 
 function providerIn(

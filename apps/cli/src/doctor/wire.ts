@@ -37,9 +37,11 @@ export class Wire {
   readonly sent = { requests: 0, tokens: 0 };
   readonly #upstream: Upstream;
   readonly #budget: Budget;
+  readonly #isAnthropic: boolean;
   readonly #answers = new Map<string, RawAnswer>();
 
-  constructor(upstream: Upstream, budget: Budget) {
+  constructor(upstream: Upstream, budget: Budget, isAnthropic = false) {
+    this.#isAnthropic = isAnthropic;
     this.#upstream = upstream;
     this.#budget = budget;
   }
@@ -64,7 +66,10 @@ export class Wire {
     }
     sent.requests++;
     const answer = await this.#exchange(path, body);
-    const { inputTokens = most, refusal } = readAnswer(answer);
+    const { inputTokens = most, refusal } = readAnswer(
+      answer,
+      path === "/messages" ? "messages" : "responses",
+    );
     sent.tokens += inputTokens;
     if (body === undefined || ![402, 429].includes(answer.status)) return answer;
     throw new Halt(
@@ -80,6 +85,7 @@ export class Wire {
     const headers = {
       "user-agent": "callward-doctor",
       ...(body && { "content-type": "application/json" }),
+      ...(this.#isAnthropic && { "anthropic-version": "2023-06-01" }),
     };
     const head = await upstream
       .send({

@@ -1,5 +1,5 @@
-import { type JsonObject, scan } from "@callward/core/internal";
-import { CHAT_COMPLETIONS, InputError, placeOf } from "./error.js";
+import { type JsonObject, objectsIn, scan } from "@callward/core/internal";
+import { InputError, placeOf } from "./error.js";
 import { parseObject } from "./json.js";
 import { type Source, textOf } from "./source.js";
 
@@ -86,19 +86,22 @@ export function readDocument(source: Source): Document {
   return first;
 }
 
-const REQUEST_FIELDS = ["input", "tools", "model", "prompt", "previous_response_id"];
+const REQUEST_FIELDS = ["input", "messages", "tools", "model", "prompt", "previous_response_id"];
+
+const isChunk = ({ choices }: JsonObject): boolean =>
+  !objectsIn(choices).some(({ message }) => message);
 
 /** What a document is, by its content. A `frame` is a request as a WebSocket client sends it. */
 export function kindOf({ value, refuse }: Document): "request" | "response" | "frame" | "event" {
   if (value.type === "response.create") return "frame";
-  if (typeof value.type === "string") return "event";
+  if (value.type === "message" || ("choices" in value && !isChunk(value))) return "response";
+  if (typeof value.type === "string" || "choices" in value) return "event";
   if (value.object === "response" || Array.isArray(value.output)) return "response";
-  if ("messages" in value || "choices" in value) {
-    throw refuse(CHAT_COMPLETIONS);
-  }
   if (REQUEST_FIELDS.some((field) => field in value)) return "request";
   if ("error" in value) return "response";
-  throw refuse('expected a request ("input"), a response ("output") or an event ("type")');
+  throw refuse(
+    'expected a request ("input" or "messages"), a response ("output" or "choices") or an event ("type")',
+  );
 }
 
 /** The one request in a file. */

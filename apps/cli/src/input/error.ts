@@ -29,10 +29,6 @@ export function placeOf(text: string, index: number, firstLine = 1): Place {
   return { line: firstLine + lines.length - 1, column: (lines.at(-1)?.length ?? 0) + 1 };
 }
 
-/** The error message for Chat Completions traffic, which is easily given by mistake. */
-export const CHAT_COMPLETIONS =
-  "this is Chat Completions traffic, and callward reads the Responses API";
-
 const SYSTEM_REASONS: Readonly<Record<string, string>> = {
   EACCES: "permission denied",
   EISDIR: "this is a folder, not a file",

@@ -1,7 +1,9 @@
+import type { ApiName } from "@callward/core";
+import { apiOfAnswer } from "./api.js";
 import { isError, type JsonObject } from "@callward/core/internal";
 import type { Frame } from "@callward/sse";
 import { framesIn } from "../lenient.js";
-import { CHAT_COMPLETIONS, InputError, type Place, placeOf } from "./error.js";
+import { InputError, type Place, placeOf } from "./error.js";
 import { parseObject } from "./json.js";
 import type { Source } from "./source.js";
 
@@ -15,30 +17,33 @@ export const isApiEvent = (event: JsonObject): boolean =>
 
 /** The error message for events of some other program or API. */
 export const NO_API_EVENT =
-  'no event here is of the Responses API, whose types start with "response."';
+  'no event here is of the Responses API, whose types start with "response."; those of another API must come as an event stream';
 
 /**
  * Throws for an event that cannot be read. The guard would pass it on unseen, and a damaged file
- * would then look like a healthy one.
+ * would then look like a healthy one. Gives the API that the events are of.
  */
-export function requireReadableEvents({ name, bytes }: Source): void {
+export function requireReadableEvents({ name, bytes }: Source): ApiName {
   let offset = 0;
   let events = 0;
-  let hasApiEvent = false;
+  let api: ApiName | undefined;
   for (const frame of framesIn(bytes)) {
     const { data, raw } = frame;
     const blame = (index: number, reason: string): InputError =>
       new InputError(name, reason, placeInData(bytes, offset, frame, index));
     if (data?.trim() && data.trim() !== "[DONE]") {
       const event = parseObject(data, blame);
-      if ("choices" in event) throw blame(0, CHAT_COMPLETIONS);
-      hasApiEvent ||= isApiEvent(event);
+      if (api === undefined || api === "responses") {
+        api = apiOfAnswer(event) === "responses" && !isApiEvent(event) ? api : apiOfAnswer(event);
+      }
       events++;
     }
     offset += raw.length;
   }
   if (events === 0) throw new InputError(name, "the event stream has no data lines");
-  if (!hasApiEvent) throw new InputError(name, NO_API_EVENT);
+  if (!api)
+    throw new InputError(name, "no event here is of Responses, Chat Completions or Messages");
+  return api;
 }
 
 /** Finds the line and column in the file of one character of a frame's data. */

@@ -1,6 +1,5 @@
 import type { ProxyConfig, UpstreamConfig } from "@callward/proxy";
 import { isOpenAi, isSameBackend, OPENAI_URL, publicPart } from "@callward/proxy/internal";
-import spawn from "cross-spawn";
 import { UsageError } from "../exit.js";
 import { trimmed } from "../lenient.js";
 import { tell } from "../terminal.js";
@@ -16,6 +15,7 @@ import {
 } from "./codex-redirect.js";
 import type { Access } from "./launch.js";
 import { adoptUpstream, loginUrlOf, upstreamOf } from "./settings.js";
+import spawn from "cross-spawn";
 
 /** Where the proxy sends Codex's requests, and how Codex is made to send them to the proxy. */
 export interface CodexRoute {

@@ -20,6 +20,7 @@ export class Metrics {
   );
   readonly turns = this.#counter("turns_total", "Turns, by how they ended.", [
     "transport",
+    "api",
     "route",
     "outcome",
     "status",

@@ -45,8 +45,8 @@ export class Monitor {
 
   turn(record: TurnRecord, details: TurnDetails): void {
     const { metrics, activity } = this;
-    const { transport, route, outcome, attempts, addedMs, usage } = record;
-    metrics.turns.inc({ transport, route, outcome, status: statusLabel(record.status) });
+    const { transport, api, route, outcome, attempts, addedMs, usage } = record;
+    metrics.turns.inc({ transport, api, route, outcome, status: statusLabel(record.status) });
     metrics.attempts.inc(attempts.length);
     metrics.turnDuration.observe({ outcome }, record.durationMs / 1000);
     if (addedMs !== undefined) metrics.addedLatency.observe(addedMs / 1000);
@@ -75,12 +75,14 @@ export class Monitor {
   }
 
   #logTurn(record: TurnRecord): void {
-    const { id, transport, model, outcome, status, code, attempts, durationMs, findings } = record;
+    const { id, transport, api, model, outcome, status, code, attempts, durationMs, findings } =
+      record;
     const failure = failureOf(record);
     const incidents = findings.filter(({ isRoutine }) => !isRoutine).length;
     const fields = {
       turnId: id,
       transport,
+      api,
       model: model && printable(model),
       outcome,
       status,
