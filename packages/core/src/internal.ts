@@ -24,4 +24,4 @@ export { measure } from "./json/digest.js";
 export { patch } from "./json/lossless.js";
 export { textIn } from "./protocol/outputs.js";
 export { promptOf } from "./native/prompt.js";
-export { dialectOfView, errorBodyFor, NATIVE_DIALECTS, viewOf } from "./native/registry.js";
+export { dialectOfView, errorBodyFor, viewOf } from "./native/registry.js";

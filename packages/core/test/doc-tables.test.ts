@@ -3,6 +3,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { createGuard } from "../src/index.js";
+import { NATIVE_DIALECTS } from "../src/native/registry.js";
 import { BUILT_IN_PROFILES } from "../src/needs/built-in-profiles.js";
 import type { Profile } from "../src/needs/profile.js";
 import * as registry from "../src/rules/registry.js";
@@ -40,13 +41,23 @@ const GROUPS: Readonly<Record<string, readonly Rule[]>> = {
   history: registry.HISTORY_RULES,
 };
 
+/** The APIs of the clients for which a rule runs. A Responses client may have a chat backend. */
+function apisOf(id: string): string {
+  const { dialects } = registry.BUILT_IN_RULES.find((rule) => rule.id === id);
+  const native = NATIVE_DIALECTS.filter(
+    ({ name, skippedRules }) => !skippedRules.has(id) && (dialects?.includes(name) ?? true),
+  );
+  const letters = [...(id === "reply-form" ? [] : ["R"]), ...native.map(({ api }) => api.title[0])];
+  return letters.length === 3 ? "all" : letters.join(", ");
+}
+
 /** A group whose rules are all off by default has no column for that. */
 function ruleRows(rules: readonly Pick<Rule, "id" | "summary">[]): Rows {
   const modes = rules.map(({ id }) => RULES.find((rule) => rule.id === id)?.mode);
   const ifModes = (cell = ""): string[] => (modes.every((mode) => mode === "off") ? [] : [cell]);
   return [
-    ["Rule", ...ifModes("Default"), "What it does"],
-    ...rules.map(({ id, summary }, at) => [code(id), ...ifModes(modes[at]), summary]),
+    ["Rule", ...ifModes("Default"), "APIs", "What it does"],
+    ...rules.map(({ id, summary }, at) => [code(id), ...ifModes(modes[at]), apisOf(id), summary]),
   ];
 }
 

@@ -1,5 +1,5 @@
 // Loads and saves what turns have found out about one model of one upstream, and about one thread there.
-import type { Memories, Memory, Switches } from "@callward/core";
+import type { ApiName, Memories, Memory, Switches } from "@callward/core";
 import { explainLesson } from "@callward/core/internal";
 import type { ExchangeContext } from "../context.js";
 import type { Thread } from "../threads/find-thread.js";
@@ -11,7 +11,7 @@ const MAX_MODEL_LENGTH = 256;
 export class StoredMemories {
   readonly #records: Records;
   readonly #id: string;
-  readonly #names: { upstream: string | undefined; model: string | undefined };
+  readonly #names: { upstream: string | undefined; model: string | undefined; api?: ApiName };
   #threadId: string | undefined;
   #loaded: Memories = {};
 
@@ -19,12 +19,12 @@ export class StoredMemories {
     records: Records,
     { baseUrl, upstream }: ExchangeContext,
     model: string | undefined,
-    api?: string,
+    api?: ApiName,
   ) {
     this.#records = records;
     // A server's route for one API may need other things than its route for another.
     this.#id = JSON.stringify(api ? [baseUrl, model, api] : [baseUrl, model]);
-    this.#names = { upstream, model: model?.slice(0, MAX_MODEL_LENGTH) };
+    this.#names = { upstream, model: model?.slice(0, MAX_MODEL_LENGTH), ...(api && { api }) };
   }
 
   async load(thread: Thread | undefined): Promise<Memories> {
@@ -92,7 +92,8 @@ export function lessonsIn(storedText: string): BackendLessons | undefined {
   if (!stored) return undefined;
   const lessons = (stored.lessons ?? []).map(({ switches, when = [], time }) => {
     const { problem, remedy } = explainLesson(switches, when);
-    return { switches, message: `${problem}; ${remedy}.`, time };
+    const route = stored.api ? ` This is for clients of the ${stored.api} API.` : "";
+    return { switches, message: `${problem}; ${remedy}.${route}`, time };
   });
   return { upstream: stored.upstream, model: stored.model, lessons };
 }

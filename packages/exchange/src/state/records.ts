@@ -65,13 +65,15 @@ const RECORDS = {
       .array(z.string())
       .transform((keys) => ({ version: 2 as const, cuts: [{ keys, after: undefined, time: 0 }] })),
   ]),
-  /** By upstream and model. */
+  /** By upstream and model, and by API unless that is Responses. */
   lessons: z.union([
-    memorySchema.and(z.object({ upstream: z.string().optional(), model: z.string().optional() })),
+    memorySchema.and(
+      z.object({ upstream: z.string(), model: z.string(), api: z.string() }).partial(),
+    ),
     // Older releases stored only a list, whose lessons held for a day.
     z
       .array(z.object({ switches: switchesSchema as z.ZodType<Switches>, time: z.number() }))
-      .transform((list): Memory & { upstream?: undefined; model?: undefined } => ({
+      .transform((list): Memory & { upstream?: undefined; model?: undefined; api?: undefined } => ({
         version: 2,
         lessons: list.map((lesson) => ({ ...lesson, retryAt: lesson.time + DAY_MS })),
       })),
