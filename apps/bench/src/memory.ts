@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Backend } from "./backend.js";
-import { sseClient } from "./clients.js";
+import { sseClient, type Turn } from "./clients.js";
 import { printTable } from "./report.js";
 import { stageTurn } from "./stage.js";
 import { baselines, startTarget } from "./targets.js";
@@ -20,13 +20,15 @@ export async function benchStreams(backend: Backend): Promise<void> {
     const target = await startTarget(name, backend.port);
     let release = (): void => {};
     const released = new Promise<void>((resolve) => (release = resolve));
-    const turn = stageTurn(
+    const turn: Turn = stageTurn(
       backend,
       { ...TYPICAL, events: SLOW_EVENTS },
       (count) => async (send) => {
-        send(0);
+        // callward keeps the start of a reply back until its first output, in case it fails.
+        const begun = turn.messages.findIndex((message) => message.includes('.delta"')) + 1;
+        for (let index = 0; index < begun; index++) send(index);
         await released;
-        for (let index = 1; index < count; index++) send(await sleep(SLOW_EVENT_MS, index));
+        for (let index = begun; index < count; index++) send(await sleep(SLOW_EVENT_MS, index));
       },
     );
     const cpu = cpuWatch(target.pid);
