@@ -1,5 +1,8 @@
-import type { ServerResponse } from "node:http";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import type { ApiName } from "@callward/core";
+import { errorBodyFor } from "@callward/core/internal";
 import { LimitError, RequestError } from "@callward/exchange";
+import { trustAdvice } from "./transport/authorities.js";
 
 /** An error of the proxy itself, as opposed to a refusal by the backend. The message never quotes the request. */
 export class ProxyError extends Error {
@@ -19,18 +22,34 @@ export class ProxyError extends Error {
 export const codeOf = (error: unknown): string =>
   error instanceof Error ? ((error as NodeJS.ErrnoException).code ?? error.name) : "unknown";
 
-/** The code only: the text of a network error can hold addresses from the request. */
-export const unreachable = (host: string, cause: unknown): ProxyError =>
-  cause instanceof ProxyError
-    ? cause
-    : new ProxyError(
-        502,
-        "callward_upstream_unreachable",
-        `callward could not reach the upstream at ${host}: ${codeOf(cause)}.`,
-      );
+/** No connection to the upstream could be made, which time may mend. */
+export class Outage extends ProxyError {}
 
-export const connectTimeout = (host: string, ms: number): ProxyError =>
-  new ProxyError(
+const NO_CONNECTION =
+  /^E(CONNREFUSED|(HOST|NET)(UNREACH|DOWN)|NOTFOUND|AI_AGAIN|TIMEDOUT|ADDRNOTAVAIL)$/;
+const UNKNOWN_AUTHORITY = /SELF_SIGNED|UNABLE_TO_(VERIFY_LEAF|GET_ISSUER)/;
+
+/** The code only: the text of a network error can hold addresses from the request. */
+export function unreachable(host: string, cause: unknown): ProxyError {
+  if (cause instanceof ProxyError) return cause;
+  const code = codeOf(cause);
+  const advice = UNKNOWN_AUTHORITY.test(code) ? ` ${trustAdvice()}` : "";
+  return new (NO_CONNECTION.test(code) ? Outage : ProxyError)(
+    502,
+    "callward_upstream_unreachable",
+    `callward could not reach the upstream at ${host}: ${code}.${advice}`,
+  );
+}
+
+export const noTunnel = (host: string, status: number): Outage =>
+  new Outage(
+    502,
+    "callward_upstream_unreachable",
+    `callward could not reach the upstream at ${host}: the forward proxy answered ${status}.`,
+  );
+
+export const connectTimeout = (host: string, ms: number): Outage =>
+  new Outage(
     504,
     "callward_connect_limit",
     `callward could not connect to ${host} in ${ms} ms, the most that limits.connect allows.`,
@@ -43,7 +62,7 @@ export function asProxyError(error: unknown): ProxyError {
   if (error instanceof ProxyError) return error;
   if (error instanceof RequestError) {
     const headers = error.status === 503 ? { "retry-after": "1" } : {};
-    return new ProxyError(error.status, error.toJSON().error.code, error.message, headers);
+    return new ProxyError(error.status, error.code, error.message, headers);
   }
   return new ProxyError(500, "callward_internal_error", `callward failed with ${codeOf(error)}.`);
 }
@@ -57,15 +76,13 @@ export const brokenAnswer = (cause: unknown): ProxyError | LimitError =>
         `The upstream's answer broke off: ${codeOf(cause)}.`,
       );
 
-/** The shape of OpenAI's errors, which every client knows how to show. */
-export function errorBody({ status, code, message }: ProxyError): { error: object } {
-  const type = status < 500 ? "invalid_request_error" : "server_error";
-  return { error: { message, type, param: null, code } };
-}
+/** Anthropic's clients send their header on every route. */
+const apiOfClient = ({ headers, url = "" }: IncomingMessage): ApiName =>
+  "anthropic-version" in headers || /\/v1\/messages\b/.test(url) ? "messages" : "responses";
 
 export function sendError(response: ServerResponse, error: ProxyError): void {
   if (response.headersSent) return void response.destroy();
-  const body = Buffer.from(JSON.stringify(errorBody(error)));
+  const body = Buffer.from(JSON.stringify(errorBodyFor(apiOfClient(response.req), error)));
   const framing = { "content-type": "application/json", "content-length": body.length };
   response.writeHead(error.status, { ...error.headers, ...framing }).end(body);
 }

@@ -4,11 +4,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Guard } from "@callward/core";
 import { notify } from "@callward/core/internal";
 import {
+  apiOf,
   credentialScope,
   type ExchangeContext,
   type ModelFacts,
   type Route,
   routeOf,
+  SESSION_HEADERS,
   type TurnDetails,
   type TurnRecord,
   type TurnStart,
@@ -16,6 +18,7 @@ import {
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { createGate, type Gate } from "./access.js";
 import type { Identity } from "./backend/identity.js";
+import { waitOutOutage } from "./backend/outage.js";
 import { Probes, withProbes } from "./backend/probes.js";
 import type { KnownServer, UpstreamServer } from "./backend/upstream-server.js";
 import { UpstreamServers } from "./backend/upstream-servers.js";
@@ -41,6 +44,7 @@ import { readBack } from "./transport/read-back.js";
 import type { Upstream } from "./transport/upstream.js";
 import { proxyUpgrade } from "./transport/websocket.js";
 
+const THREAD_HEADERS = ["thread-id", ...SESSION_HEADERS];
 const DRAIN_POLL_MS = 25;
 const LAST_RECORDS_MS = 1000;
 const REQUEST_ID_HEADER = "x-callward-request-id";
@@ -157,6 +161,8 @@ export class Service {
     try {
       const target = targetOf(request.url, prefix);
       route = routeOf(request.ws ? "POST" : request.method, withoutQuery(target));
+      // Only Responses has a WebSocket.
+      if (request.ws && apiOf(route) !== "responses") route = undefined;
       if (route) response.setHeader(REQUEST_ID_HEADER, start.id);
       capture = route && this.#capture?.tap(transport, request.raw, target);
       this.#admit();
@@ -180,10 +186,11 @@ export class Service {
         },
         onTurn,
       };
+      const waiting = { response, server: backend, guard, limitMs: config.limits.outage };
       const proxied = {
         request: request.raw,
         response,
-        upstream: destination,
+        upstream: destination.waiting(route && waitOutOutage({ ...waiting, log: this.#log })),
         target,
         route,
         context,
@@ -203,7 +210,13 @@ export class Service {
       monitor.answered(request.ws ? "upgrade" : "http", route, response.statusCode);
       if (route && !hasRecord) {
         const ended = earlyEnd(
-          { ...start, transport, route: route.kind, upstream: upstream.base.host },
+          {
+            ...start,
+            transport,
+            route: route.kind,
+            api: apiOf(route),
+            upstream: upstream.base.host,
+          },
           response.statusCode,
           failure,
         );
@@ -327,7 +340,7 @@ export class Service {
       guard,
       store: this.#store,
       scope,
-      codecFor: (body) => requests.codecFor(body, [scope, header("thread-id")]),
+      codecFor: (body) => requests.codecFor(body, [scope, ...THREAD_HEADERS.map(header)]),
       header,
       readStored: (path) => readBack(request.raw, upstream, path, limits),
       limits,

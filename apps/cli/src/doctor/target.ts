@@ -4,11 +4,13 @@ import type { ProxyConfig, UpstreamConfig } from "@callward/proxy";
 import { UsageError } from "../exit.js";
 import { readCodexArgs } from "../launch/codex-args.js";
 import { type CodexConfig, readCodexConfig } from "../launch/codex-config.js";
+import { adoptCodexNetwork, codexVariable } from "../launch/codex-env.js";
 import { accessTo } from "../launch/codex-provider.js";
 import { localProviderUrl } from "../launch/codex-route.js";
 import { adoptUpstream, upstreamOf } from "../launch/settings.js";
 import { trimmed } from "../lenient.js";
 import { loadSettings } from "../settings.js";
+import { type Client, CLIENTS, CODEX } from "./clients.js";
 import type { DoctorFlags } from "./flags.js";
 
 export interface Target {
@@ -16,6 +18,7 @@ export interface Target {
   readonly settings: ProxyConfig;
   /** Where the probes go, with their key and headers. */
   readonly upstream: UpstreamConfig;
+  readonly client: Client;
   readonly model: string | undefined;
   /** The variable that the key came from. */
   readonly keyVariable?: string | undefined;
@@ -33,17 +36,21 @@ export async function findTarget(flags: DoctorFlags): Promise<Target> {
   const { apiKeyEnv } = flags;
   const model = flags.model?.trim();
   if (model === "") throw new UsageError("--model: expected a name, but it is empty");
+  const client = clientNamed(flags.agent ?? CODEX.name);
   const own = loadSettings(flags);
   const key = apiKeyEnv === undefined ? undefined : keyIn(apiKeyEnv, "--api-key-env");
   if (upstreamOf(own).url !== undefined) {
     const upstream = key ? withKey(upstreamOf(own), key) : upstreamOf(own);
     const settings = { ...own, upstream };
-    return { settings, upstream, model, keyVariable: apiKeyEnv, isCodexProvider: false };
+    return { settings, upstream, client, model, keyVariable: apiKeyEnv, isCodexProvider: false };
   }
+  if (client !== CODEX)
+    throw new UsageError(`give the backend to test for ${client.title} with --upstream URL`);
 
+  adoptCodexNetwork();
   const config = await readCodexConfig(readCodexArgs([]));
   const { settings, upstream = upstreamOf(settings), envKey } = providerIn(config, own);
-  const apiKey = key ?? (envKey && keyIn(envKey, "Codex's env_key"));
+  const apiKey = key ?? (envKey && keyIn(envKey, "Codex's env_key", codexVariable(envKey)));
   if (!upstream.url && !apiKey && !upstream.apiKey && !upstream.apiKeyFile) {
     throw new UsageError(
       "Codex uses OpenAI with its own login, which doctor never reads; give --upstream URL, or --api-key-env NAME to test OpenAI",
@@ -52,10 +59,17 @@ export async function findTarget(flags: DoctorFlags): Promise<Target> {
   return {
     settings,
     upstream: apiKey ? withKey(upstream, apiKey) : upstream,
+    client,
     model: model ?? asText(config("model")),
     keyVariable: apiKeyEnv ?? envKey,
     isCodexProvider: true,
   };
+}
+
+function clientNamed(name: string): Client {
+  const client = CLIENTS.find((each) => each.name === name.trim().toLowerCase());
+  if (client) return client;
+  throw new UsageError(`--agent: expected one of ${CLIENTS.map((each) => each.name).join(", ")}`);
 }
 
 function providerIn(
@@ -77,8 +91,8 @@ function providerIn(
   return { settings, upstream: { url, ...added }, envKey };
 }
 
-function keyIn(variable: string, source: string): string {
-  const key = process.env[variable]?.trim();
+function keyIn(variable: string, source: string, value = process.env[variable]): string {
+  const key = value?.trim();
   if (key && /^[\x20-\x7e]+$/.test(key)) return key;
   if (key) throw new UsageError(`${source}: expected one line of ASCII text in ${variable}`);
   // What does not look like a name may be the key itself, given by mistake.
