@@ -4,13 +4,14 @@ export function quantile(values: readonly number[], share: number): number {
 
 export const median = (values: readonly number[]): number => quantile(values, 0.5);
 
-/** The median time of `work` in milliseconds, after as many runs to warm up. */
+/** The median CPU time of `work` in milliseconds, after as many runs to warm up. */
 export async function timeOf(runs: number, work: () => unknown): Promise<number> {
   const times: number[] = [];
   for (let run = 0; run < 2 * runs; run++) {
-    const start = performance.now();
+    const start = process.cpuUsage();
     await work();
-    times.push(performance.now() - start);
+    const { user, system } = process.cpuUsage(start);
+    times.push((user + system) / 1000);
   }
   return median(times.slice(runs));
 }
