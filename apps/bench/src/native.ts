@@ -7,9 +7,9 @@ import { DELTA_LENGTH, eventsOf, requestOf, type Size } from "./workloads.js";
 
 const PATHS = { chat: "/v1/chat/completions", messages: "/v1/messages" };
 
-/** Takes a Responses request. The members of a namespace become plain tools. */
+/** Takes a Responses request. The members of a namespace become plain tools, and `developer` becomes `system`. */
 export function asNative(api: NativeApi, { body }: Sending): Sending {
-  const { model, instructions, input, tools } = JSON.parse(body.toString()) as Record<
+  const { model, instructions, input, tools } = JSON.parse(body.toString().replaceAll('"role":"developer"', '"role":"system"')) as Record<
     string,
     unknown
   >;

@@ -29,7 +29,7 @@ const ASKED = {
 
 /** Has one API. It counts a token for every three bytes, but skips a system message that comes late. */
 async function startServer(api, path, items?) {
-  const server = createServer(async (request, response) => {
+  async function answer(request, response) {
     if (request.url !== path) return void response.writeHead(404).end();
     const { messages, ...rest } = JSON.parse(await text(request));
     const start = messages.findIndex(({ role }) => role === "user");
@@ -45,7 +45,8 @@ async function startServer(api, path, items?) {
     });
     response.writeHead(200, { "content-type": "text/event-stream" });
     response.end(nativeFrames(api, events).join(""));
-  }).listen(0, "127.0.0.1");
+  }
+  const server = createServer((...both) => void answer(...both)).listen(0, "127.0.0.1");
   onTestFinished(() => void server.close());
   await once(server, "listening");
   return `http://127.0.0.1:${server.address().port}/v1`;

@@ -36,11 +36,12 @@ describe.each([
 
   async function startBackend() {
     const got = [];
-    const server = createServer(async (request, response) => {
+    async function answer(request, response) {
       got.push([request.url, await text(request)]);
       response.writeHead(200, { "content-type": "text/event-stream" });
       response.end(streamOf(push, replayOf(push)));
-    }).listen(0, "127.0.0.1");
+    }
+    const server = createServer((...both) => void answer(...both)).listen(0, "127.0.0.1");
     onTestFinished(() => void server.close());
     await once(server, "listening");
     return { got, url: `http://127.0.0.1:${server.address().port}/v1` };

@@ -25,3 +25,5 @@ export { patch } from "./json/lossless.js";
 export { textIn } from "./protocol/outputs.js";
 export { promptOf } from "./native/prompt.js";
 export { dialectOfView, errorBodyFor, viewOf } from "./native/registry.js";
+export type { NativeOutput, NativeReply } from "./native/native-reply.js";
+export { nativeReplyOf } from "./turn.js";

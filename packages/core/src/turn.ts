@@ -65,8 +65,6 @@ export interface Turn<Request> {
   readonly reply: Reply;
   /** Set if the answer comes in another dialect, or is to become a compaction. Give `reply` the events that this gives. */
   readonly decoder: Decoder | undefined;
-  /** Set if the client speaks Chat Completions or Messages. Give the answer to this, and not to `reply`. */
-  readonly native: NativeReply | undefined;
   /** Whether the backend keeps the response, so that a later request can continue it. */
   readonly isStored: boolean;
   /** Every finding of the turn so far. */
@@ -89,6 +87,10 @@ export interface Turn<Request> {
   /** Adds a finding of a rule that the caller runs, such as `cache-break`. */
   report(id: RuleId, explanation: Explanation, tool?: string): void;
 }
+
+/** Set if the turn's request is a view. The answer then goes to this, and not to `turn.reply`. */
+export const nativeReplyOf = (turn: Turn<unknown>): NativeReply | undefined =>
+  turn instanceof GuardedTurn ? turn.native : undefined;
 
 export class GuardedTurn implements Turn<unknown> {
   request: unknown;

@@ -43,8 +43,9 @@ export function heldLimitError(
   count: number,
   { held, frames }: Limits,
 ): LimitError | undefined {
-  if (bytes > held)
+  if (bytes > held) {
     return new LimitError("held", `More than ${held} bytes are waiting for a call to finish`);
+  }
   return count > frames
     ? new LimitError("frames", `More than ${frames} events are waiting for a call to finish`)
     : undefined;

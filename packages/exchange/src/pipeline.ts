@@ -1,10 +1,12 @@
-import type { Decoder, Finding, NativeReply, Outgoing, Refusal, Reply } from "@callward/core";
+import type { Decoder, Finding, Outgoing, Refusal, Reply } from "@callward/core";
 import {
   asksForCompaction,
   asText,
   countValues,
   type JsonObject,
   measure,
+  type NativeReply,
+  nativeReplyOf,
   notify,
   viewOf,
 } from "@callward/core/internal";
@@ -292,7 +294,8 @@ export class Pipeline {
     let answered: Sent<Answer> | undefined;
     try {
       while (!turn.problem) {
-        const { reply, native, decoder, isGuess } = turn;
+        const { reply, decoder, isGuess } = turn;
+        const native = nativeReplyOf(turn);
         // A body that is no JSON object goes as it came, and once.
         const sent = {
           ...(await this.#attempt(

@@ -9,6 +9,7 @@ export type Route =
   /** Shows a response again. */
   | { readonly kind: "read"; readonly responseId: string };
 
+/** The API that a client speaks on this route. */
 export const apiOf = (route: Route | undefined): ApiName =>
   (route?.kind === "create" && route.api) || "responses";
 

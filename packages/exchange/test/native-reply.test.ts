@@ -87,11 +87,12 @@ describe.each(
       command.includes("--force") ? { action: "refuse", reason: "Not here." } : undefined,
     );
     const answering = answer([bash("git push --force"), bash("ls")], context);
-    if (isJson)
+    if (isJson) {
       return expect(answering).rejects.toMatchObject({
         status: 400,
         message: expect.stringContaining("Not here."),
       });
+    }
     const { story, record } = await answering;
     expect(story).toMatchObject({
       calls: [],
@@ -157,10 +158,12 @@ describe.each(APIS)("a stream on %s", (api) => {
     const frames = answerOf(api, [whole], { deltaLength: 2 });
     for (const length of frames.keys()) {
       const { story, record } = await stream(frames.slice(0, length), under({ profile: "vllm" }));
-      for (const { text, isRun } of story.calls)
+      for (const { text, isRun } of story.calls) {
         expect(isRun ? text : whole.arguments).toBe(whole.arguments);
-      if (length < frames.length - 3)
+      }
+      if (length < frames.length - 3) {
         expect([story.stop, record.outcome]).toEqual([undefined, "cut"]);
+      }
     }
   });
 

@@ -83,8 +83,9 @@ export function guardedFetch<
       );
       return filter ? await filterResponse(answer, filter, request.signal, head) : answer;
     } catch (error) {
-      if (error instanceof RequestError)
+      if (error instanceof RequestError) {
         return Response.json(errorBodyFor(apiOf(route), error), { status: error.status });
+      }
       throw error;
     }
   };

@@ -79,8 +79,9 @@ async function judgeStream(ask: Ask, known: Known): Promise<Cell> {
   if (answer.refusal !== undefined) return refused(answer);
   if (events.length === 0) return fail("no event stream");
   if (!response) return fail("no final event");
-  if (known.client.api !== "responses")
+  if (known.client.api !== "responses") {
     return fault ? { ...fail("its form is faulty"), said: fault } : ok("works");
+  }
   const usage = asObject(response.usage);
   if (usage && usage.total_tokens === undefined) return fail("usage lacks total_tokens");
   const added = events.filter(({ type }) => type === "response.output_item.added");

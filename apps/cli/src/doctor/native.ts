@@ -1,6 +1,6 @@
 // Reads an answer in Chat Completions or Messages.
 import { type ApiName, createGuard, parseJson } from "@callward/core";
-import { asObject, type JsonObject, viewOf } from "@callward/core/internal";
+import { asObject, type JsonObject, nativeReplyOf, viewOf } from "@callward/core/internal";
 import { framesIn, objectIn } from "../lenient.js";
 
 export interface NativeAnswer {
@@ -19,7 +19,9 @@ export function readNative(api: ApiName, body: Uint8Array): NativeAnswer {
     dryRun: true,
     callRules: [{ id: "doctor", summary: "Notes calls.", inspect }],
   });
-  const { native, reply, findings } = guard.open(viewOf({ messages: [] }, api));
+  const turn = guard.open(viewOf({ messages: [] }, api));
+  const { reply, findings } = turn;
+  const native = nativeReplyOf(turn);
   const parse = (data: string): JsonObject | undefined => asObject(parseJson(data));
   const whole = objectIn(body);
   if (whole) native?.respond(whole);

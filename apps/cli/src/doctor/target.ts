@@ -44,8 +44,9 @@ export async function findTarget(flags: DoctorFlags): Promise<Target> {
     const settings = { ...own, upstream };
     return { settings, upstream, client, model, keyVariable: apiKeyEnv, isCodexProvider: false };
   }
-  if (client !== CODEX)
+  if (client !== CODEX) {
     throw new UsageError(`give the backend to test for ${client.title} with --upstream URL`);
+  }
 
   adoptCodexNetwork();
   const config = await readCodexConfig(readCodexArgs([]));

@@ -41,8 +41,9 @@ export function requireReadableEvents({ name, bytes }: Source): ApiName {
     offset += raw.length;
   }
   if (events === 0) throw new InputError(name, "the event stream has no data lines");
-  if (!api)
+  if (!api) {
     throw new InputError(name, "no event here is of Responses, Chat Completions or Messages");
+  }
   return api;
 }
 

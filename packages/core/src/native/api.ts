@@ -7,14 +7,12 @@ import type { Place } from "../refusals/places.js";
 import type { Feed } from "./feed.js";
 import type { HistoryForm } from "./history.js";
 
-export type NativeApiName = Exclude<ApiName, "responses">;
-
 /** What has been read from one frame. */
 export interface Reading {
   /** Whether all of that has been decided. */
-  isDue(): boolean;
+  readonly isDue: () => boolean;
   /** What the client gets for the frame, or `undefined` for the frame as it came. */
-  write(event: () => JsonObject): JsonObject[] | undefined;
+  readonly write: (event: () => JsonObject) => JsonObject[] | undefined;
 }
 
 /** Reads a stream's events into a {@link Feed}, and writes back what the rules decided. */
@@ -28,7 +26,7 @@ export interface StreamReader {
 }
 
 export interface NativeApi {
-  readonly name: NativeApiName;
+  readonly name: Exclude<ApiName, "responses">;
   /** As users know it. */
   readonly title: string;
   /** Under the base URL. */
@@ -38,8 +36,8 @@ export interface NativeApi {
   /** The rules that have no meaning here, besides those that only Responses has a use for. */
   readonly skippedRules: readonly RuleId[];
   readonly history: HistoryForm;
-  readTool(tool: JsonObject): JsonObject;
-  writeTool(tool: JsonObject): JsonObject;
+  readonly readTool: (tool: JsonObject) => JsonObject;
+  readonly writeTool: (tool: JsonObject) => JsonObject;
   /** The members of the view that have another form in the request, but for the tools and the history. */
   readFields(request: JsonObject): JsonObject;
   /** Takes the changes that rules made to a view's members, and gives those for the request. */

@@ -11,7 +11,7 @@ import type { NativeApi, Reading, StreamReader } from "./api.js";
 import { Feed, type FeedOptions } from "./feed.js";
 
 /** One frame of a stream. */
-export interface NativeFrame {
+interface NativeFrame {
   readonly raw: Uint8Array;
   readonly event: string | undefined;
   readonly data: string | undefined;
@@ -23,7 +23,7 @@ export type NativeOutput =
   | { readonly raw?: undefined; readonly event: string | undefined; readonly data: string };
 
 /** Parses a frame's data, within the caller's limits. */
-export type ParseEvent = (data: string) => JsonObject | undefined;
+type ParseEvent = (data: string) => JsonObject | undefined;
 
 /** Guards a Chat Completions or Messages answer. Give it either each frame, or the whole body. */
 export interface NativeReply {

@@ -1,11 +1,12 @@
 // What the prompt cache depends on in a view. A client moves its cache marks in every turn, and writes
 // a text as a list only while that holds a mark.
+import { patch } from "../json/lossless.js";
 import { isImmutable, markImmutable, memoized } from "../json/memoize.js";
 import { type JsonObject, objectsIn } from "../json/values.js";
 
 function plain(content: unknown): unknown {
   if (!Array.isArray(content)) return content;
-  const parts = objectsIn(content).map(({ cache_control: _, ...part }) => part);
+  const parts = objectsIn(content).map((part) => patch(part, { cache_control: undefined }));
   return parts.length === 1 && typeof parts[0]?.text === "string" ? parts[0].text : parts;
 }
 

@@ -140,8 +140,9 @@ export class Records {
       // The wait is counted in slices, so that time in which this process was busy costs only one.
       const timeout = new Promise<never>((_, reject) => {
         let slices = WAIT_SLICES;
-        const tick = (): void =>
-          void (--slices === 0 && reject(new Error("The store did not answer in time.")));
+        const tick = (): void => {
+          if (--slices === 0) reject(new Error("The store did not answer in time."));
+        };
         timer = setInterval(tick, storeTimeoutMs / WAIT_SLICES);
       });
       return await Promise.race([operation(key), timeout]);

@@ -15,6 +15,7 @@ import {
   asText,
   dialectOfView,
   type JsonObject,
+  nativeReplyOf,
   notify,
   promptOf,
   wordsInPrompt,
@@ -156,7 +157,7 @@ export class RequestState implements TurnState {
     const { sent, continued, thread } = this.#loaded ?? {};
     const loading = this.#prompt?.load(wordsInPrompt(turn.request));
     const { prompt_cache_key } = turn.request;
-    const request = { ...(sent && turn.native ? promptOf(sent) : sent), prompt_cache_key };
+    const request = { ...(sent && dialectOfView(sent) ? promptOf(sent) : sent), prompt_cache_key };
     this.#loaded = undefined;
     turn.accepted();
     if (thread) {
@@ -187,7 +188,11 @@ export class RequestState implements TurnState {
     const response = asObject(reply.response) ?? {};
     const found = this.#recorder?.takeCacheBreak();
     // Anthropic leaves a part of Claude Code's prompt out of its cache, and only the counts show that.
-    const isCached = found && this.#turn?.native && wasCached(found, usageIn(reply.usage, false));
+    const isCached =
+      found &&
+      this.#turn &&
+      nativeReplyOf(this.#turn) &&
+      wasCached(found, usageIn(reply.usage, false));
     const cacheBreak = isCached ? undefined : found;
     const usage = usageIn(reply.usage, cacheBreak !== undefined);
     if (cacheBreak) {

@@ -1,6 +1,6 @@
 // Passes a Chat Completions or Messages answer to a client that speaks the same API.
-import { type NativeOutput, type NativeReply, printJson } from "@callward/core";
-import { asObject } from "@callward/core/internal";
+import { printJson } from "@callward/core";
+import { asObject, type NativeOutput, type NativeReply } from "@callward/core/internal";
 import { encodeFrame } from "@callward/sse";
 import { decoder, encoder, parseObject } from "../json.js";
 import { heldLimitError } from "../limits.js";
@@ -73,8 +73,9 @@ export function nativeSink(
       if (!isStream && stopped) throw stopped;
       if (!isStream) return [];
       const now = Date.now();
-      if (due.length === 0 && native.heldCount > 0 && now - sentAt >= KEEPALIVE_MS)
+      if (due.length === 0 && native.heldCount > 0 && now - sentAt >= KEEPALIVE_MS) {
         due.push(COMMENT);
+      }
       if (due.length > 0) sentAt = now;
       return take(false);
     },

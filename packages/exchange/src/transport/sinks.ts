@@ -1,5 +1,6 @@
 // The two forms in which a client gets a reply: an event stream, and one JSON document.
-import { type NativeReply, printJson, type Reply } from "@callward/core";
+import { printJson, type Reply } from "@callward/core";
+import type { NativeReply } from "@callward/core/internal";
 import { createFrameSplitter, encodeFrame, type Frame, replaceData } from "@callward/sse";
 import { decoder, encoder, parseObject } from "../json.js";
 import type { Limits } from "../limits.js";

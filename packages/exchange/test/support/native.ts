@@ -19,7 +19,7 @@ export const START = [userMessage("Go.")];
 const takes = (properties) => ({
   parameters: { type: "object", properties, required: Object.keys(properties).slice(0, 1) },
 });
-export const TOOLS = [
+const TOOLS = [
   functionTool(
     "bash",
     takes({ command: { type: "string", pattern: "." }, timeout: { type: "number" } }),
@@ -107,12 +107,13 @@ function chatStory(parts, story) {
       },
     ] of tool_calls.entries()) {
       expect(story.stop, "a call after the reason to stop").toBeUndefined();
-      if (!story.calls[index])
+      if (!story.calls[index]) {
         expect([index, id, name]).toEqual([
           story.calls.length,
           expect.stringMatching(/./),
           expect.stringMatching(/./),
         ]);
+      }
       (story.calls[index] ??= { id, name, text: "" }).text += text ?? "";
     }
     story.stop ??= choice?.finish_reason ?? undefined;
@@ -126,10 +127,12 @@ function messagesStory(parts, story) {
   for (const { type, index, content_block, delta, error, stop_reason } of parts) {
     story.error ??= error;
     story.stop ??= stop_reason ?? delta?.stop_reason;
-    if (type === "content_block_start")
+    if (type === "content_block_start") {
       expect(blocks.push({ ...content_block, isOpen: true }) - 1).toBe(index);
-    if (type === "content_block_stop" || type === "content_block_delta")
+    }
+    if (type === "content_block_stop" || type === "content_block_delta") {
       expect(blocks[index].isOpen).toBe(true);
+    }
     if (type === "content_block_stop") blocks[index].isOpen = false;
     if (delta?.text) blocks[index].text += delta.text;
     if (delta?.partial_json) blocks[index].json = (blocks[index].json ?? "") + delta.partial_json;
@@ -147,7 +150,7 @@ function messagesStory(parts, story) {
 }
 
 /** Throws for a gap in the indexes, and for a call with no id or name. */
-export function storyOf(api, text: string) {
+function storyOf(api, text: string) {
   const story = { text: "", calls: [], stop: undefined, error: undefined, open: 0 };
   const parts = text.startsWith("{")
     ? [JSON.parse(text)]

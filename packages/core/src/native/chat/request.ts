@@ -8,8 +8,9 @@ import { changesOf, originOf, readContent, readFrom, writeBack, writeParts } fro
 import { readCall, writeCall } from "./calls.js";
 
 function readPart(part: JsonObject): JsonObject {
-  if (part.type !== "image_url")
+  if (part.type !== "image_url") {
     return part.type === "file" ? { ...part, type: "input_file" } : { ...part };
+  }
   return { type: "input_image", image_url: asObject(part.image_url)?.url ?? part.image_url };
 }
 
@@ -19,8 +20,9 @@ function read(message: JsonObject): JsonObject[] {
     const output = readContent(content, readPart);
     return [{ type: "function_call_output", call_id: message.tool_call_id, output }];
   }
-  if (role !== "assistant")
+  if (role !== "assistant") {
     return [{ type: "message", role, content: readContent(content, readPart) }];
+  }
   const text = asText(message.reasoning_content ?? message.reasoning);
   const calls = objectsIn(message.tool_calls).map((call) => readFrom(call, readCall(call)));
   const answer = { type: "message", role, content: readContent(content, readPart, "output_text") };

@@ -94,8 +94,9 @@ export class ChatStream implements StreamReader {
     const pieces = choices.flatMap(({ delta }) => objectsIn(asObject(delta)?.tool_calls));
     this.#writer.dropsOtherChoices ||= pieces.length > 0 && this.#feed.mends(...STRAY_CALL);
     if (!this.#writer.dropsOtherChoices) return false;
-    for (const piece of pieces)
+    for (const piece of pieces) {
       this.#add(patch(piece, { index: -1 - Number(piece.index ?? 0) }), true);
+    }
     return choices.length > 0;
   }
 
@@ -106,10 +107,11 @@ export class ChatStream implements StreamReader {
     );
     if (others.length > 0) return;
     if (TEXTS.includes(member) && typeof delta[member] === "string") {
-      const read = (piece: string): Reading | undefined =>
-        member === "content"
-          ? this.#readingOf(this.#feed.text(piece))
-          : void this.#feed.reasoning(piece);
+      const read = (piece: string): Reading | undefined => {
+        if (member === "content") return this.#readingOf(this.#feed.text(piece));
+        this.#feed.reasoning(piece);
+        return undefined;
+      };
       this.run = { member, read };
     }
     const [piece = {}] = objectsIn(delta.tool_calls);
@@ -175,8 +177,9 @@ function faultIn(piece: JsonObject, position: number, id: string | undefined): s
   if (piece.index !== position) return "A call has a wrong index, or none";
   if (text != null && typeof text !== "string") return "A piece of a call's arguments is no string";
   // A missing id is for `call-id` to mend.
-  if (id === undefined)
+  if (id === undefined) {
     return name && piece.type ? undefined : "A call begins with no name or type";
+  }
   const isRelabelled = name === "" || (piece.id != null && piece.id !== id);
   return isRelabelled ? "A later piece of a call has a blank name, or another id" : undefined;
 }

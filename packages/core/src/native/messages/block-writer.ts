@@ -69,12 +69,14 @@ export class BlockWriter {
       write: (read) => {
         const stops = stopsOf(earlier, block);
         const { fed, body, hasStopped = false } = block;
-        if (isReplaced(block))
+        if (isReplaced(block)) {
           return [...stops, ...this.#calls(fed?.delivered ?? [], hasStopped, body)];
+        }
         const next = this.#count++;
         const index = (block.index = block.keepsIndex ? block.sentIndex : next);
-        if (index === block.sentIndex && stops.length === 0 && !isMade && !isCut(text))
+        if (index === block.sentIndex && stops.length === 0 && !isMade && !isCut(text)) {
           return undefined;
+        }
         const event = isMade ? { type: "content_block_start", content_block: body } : read();
         const cut = isCut(text) && { content_block: patch(body, { text: text.kept }) };
         return [...stops, patch(event, { index, ...cut })];

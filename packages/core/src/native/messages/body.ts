@@ -34,8 +34,9 @@ export function readBody(body: JsonObject, feed: Feed): JsonObject {
   const blocks = editObjects(content, (block) => {
     const [text, call] = [texts.get(block), calls.get(block)];
     // The API refuses an empty text in the next request.
-    if (text && text.kept !== text.sent)
+    if (text && text.kept !== text.sent) {
       return text.kept?.trim() ? patch(block, { text: text.kept }) : [];
+    }
     if (!call || isUnchanged(call)) return block;
     return (call.delivered ?? []).map((each, at) =>
       writeCall(each, inputOf(each), at === 0 ? block : {}),

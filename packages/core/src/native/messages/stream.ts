@@ -43,8 +43,9 @@ export class MessagesStream implements StreamReader {
     const { type } = event;
     if (type === "message_stop") return this.#stop();
     if (this.#state !== "running") return undefined;
-    if (type === "content_block_start")
+    if (type === "content_block_start") {
       return this.#start(asObject(event.content_block) ?? {}, event);
+    }
     if (type === "content_block_delta") return this.#delta(event);
     if (type === "content_block_stop") return this.#stopBlock(event);
     const { usage = event.usage, content } = asObject(event.message) ?? {};
