@@ -1,4 +1,5 @@
-// The context size that `callward codex` hands over, to a stand-in that prints its arguments.
+// The context size that `callward codex` hands over where it can make no catalog: the stand-in for Codex
+// only prints its arguments.
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import type { BackendName } from "@callward/mock-upstream";
@@ -81,7 +82,7 @@ test.each([
     );
     const [before, after] = stderr.split("started\n");
     expect(after).toBeDefined();
-    expect(/context of [\d,]+ tokens is too small.*OLLAMA_CONTEXT_LENGTH=32768/.test(before)).toBe(
+    expect(/context of [\d,]+ tokens is too small.*OLLAMA_CONTEXT_LENGTH=65536/.test(before)).toBe(
       isTold,
     );
   },

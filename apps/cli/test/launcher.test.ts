@@ -1,36 +1,19 @@
 // `callward codex` with the real Codex CLI.
-import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { delimiter, dirname, join } from "node:path";
-import { assistantMessage, type Item, replayOf } from "@callward/fixtures";
-import type { MockUpstream, ReceivedRequest } from "@callward/mock-upstream";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { MockUpstream } from "@callward/mock-upstream";
 import { parse, stringify } from "smol-toml";
 import { expect, test, vi } from "vitest";
-import { callward, folderWith, startBackend, TIMEOUT_MS } from "./support/callward.js";
+import { startBackend, TIMEOUT_MS } from "./support/callward.js";
 import { ACCOUNT_ID } from "./support/chatgpt-login.js";
-import { CODEX_SCRIPT, EXEC_ARGS } from "./support/codex.js";
+import { EXEC_ARGS } from "./support/codex.js";
 import { API_KEY, type CodexHome, createCodexHome } from "./support/codex-home.js";
+import { launch, startCalling, startReplaying } from "./support/launcher.js";
 import { appendToLedger } from "./support/ledger.js";
 
 vi.setConfig({ testTimeout: TIMEOUT_MS });
 
-const call = appendToLedger.byCommand("a");
-/** Makes these calls in the first of Codex's turns. The launcher's probes come before it. */
-function startCalling(...calls: Item[]): Promise<MockUpstream> {
-  const isProbe = ({ headers }: ReceivedRequest) => headers["user-agent"] === "callward-doctor";
-  return startBackend({
-    script: (request) =>
-      isProbe(request) || calls.length === 0 ? [assistantMessage("OK")] : calls.splice(0),
-  });
-}
-const startReplaying = () => startCalling(call, replayOf(call));
 const providerAt = ({ url }: MockUpstream) => ({ name: "Other", base_url: url });
-
-function launch(home: CodexHome, args: readonly string[], env: Record<string, string> = {}) {
-  const bin = folderWith();
-  symlinkSync(CODEX_SCRIPT, join(bin, "codex"));
-  const PATH = [bin, dirname(process.execPath), home.env.PATH].join(delimiter);
-  return callward(["codex", ...args], { cwd: home.cwd, env: { ...home.env, PATH, ...env } });
-}
 
 /** Runs one turn, in which the replayed command must run once. */
 async function expectGuarded(home: CodexHome, args: string[] = [], env?: Record<string, string>) {
@@ -177,18 +160,6 @@ test("-m before -- chooses Codex's model", async () => {
   expect(run.code, run.stderr).toBe(0);
   expect(run.stderr).toContain("1 turn (1 completed)");
   expect(new Set(upstream.turns.map(({ body }) => body.model))).toEqual(new Set(["chosen-model"]));
-});
-
-test.each([
-  { args: ["resume", "--help"], isTold: true },
-  { args: ["fork", "--help"], isTold: true },
-  { args: ["-c", "model_provider=test", "resume", "--help"], isTold: false },
-  { args: ["exec", "--help"], isTold: false },
-])("$args: warns that a thread keeps its provider: $isTold", async ({ args, isTold }) => {
-  const home = await createCodexHome({ baseUrl: (await startBackend()).url });
-  const { code, stderr } = await launch(home, ["--", ...args]);
-  expect(code, stderr).toBe(0);
-  expect(/only Codex's current provider is guarded.*model_provider=NAME/.test(stderr)).toBe(isTold);
 });
 
 test("follows a built-in local provider", async () => {

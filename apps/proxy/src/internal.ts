@@ -9,7 +9,7 @@ export { fileLayer, readText } from "./config/file.js";
 export { PROJECT_FILE, userConfigFile } from "./config/find-files.js";
 export { heldCredentials } from "./config/held-credentials.js";
 export type { Config } from "./config/schema.js";
-export { codeOf } from "./errors.js";
+export { codeOf, ProxyError } from "./errors.js";
 export { checkLayer } from "./config/load.js";
 export { resolveConfig } from "./config/resolve.js";
 export { withRuleModule } from "./config/rule-module.js";

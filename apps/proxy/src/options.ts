@@ -33,6 +33,8 @@ export interface ServiceOptions extends ProxyOptions {
    * are, but for a ChatGPT login on its way to another vendor's server.
    */
   readonly clientCredentials?: "forward" | "withhold" | undefined;
+  /** Sees each request that may reach the upstream, and throws a `ProxyError` to turn it away. */
+  readonly admit?: ((request: IncomingMessage) => void) | undefined;
   /** Sees each request before it is routed or admitted, and gives its URL. */
   readonly rewriteUrl?: ((request: IncomingMessage) => string) | undefined;
 }

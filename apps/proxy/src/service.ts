@@ -161,6 +161,7 @@ export class Service {
       if (route) response.setHeader(REQUEST_ID_HEADER, start.id);
       capture = route && this.#capture?.tap(transport, request.raw, target);
       this.#admit();
+      this.#options.admit?.(request.raw);
       if (!response.socket) await awaitEarlierRequests(request.raw, response);
       // Together, so that a server which is slow to say what it is gets asked only once.
       const [guard, destination] = await Promise.all([

@@ -16,7 +16,8 @@ import { startOf } from "../launch/codex-resume.js";
 import { routeCodex } from "../launch/codex-route.js";
 import { type Access, launch } from "../launch/launch.js";
 import { contextOf, type ModelContext } from "../launch/model-context.js";
-import { RouteKeeper, threadRouteOf } from "../launch/thread-routes.js";
+import { RouteKeeper } from "../launch/route-keeper.js";
+import { threadRouteOf } from "../launch/thread-routes.js";
 import { numeral, tell } from "../terminal.js";
 
 const CAUSES = [
@@ -37,13 +38,14 @@ export async function codex(
     throw new UsageError("with --remote or --cloud, Codex's requests would not pass the guard");
   }
   adoptCodexNetwork();
-  const { args, settings, profile, leavesModelOpen } = await startOf(given, flags);
+  const { args, settings, profile, resumed = [], leavesModelOpen } = await startOf(given, flags);
   const route = routeCodex(args, await readCodexConfig(args), settings);
   const model = await readCodexModel(args, route.provider);
   let scratch: string | undefined;
 
   async function describeModel(redirect: Redirect, server?: KnownServer): Promise<string[]> {
     if (!args.runsModel || isOpenAi(route.backend)) return [];
+    if (server?.source === "silent") tell("while the backend is down, Codex's turns wait for it.");
     const context = await contextOf(model.name, server);
     const isStated = ["model_context_window", "model_catalog_json"].some(
       (key) => model.config(key) !== undefined,
@@ -69,7 +71,7 @@ export async function codex(
     };
   }
 
-  const keeper = new RouteKeeper(threadRouteOf(args, route, profile));
+  const keeper = new RouteKeeper(threadRouteOf(args, route, profile), resumed);
   try {
     return await launch(route.settings, invocationFor, {
       prefix: route.prefix,
@@ -78,7 +80,7 @@ export async function codex(
       model: model.name,
       runsModel: args.runsModel,
       causes: CAUSES,
-      onRequest: (headers) => keeper.see(headers),
+      admit: (request) => keeper.admit(request),
     });
   } finally {
     if (scratch) rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });

@@ -11,8 +11,8 @@ import { printAsJson, showProgress, tell } from "../terminal.js";
 
 /** `callward doctor`. Gives the exit code. */
 export async function doctor(flags: DoctorFlags): Promise<number> {
-  exemptFromHttpProxy();
   const target = await findTarget(flags);
+  exemptFromHttpProxy();
   const backend = openBackend(target, flags.full === true);
   if (target.settings.dryRun) tell("dry_run is set; the table shows what callward does without it");
   announce(backend);

@@ -20,6 +20,8 @@ export interface CodexStart {
   readonly settings: ProxyConfig;
   /** callward's `--profile`, now or when the thread last ran. */
   readonly profile: string | undefined;
+  /** The ids of the threads that it may go on with. */
+  readonly resumed?: readonly string[];
   /** Whether Codex's own list is to bring back the model of the thread that is picked. */
   readonly leavesModelOpen?: boolean;
 }
@@ -58,7 +60,8 @@ export async function startOf(given: CodexArgs, flags: ProxyFlags): Promise<Code
   const profile = flags.profile ?? (flags.upstream === undefined ? route?.profile : undefined);
   const own = { ...flags, ...(profile !== undefined && { profile }) };
   const settings = await settingsFor(thread.provider, route, { args, flags: own, isUsual });
-  return { args, settings, profile, leavesModelOpen };
+  const resumed = (keepsList ? threads : [thread]).map(({ id }) => id);
+  return { args, settings, profile, resumed, leavesModelOpen };
 }
 
 /** Threads of one kind need the same run. Codex knows OpenAI's models, and resumes each thread with its own. */
@@ -108,7 +111,7 @@ async function settingsFor(
   // A provider that the user has declared is the same one at a new address.
   const isDeclared = config("model_providers", provider) !== undefined;
   const movedNow = trimmed(readOverrides(args)("openai_base_url")) !== undefined;
-  const follows = !route?.isDetour && (isDeclared || movedNow || isOpenAi(backend));
+  const follows = !route?.isDetour && (!route || isDeclared || movedNow || isOpenAi(backend));
   if (follows || isSameBackend(own, backend)) {
     return named.length > 0
       ? { ...settings, upstream: undefined, chatgptUpstream: undefined }

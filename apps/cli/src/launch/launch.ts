@@ -1,4 +1,4 @@
-import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
+import type { IncomingMessage } from "node:http";
 import type { ProxyConfig, UpstreamConfig } from "@callward/proxy";
 import {
   holdsKey,
@@ -29,7 +29,8 @@ interface Traffic {
   readonly clientCredentials?: "forward" | "withhold";
   /** False if the program is only to print its help, or the like. */
   readonly runsModel?: boolean;
-  readonly onRequest?: (headers: IncomingHttpHeaders) => void;
+  /** Throws to turn a request away. */
+  readonly admit?: (request: IncomingMessage) => void;
 }
 
 /** What a program must be told to use the proxy. */
@@ -49,7 +50,7 @@ export async function launch(
   traffic: Traffic,
 ): Promise<number> {
   const { prefix = "/v1", api = upstreamOf(settings), runsModel = true } = traffic;
-  const { model, causes, clientCredentials, onRequest } = traffic;
+  const { model, causes, clientCredentials, admit } = traffic;
   const summary = new Summary();
   let say = tell;
   exemptFromHttpProxy();
@@ -63,10 +64,8 @@ export async function launch(
       onTurn: (record, details) => summary.addTurn(record, details),
       onIdentity: (sentence) => say(sentence),
       clientCredentials,
-      rewriteUrl(request: IncomingMessage): string {
-        onRequest?.(request.headers);
-        return secret ? takeRunSecret(request) : (request.url ?? "");
-      },
+      admit,
+      rewriteUrl: secret ? takeRunSecret : undefined,
     },
   );
   exemptFromHttpProxy([new URL(proxy.origin).hostname]);

@@ -1,23 +1,18 @@
 // Codex saves only the id of a thread's provider. Where a flag or a variable chose the backend, a
 // resumed thread would go to another one, so the launcher keeps a note of each thread's route.
 import { hash } from "node:crypto";
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import type { IncomingHttpHeaders } from "node:http";
+import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parseJson } from "@callward/core";
 import { asList, asObject, asText } from "@callward/core/internal";
-import { codeOf, publicPart, userFolder } from "@callward/proxy/internal";
+import { publicPart, readText, userFolder } from "@callward/proxy/internal";
 import { UsageError } from "../exit.js";
 import type { CodexArgs } from "./codex-args.js";
 import { readOverrides } from "./codex-config.js";
 import type { CodexRoute } from "./codex-route.js";
-import { THREAD_ID } from "./codex-threads.js";
 import { upstreamOf } from "./settings.js";
 
 const VERSION = 1;
-
-/** Any local program can send a request, and must not fill the disk. */
-const MAX_THREADS_PER_RUN = 1000;
 
 /** Of a provider that `-c` declares, the members that hold no secret. */
 const PUBLIC_KEYS = [
@@ -78,13 +73,8 @@ function fileOf(thread: string): string | undefined {
 
 export function readThreadRoute(thread: string): ThreadRoute | undefined {
   const file = fileOf(thread) ?? "";
-  let text = "";
-  try {
-    text = readFileSync(file, "utf8");
-  } catch (error) {
-    if (["ENOENT", "ENOTDIR"].includes(codeOf(error))) return undefined;
-  }
-  const note = asObject(parseJson(text));
+  if (!existsSync(file)) return undefined;
+  const note = asObject(parseJson(readText(file)));
   const backend = asText(note?.backend) ?? "";
   if (note?.version !== VERSION || !URL.canParse(backend)) {
     throw new UsageError(
@@ -101,30 +91,12 @@ export function readThreadRoute(thread: string): ThreadRoute | undefined {
   };
 }
 
-/** Notes one route for each thread that sends a request, at once, so that a crash loses nothing. */
-export class RouteKeeper {
-  readonly threads: Set<string> = new Set();
-  /** The code of the error, if a note could not be written. */
-  failure: string | undefined;
-  readonly #note: string;
-
-  constructor(route: ThreadRoute) {
-    this.#note = JSON.stringify({ version: VERSION, ...route });
-  }
-
-  see(headers: IncomingHttpHeaders): void {
-    const thread = asText(headers["thread-id"]) ?? "";
-    if (!THREAD_ID.test(thread) || this.threads.has(thread)) return;
-    if (this.threads.size >= MAX_THREADS_PER_RUN) return;
-    this.threads.add(thread);
-    const file = fileOf(thread);
-    if (!file) return void (this.failure = "no home folder");
-    try {
-      mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-      writeFileSync(`${file}.${process.pid}`, this.#note, { mode: 0o600 });
-      renameSync(`${file}.${process.pid}`, file);
-    } catch (error) {
-      this.failure = codeOf(error);
-    }
-  }
+/** @throws If the note cannot be written. */
+export function writeThreadRoute(thread: string, route: ThreadRoute): void {
+  const file = fileOf(thread);
+  if (!file) throw Object.assign(new Error("There is no state folder."), { code: "ENOENT" });
+  const draft = `${file}.${process.pid}`;
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  writeFileSync(draft, JSON.stringify({ version: VERSION, ...route }), { mode: 0o600 });
+  renameSync(draft, file);
 }

@@ -79,6 +79,7 @@ export async function createCodexHome(options: CodexOptions): Promise<CodexHome>
     ...SELF_CONTAINED,
     model: options.model ?? MODELS.classic,
     chatgpt_base_url: accounts.url,
+    projects: { [cwd]: { trust_level: "trusted" } },
     ...providerConfig(options),
     ...(options.mcp && mcpConfig(ledger)),
     ...options.config,

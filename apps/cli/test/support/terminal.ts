@@ -10,7 +10,8 @@ interface Terminal {
   /** Killing it closes the terminal. */
   readonly window: ChildProcess;
   readonly done: Promise<unknown>;
-  type(keys: string): void;
+  /** Pastes a line, and presses Enter. */
+  enter(line: string): Promise<void>;
   /** Waits for the text on the terminal to match, and gives the match. */
   shown(pattern: RegExp): Promise<string>;
 }
@@ -34,7 +35,9 @@ export function onTerminal(line: string, cwd: string, env: Record<string, string
   return {
     window,
     done: once(window, "close"),
-    type: (keys) => void window.stdin.write(keys),
+    // Codex takes an Enter amid fast typing for a part of a paste, but not one after a marked paste.
+    enter: (text) =>
+      new Promise((done) => window.stdin.write(`\x1b[200~${text}\x1b[201~\r`, () => done())),
     shown: (pattern) => vi.waitFor(() => match(pattern), { timeout: 80_000, interval: 100 }),
   };
 }
