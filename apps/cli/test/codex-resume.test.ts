@@ -134,7 +134,11 @@ test("where threads differ, the launcher asks which one is meant", async () => {
 test.runIf(HAS_TERMINAL)("/resume does not take a thread to the run's backend", async () => {
   const { usual, own, home, exec } = await setUp();
   const id = await exec(["--upstream", own.url], ["-m", "m", "Walrus"]);
-  const terminal = onTerminal("callward codex -- --no-alt-screen -m m Hello", home.cwd, userEnv(home));
+  const terminal = onTerminal(
+    "callward codex -- --no-alt-screen -m m Hello",
+    home.cwd,
+    userEnv(home),
+  );
   await terminal.shown(/Worked/);
   await terminal.enter(`/resume ${id}`);
   await terminal.shown(/Walrus/);

@@ -6,12 +6,12 @@ import { MAX_REPLY_TOKENS, MODEL, type Server, type ServerOptions } from "./serv
 
 /** Starts llama-server. Its template refuses a system message that is not the first message. */
 export async function startLlamaServer(options: ServerOptions): Promise<Server> {
-  const { script, context = FULL_CONTEXT } = options;
+  const { script, context = FULL_CONTEXT, name: alias = MODEL } = options;
   const port = await freePort();
   const origin = `http://127.0.0.1:${port}`;
   const flags = {
     model: "model.gguf",
-    alias: MODEL,
+    alias,
     host: "127.0.0.1",
     port,
     threads: 1,

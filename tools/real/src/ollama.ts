@@ -17,7 +17,7 @@ const LOGGED_PROMPT = /msg="completion request" prompt=(".*")/g;
 
 /** Starts Ollama. Its renderer drops every developer message, and does not say so. */
 export async function startOllama(options: ServerOptions): Promise<Server> {
-  const { script, context = FULL_CONTEXT } = options;
+  const { script, context = FULL_CONTEXT, name = MODEL } = options;
   const origin = `http://127.0.0.1:${await freePort()}`;
   const folder = folderWith({ Modelfile: MODELFILE, "model.gguf": scriptedModel(script) });
   const env = {
@@ -29,7 +29,7 @@ export async function startOllama(options: ServerOptions): Promise<Server> {
   };
   const program = pathOf("ollama");
   const log = await startDaemon(program, ["serve"], { folder, env, readyAt: origin });
-  await promisify(execFile)(program, ["create", MODEL], {
+  await promisify(execFile)(program, ["create", name], {
     cwd: folder,
     env: { HOME: folder, OLLAMA_HOST: origin },
   });

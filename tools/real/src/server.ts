@@ -9,6 +9,8 @@ export const MAX_REPLY_TOKENS = 200;
 
 export interface ServerOptions {
   readonly script: Script;
+  /** The model's name. Default: `MODEL`. */
+  readonly name?: string;
   /** In tokens. Default: `FULL_CONTEXT`. With `"default"` the server chooses. */
   readonly context?: number | "default";
 }

@@ -6,6 +6,9 @@ import { onTestFinished, vi } from "vitest";
 /** Node opens no pseudo-terminal, so util-linux's `script` does. */
 export const HAS_TERMINAL = /util-linux/.test(String(spawnSync("script", ["--version"]).stdout));
 
+/** Node's own pattern leaves the text of a title that has blanks. */
+const WINDOW_TITLE = new RegExp(String.raw`\x1b\]0;[^\x07]*\x07`, "g");
+
 interface Terminal {
   /** Killing it closes the terminal. */
   readonly window: ChildProcess;
@@ -27,7 +30,7 @@ export function onTerminal(line: string, cwd: string, env: Record<string, string
   window.stdout.setEncoding("utf8").on("data", (text: string) => (output += text));
   window.stdin.on("error", () => {});
   function match(pattern: RegExp): string {
-    const text = stripVTControlCharacters(output);
+    const text = stripVTControlCharacters(output.replace(WINDOW_TITLE, ""));
     const found = pattern.exec(text)?.[0];
     if (found === undefined) throw new Error(`No ${pattern} in ${text.slice(-3000)}`);
     return found;
