@@ -60,6 +60,12 @@ function rolloutsOf({ path }: CodexHome): string {
     .join("");
 }
 
+async function expectNoFailure({ done, shown }: ReturnType<typeof onTerminal>): Promise<void> {
+  await done;
+  const summary = await shown(/callward: \d+ turns [^]*/);
+  expect(summary, summary).not.toContain("failed");
+}
+
 test.each(SERVERS)(
   "on $name, an unknown model patches, is compacted, and finishes after a resume",
   async ({ start, begin }) => {
@@ -73,8 +79,7 @@ test.each(SERVERS)(
     await first.shown(/Paused\.[^]*Worked/);
     await first.enter("/quit");
     const printed = await first.shown(/codex resume [\da-f-]{36}/);
-    expect(await first.shown(/callward: \d+ turns .*/)).not.toContain("failed");
-    await first.done;
+    await expectNoFailure(first);
     expect(await home.readLedger()).toEqual(["one"]);
     expect(rolloutsOf(home)).toContain('"type":"compacted"');
     expect(rolloutsOf(home)).toContain(`"model_context_window":${CONTEXT * 0.95}`);
@@ -85,8 +90,7 @@ test.each(SERVERS)(
     await second.shown(/Finished\.[^]*Worked/);
     const prompt = await server.lastPrompt();
     await second.enter("/quit");
-    expect(await second.shown(/callward: \d+ turns .*/)).not.toContain("failed");
-    await second.done;
+    await expectNoFailure(second);
 
     expect(readFileSync(join(home.cwd, "closed.txt"), "utf8")).toBe("closed\n");
     expect(await home.readLedger()).toEqual(["one"]);

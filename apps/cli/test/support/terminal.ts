@@ -16,7 +16,7 @@ interface Terminal {
   /** Pastes a line, and presses Enter. */
   enter(line: string): Promise<void>;
   /** Waits for the text on the terminal to match, and gives the match. */
-  shown(pattern: RegExp): Promise<string>;
+  readonly shown: (pattern: RegExp) => Promise<string>;
 }
 
 /** Runs a shell's command line on a terminal of its own. */
