@@ -11,7 +11,8 @@ export default {
     // The root repeats them for tools/bundle.js. A test in tools/checks compares the versions.
     ".": { ignoreDependencies: [...new Set(runtimeDependencies)] },
     // The tests find its executable by path.
-    "apps/cli": { ignoreDependencies: ["@openai/codex"] },
+    "apps/cli": { ignoreDependencies: ["@openai/codex"], ignoreBinaries: ["script"] },
+    "apps/proxy": { ignoreBinaries: ["openssl"] },
     "apps/bench": {
       entry: ["src/{main,bare-pipe,heap-probe}.ts"],
       ignoreBinaries: ["nginx"],

@@ -97,10 +97,21 @@ test.each([
 ])("a catalog of the user's that describes %s is kept", async (slug, size, canPatch) => {
   const { home, run, tools, upstream } = await setUp({}, { model_catalog_json: "mine.json" });
   const entry = {
-    ...{ slug, display_name: slug, base_instructions: "Mine.", context_window: 60_000 },
-    ...{ supported_reasoning_levels: [], shell_type: "default", visibility: "list", priority: 1 },
-    ...{ supported_in_api: true, support_verbosity: false, experimental_supported_tools: [] },
-    truncation_policy: { mode: "bytes", limit: 100 },
+    slug,
+    display_name: slug,
+    base_instructions: "Mine.",
+    context_window: 60_000,
+    supported_reasoning_levels: [],
+    shell_type: "default",
+    visibility: "list",
+    priority: 1,
+    supported_in_api: true,
+    support_verbosity: false,
+    experimental_supported_tools: [],
+    truncation_policy: {
+      mode: "bytes",
+      limit: 100,
+    },
   };
   writeFileSync(join(home.path, "mine.json"), JSON.stringify({ models: [entry] }));
   await run();

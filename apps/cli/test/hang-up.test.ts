@@ -21,7 +21,9 @@ async function serveOnTerminal(prefix = "") {
   const origin = await eventually(() => /listening on (\S+)/.exec(read("log"))[1]);
   const isUp = () => fetch(`${origin}/healthz`).then(Boolean, () => false);
   const signal = (name: NodeJS.Signals) => process.kill(Number(read("pid")), name);
-  onTestFinished(async () => void ((await isUp()) && signal("SIGKILL")));
+  onTestFinished(async () => {
+    if (await isUp()) signal("SIGKILL");
+  });
   const hasReloaded = () => eventually(() => expect(read("log")).toContain("were reloaded"));
   return { terminal, isUp, signal, hasReloaded };
 }

@@ -25,7 +25,12 @@ const folder = mkdtempSync(join(tmpdir(), "callward-tls-"));
 const [key, cert] = [join(folder, "key.pem"), join(folder, "cert.pem")];
 const made = spawnSync("openssl", [
   ..."req -x509 -days 2 -nodes -newkey rsa:2048 -subj /CN=company".split(" "),
-  ...["-addext", "subjectAltName=IP:127.0.0.1,DNS:backend.test", "-keyout", key, "-out", cert],
+  "-addext",
+  "subjectAltName=IP:127.0.0.1,DNS:backend.test",
+  "-keyout",
+  key,
+  "-out",
+  cert,
 ]);
 
 afterAll(() => rmSync(folder, { recursive: true }));

@@ -36,6 +36,8 @@ const SCRIPT: Script = [
   { when: GIST, say: "Paused." },
   { when: NEXT, call: { name: "apply_patch", args: { input: LAST_PATCH } } },
   { when: "A closed.txt", say: "Finished." },
+  // Codex asks for the thread's title on the side.
+  { when: "single-line task title", say: '{"title":"Ledger"}' },
 ];
 
 const SERVERS = [

@@ -38,8 +38,10 @@ export async function writeCatalog(
   context: ModelContext,
   run: CatalogRun,
 ): Promise<string | undefined> {
-  const giveUp = (why: string): undefined =>
-    void tell(`${model.name} gets no entry in Codex's catalog: ${why}.`);
+  function giveUp(why: string): undefined {
+    tell(`${model.name} gets no entry in Codex's catalog: ${why}.`);
+    return undefined;
+  }
 
   const models = await currentModels(model, run);
   if (models.length === 0) return giveUp("its list of models could not be read");

@@ -42,7 +42,7 @@ export function adoptCodexNetwork(): void {
     if (!NETWORK_VARIABLE.test(name)) continue;
     process.env[name] = value;
     // Codex prefers the upper case, and our HTTP client the lower.
-    if (/_PROXY$/.test(name) && name.toLowerCase() in process.env) {
+    if (name.endsWith("_PROXY") && name.toLowerCase() in process.env) {
       process.env[name.toLowerCase()] = value;
     }
   }
@@ -61,8 +61,9 @@ export function directOrigin(origin: string): string {
   const covers = (entry: string): boolean =>
     [host, "*"].includes(entry) || (host.startsWith("127.") && /^127\.[\d.]+\/\d+$/.test(entry));
   if (listed.some(covers)) return origin;
-  if (host === "127.0.0.1" && listed.includes("localhost"))
+  if (host === "127.0.0.1" && listed.includes("localhost")) {
     return origin.replace(host, "localhost");
+  }
   throw new UsageError(
     `Codex would send its requests for callward to the forward proxy; add ${host} to NO_PROXY in ${envFile()}`,
   );
