@@ -9,10 +9,9 @@ const PATHS = { chat: "/v1/chat/completions", messages: "/v1/messages" };
 
 /** Takes a Responses request. The members of a namespace become plain tools, and `developer` becomes `system`. */
 export function asNative(api: NativeApi, { body }: Sending): Sending {
-  const { model, instructions, input, tools } = JSON.parse(body.toString().replaceAll('"role":"developer"', '"role":"system"')) as Record<
-    string,
-    unknown
-  >;
+  const { model, instructions, input, tools } = JSON.parse(
+    body.toString().replaceAll('"role":"developer"', '"role":"system"'),
+  ) as Record<string, unknown>;
   const flat = (tools as { tools?: object[] }[]).flatMap((tool) => tool.tools ?? tool);
   const functions = flat.filter((tool) => "parameters" in tool && "name" in tool);
   const request = nativeRequest(api, {
