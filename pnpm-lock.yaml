@@ -108,9 +108,6 @@ importers:
       vitest:
         specifier: 4.1.12
         version: 4.1.12(@opentelemetry/api@1.10.0)(@types/node@20.19.43)(vite@8.4.5(@types/node@20.19.43)(jiti@2.7.0)(yaml@2.9.1))
-      write-file-atomic:
-        specifier: 7.0.1
-        version: 7.0.1
       ws:
         specifier: 8.23.4
         version: 8.23.4
@@ -254,9 +251,6 @@ importers:
       smol-toml:
         specifier: ^1.9.1
         version: 1.9.1
-      write-file-atomic:
-        specifier: ^7.0.1
-        version: 7.0.1
       ws:
         specifier: ^8.23.4
         version: 8.23.4
@@ -273,9 +267,6 @@ importers:
       '@types/proxy-from-env':
         specifier: 1.0.4
         version: 1.0.4
-      '@types/write-file-atomic':
-        specifier: 4.0.3
-        version: 4.0.3
       '@types/ws':
         specifier: 8.18.2
         version: 8.18.2
@@ -1517,9 +1508,6 @@ packages:
 
   '@types/proxy-from-env@1.0.4':
     resolution: {integrity: sha512-TPR9/bCZAr3V1eHN4G3LD3OLicdJjqX1QRXWuNcCYgE66f/K8jO2ZRtHxI2D9MbnuUP6+qiKSS8eUHp6TFHGCw==}
-
-  '@types/write-file-atomic@4.0.3':
-    resolution: {integrity: sha512-qdo+vZRchyJIHNeuI1nrpsLw+hnkgqP/8mlaN6Wle/NKhydHmUN9l4p3ZE8yP90AJNJW4uB8HQhedb4f1vNayQ==}
 
   '@types/ws@8.18.2':
     resolution: {integrity: sha512-67MQl+fpWKVTT1NYdnmo3U4sc/xPo/zQBncVnI74qmQa0z/b+1g6iYqNmGCPbxO+zz2aklb08a0oHfegiVd0/w==}
@@ -2977,10 +2965,6 @@ packages:
   wrappy@1.0.2:
     resolution: {integrity: sha512-l4Sp/DRseor9wL6EvV2+TuQn63dMkPjZ/sp9XkghTEbV9KlPS1xUsZ3u7/IQO4wxtcFB4bgpQPRcR3QCvezPcQ==}
 
-  write-file-atomic@7.0.1:
-    resolution: {integrity: sha512-OTIk8iR8/aCRWBqvxrzxR0hgxWpnYBblY1S5hDWBQfk/VFmJwzmJgQFN3WsoUKHISv2eAwe+PpbUzyL1CKTLXg==}
-    engines: {node: ^20.17.0 || >=22.9.0}
-
   ws@8.23.4:
     resolution: {integrity: sha512-fCvBW950sCPQdxt9hnxMvBNfEuoVX+yoX47AfFV1lrNkH2UVa51ek9M44MbNYqJ8yL6akB3JNdzSYGjeDv3DMw==}
     engines: {node: '>=10.0.0'}
@@ -3926,10 +3910,6 @@ snapshots:
   '@types/picomatch@4.0.3': {}
 
   '@types/proxy-from-env@1.0.4':
-    dependencies:
-      '@types/node': 26.6.12
-
-  '@types/write-file-atomic@4.0.3':
     dependencies:
       '@types/node': 26.6.12
 
@@ -5249,10 +5229,6 @@ snapshots:
       strip-ansi: 6.0.1
 
   wrappy@1.0.2: {}
-
-  write-file-atomic@7.0.1:
-    dependencies:
-      signal-exit: 4.1.0
 
   ws@8.23.4: {}
 

@@ -1,12 +1,19 @@
 import { expect, onTestFinished, test } from "vitest";
 import { type Backend, openBackend } from "../src/doctor/backend.js";
+import { CODEX } from "../src/doctor/clients.js";
 import { examine } from "../src/doctor/examine.js";
 import { startBackend } from "./support/callward.js";
 
 /** Sends nothing. */
 function open(url: string, isFull: boolean): Backend {
   const upstream = { url };
-  const target = { settings: { upstream }, upstream, model: "mock", isCodexProvider: false };
+  const target = {
+    settings: { upstream },
+    upstream,
+    client: CODEX,
+    model: "mock",
+    isCodexProvider: false,
+  };
   const backend = openBackend(target, isFull);
   onTestFinished(backend.close);
   return backend;

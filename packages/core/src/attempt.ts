@@ -24,6 +24,7 @@ export interface Asked {
   readonly route: "create" | "input" | "websocket";
   readonly carry: CarryState | undefined;
   readonly cacheKey: string | undefined;
+  readonly overflows?: number;
   readonly isCompressed?: boolean | undefined;
 }
 
@@ -37,7 +38,7 @@ export interface Attempt extends RewrittenRequest {
 
 /** @param earlier The attempt that the backend refused. */
 export function prepare(asked: Asked, needs: readonly Needs[], earlier?: Attempt): Attempt {
-  const { settings, sent, route, carry, cacheKey } = asked;
+  const { settings, sent, route, carry, cacheKey, overflows } = asked;
   const plan = planFor(settings, sent.model, needs, dialectOfView(sent));
   const findings = new Findings(plan, earlier?.findings);
   const catalog = new Catalog();
@@ -47,7 +48,7 @@ export function prepare(asked: Asked, needs: readonly Needs[], earlier?: Attempt
     const list = listDeclaredBy(item);
     if (list) catalog.declare(list);
   }
-  const context = { plan, carry, catalog, cacheKey, sideEffects: settings.sideEffects };
+  const context = { plan, carry, catalog, cacheKey, overflows, sideEffects: settings.sideEffects };
   const rewritten = findings.attempt(GUARD_ITSELF, () => rewriteRequest(sent, context, findings));
   const { request, body, problem } = rewritten ?? { request: sent, body: nativeOf(sent) };
   if (asked.isCompressed && body === nativeOf(sent) && plan.fixes(uncompress)) {

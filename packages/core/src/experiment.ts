@@ -7,6 +7,9 @@ import { hasAccepted, type Lesson, type Memories, needsOfRepairs } from "./memor
 import type { Evidence, Trial } from "./memory/remember.js";
 import { mergeSwitches, type Needs } from "./needs/needs.js";
 import type { RequestProblem } from "./problem.js";
+import { readError } from "./protocol/errors.js";
+import { asksForCompaction } from "./protocol/item-types.js";
+import { isOverflow } from "./protocol/overflow.js";
 import { givesUp, lesson } from "./refusals/cure.js";
 import { explainLesson } from "./refusals/explain.js";
 import { type Earlier, ladder, refusedIn, type Rung } from "./refusals/ladder.js";
@@ -79,6 +82,7 @@ export class Experiment {
     this.#lastRefusal = said;
     this.#mayBeOutage =
       reading !== undefined && (reading.isFailure || isMissingRoute(refusal, last.request.model));
+    if (this.#shortens(refusal)) return true;
     // The backend may have run a hosted tool before it failed.
     if (!reading || (reading.isFailure && offersActingTool(last.request))) return false;
     if (this.#count >= MAX_ATTEMPTS) return false;
@@ -139,6 +143,19 @@ export class Experiment {
     if (without.problem || isSameRequest(without, this.attempt, this.asked)) return;
     this.attempt = without;
     this.#setAside = needs;
+  }
+
+  /** A request for a summary is the only way out of a full context, so it goes again with less. */
+  #shortens({ body }: Refusal): boolean {
+    const error = readError(body);
+    if (!error || !isOverflow(error) || this.#count >= MAX_ATTEMPTS) return false;
+    if (!asksForCompaction(this.asked.sent)) return false;
+    const last = this.attempt;
+    this.asked = { ...this.asked, overflows: (this.asked.overflows ?? 0) + 1 };
+    const attempt = prepare(this.asked, last.needs, last);
+    if (attempt.problem || isSameRequest(attempt, last, this.asked)) return false;
+    this.#take(attempt, []);
+    return true;
   }
 
   /** A lesson that was set aside, or a recovered carry, may be all that the request lacked. */

@@ -1,9 +1,19 @@
 // One file for each value, and no database: there is no lock for a killed process to leave behind,
 // and a damaged file costs one value, where a damaged memory map would crash the process.
-import { accessSync, constants, existsSync, lstatSync, mkdirSync, readFileSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import {
+  accessSync,
+  constants,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { opendir, readdir, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import writeFileAtomic from "write-file-atomic";
 import { codeOf } from "../errors.js";
 import type { Section } from "./sections.js";
 
@@ -13,9 +23,6 @@ const BLOCK_BYTES = 4096;
 /** A sweep frees this share of the folder's room, and is due again once half of that is written. */
 const HEADROOM = 1 / 4;
 const SWEEP_EVERY_MS = 60 * 60 * 1000;
-
-/** Without fsync a value outlives the process, though perhaps not a power cut. */
-const WRITE_OPTIONS = { mode: 0o600, fsync: false };
 
 const onDisk = (bytes: number): number => (Math.floor(bytes / BLOCK_BYTES) + 1) * BLOCK_BYTES;
 
@@ -29,9 +36,6 @@ function makeFolder(path: string): void {
     if (codeOf(error) !== "EEXIST") throw error;
   }
 }
-
-// Node ignores this signal, but write-file-atomic's clean-up would make it fatal again.
-process.on("SIGXFSZ", () => {});
 
 /**
  * Values in a folder that only the user can read, and that any number of processes may share.
@@ -70,7 +74,15 @@ export class ValueFolder {
   }
 
   set(key: string, value: string): void {
-    const write = (): void => writeFileAtomic.sync(this.#fileOf(key), value, WRITE_OPTIONS);
+    const file = this.#fileOf(key);
+    const write = (): void => {
+      const draft = `${file}.${randomUUID()}`;
+      writeFileSync(draft, value, { mode: 0o600 });
+      // ext4 waits for the disk when a rename replaces a file. That takes milliseconds, which
+      // a lesson is worth, but not a value that each turn writes.
+      if (this.#bounds.name === "threads") rmSync(file, { force: true });
+      renameSync(draft, file);
+    };
     try {
       write();
     } catch {

@@ -41,6 +41,8 @@ export interface RequestContext {
   /** Left out where the input is no history. */
   readonly sideEffects?: SideEffectTable;
   readonly cacheKey: string | undefined;
+  /** How many attempts of this turn the backend has found too long for its context. */
+  readonly overflows?: number | undefined;
   /** Whether a refusal in this thread pointed the running rule at this target, such as an id. */
   readonly wasRefused: (target: unknown) => boolean;
   /** Part of the history is on the server, so a call or an output may be out of sight. */

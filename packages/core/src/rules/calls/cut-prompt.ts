@@ -47,7 +47,7 @@ function findCut(
   const isFull = tokens === contextSize || tokens === contextSize - 1;
   const hasDropped = tokens ? lostMessages(prompt, tokens, limits) : prompt.words > contextSize;
   if (!isFull && !hasDropped) return undefined;
-  const cure = `start Ollama with OLLAMA_CONTEXT_LENGTH=${Math.max(32_768, 2 * contextSize)} or more, or set num_ctx in the model`;
+  const cure = `start Ollama with OLLAMA_CONTEXT_LENGTH=${Math.max(65_536, 2 * contextSize)} or more, or set num_ctx in the model`;
   const problem = `The server ${isFull ? "cut the prompt" : "dropped old messages"} to fit a context of ${contextSize} tokens`;
   return {
     problem: `${problem} (to mend that, ${cure})`,
