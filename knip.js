@@ -11,13 +11,19 @@ export default {
     // The root repeats them for tools/bundle.js. A test in tools/checks compares the versions.
     ".": { ignoreDependencies: [...new Set(runtimeDependencies)] },
     // The tests find its executable by path.
-    "apps/cli": { ignoreDependencies: ["@openai/codex"] },
+    "apps/cli": {
+      entry: ["test/support/stand-in-agent.js"],
+      ignoreDependencies: ["@openai/codex"],
+    },
     "apps/bench": {
       entry: ["src/{main,bare-pipe,heap-probe}.ts"],
       ignoreBinaries: ["nginx"],
       ignoreDependencies: ["@openai/codex"],
     },
-    "tools/real": { ignoreBinaries: ["micromamba"] },
+    "tools/real": {
+      entry: ["src/inside.js"],
+      ignoreBinaries: ["micromamba", "unshare", "ip", "mount"],
+    },
     "tools/checks": {
       entry: ["samples/*"],
       // The examples in the docs import them, and the checks need them built.

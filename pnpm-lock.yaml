@@ -54,6 +54,9 @@ importers:
       iovalkey:
         specifier: 0.4.0
         version: 0.4.0(supports-color@7.2.0)
+      jsonc-parser:
+        specifier: 3.3.1
+        version: 3.3.1
       knip:
         specifier: 6.56.0
         version: 6.56.0
@@ -187,6 +190,9 @@ importers:
       fzstd:
         specifier: ^0.1.1
         version: 0.1.1
+      jsonc-parser:
+        specifier: ^3.3.1
+        version: 3.3.1
       lossless-json:
         specifier: ^4.3.3
         version: 4.3.3
@@ -2186,6 +2192,9 @@ packages:
 
   json-schema@0.4.0:
     resolution: {integrity: sha512-es94M3nTIfsEPisRafak+HDLfHXnKBhV3vU5eqPcS3flIWqcxJWgXHXiey3YrpaNsanY5ei1VoYEbOzijuq9BA==}
+
+  jsonc-parser@3.3.1:
+    resolution: {integrity: sha512-HUgH65KyejrUFPvHFPbqOY0rsFip3Bo5wb4ngvdi1EpCYWUQDC5V+Y7mZws+DLkr4M//zQJoanu1SP+87Dv1oQ==}
 
   jsonfile@4.0.0:
     resolution: {integrity: sha512-m6F1R3z8jjlf2imQHS2Qez5sjKWQzbuuhuJ/FKYFRZvPE3PuHcSMVZzfsLhGVOkfd20obL5SWEBew5ShlquNxg==}
@@ -4518,6 +4527,8 @@ snapshots:
   json-schema-traverse@1.0.0: {}
 
   json-schema@0.4.0: {}
+
+  jsonc-parser@3.3.1: {}
 
   jsonfile@4.0.0:
     optionalDependencies:

@@ -16,6 +16,7 @@ import {
   withGuardFlags,
   withProxyFlags,
 } from "./flags.js";
+import { LAUNCHERS } from "./launch/launchers.js";
 import manifest from "../package.json" with { type: "json" };
 
 const JSON_HELP = "print the result as JSON";
@@ -36,6 +37,7 @@ export function createProgram(): Command {
       `${examples(
         "demo                 see the faults, with and without the guard",
         "codex                run Codex behind the guard",
+        "claude               or Claude Code; also opencode, pi, qwen and cline",
         "doctor               find out whether Codex will work on a backend",
         "run -- node agent.js run any other client behind it",
       )}\n\nExit codes: 0 clean, 1 findings, 2 misuse or bad input.`,
@@ -80,8 +82,12 @@ function addProxyCommands(program: Command): void {
       process.exitCode = await codex(args, flags);
     });
 
+  addLaunchers(program);
+
   withProxyFlags(program.command("run"), "a free one")
-    .description("run a program through a proxy of its own, by OPENAI_BASE_URL")
+    .description(
+      "run a program through a proxy of its own, by OPENAI_BASE_URL and ANTHROPIC_BASE_URL",
+    )
     .usage("[options] -- <command> [args...]")
     .argument("<command>", "the program")
     .argument("[args...]", "its arguments")
@@ -104,6 +110,28 @@ function addProxyCommands(program: Command): void {
       const { demo } = await import("./commands/demo.js");
       await demo(flags);
     });
+}
+
+function addLaunchers(program: Command): void {
+  for (const [name, title, load] of LAUNCHERS) {
+    withProxyFlags(program.command(name), "a free one")
+      .description(`run ${title} through a proxy of its own`)
+      .usage(`[options] [-- ${name} args]`)
+      .argument("[args...]", `arguments for ${title}`)
+      .option("-m, --model <name>", `passed on to ${title}`)
+      .showHelpAfterError(
+        `(${title}'s own options go after --, as in \`callward ${name} -- --help\`)`,
+      )
+      .passThroughOptions()
+      .addHelpText("after", examples(name, `${name} --upstream http://127.0.0.1:8080/v1 -m MODEL`))
+      .action(async (args: string[], flags: ProxyFlags) => {
+        const [{ agent }, { launcher }] = await Promise.all([
+          import("./commands/agent.js"),
+          load(),
+        ]);
+        process.exitCode = await agent(launcher, args, flags);
+      });
+  }
 }
 
 function addDoctor(program: Command): void {

@@ -24,8 +24,8 @@ export function isLoopback(host: string): boolean {
 }
 
 /** A key in a configured header or query parameter is spent for every caller just the same. */
-export const holdsKey = ({ upstream, chatgptUpstream }: Config): boolean =>
-  [upstream, chatgptUpstream].flatMap(heldCredentials).length > 0;
+export const holdsKey = ({ upstream, chatgptUpstream, anthropicUpstream }: Config): boolean =>
+  [upstream, chatgptUpstream, anthropicUpstream].flatMap(heldCredentials).length > 0;
 
 const OPEN_KEY =
   "callward holds the upstream's key, so beyond loopback it needs a client token: set CALLWARD_TOKEN.";
@@ -68,6 +68,7 @@ export function createGate(config: Config): Gate {
     if (typeof own === "string") return own;
     const [, scheme = "", value = ""] = /^(\w+) +(.*)$/.exec(headers.authorization ?? "") ?? [];
     if (scheme.toLowerCase() === "bearer" && hasKey) return value;
+    if (scheme === "" && hasKey) return headers["x-api-key"]?.toString();
     // A browser cannot add a header of ours, but it can ask its user for a password.
     if (scheme.toLowerCase() !== "basic" || audience === "api") return undefined;
     return Buffer.from(value, "base64")

@@ -1,6 +1,9 @@
 /** The upstream when the settings name none. */
 export const OPENAI_URL = "https://api.openai.com/v1";
 
+/** Where Anthropic's clients go then. */
+export const ANTHROPIC_URL = "https://api.anthropic.com/v1";
+
 /** A URL without its user, password and query, any of which may be a secret. */
 export function publicPart(url: string): string {
   const { protocol, host, pathname } = new URL(url);

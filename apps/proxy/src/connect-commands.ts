@@ -23,7 +23,8 @@ export function connectCommands(root: string, config: Config): Command[] {
     hasToken
       ? provider("callward", `name="callward", base_url="${url}", requires_openai_auth=true`)
       : `codex -c model_provider=openai -c 'openai_base_url="${url}"'`;
-  const sdkToken = hasToken ? ` OPENAI_CUSTOM_HEADERS="${TOKEN_HEADER}: $CALLWARD_TOKEN"` : "";
+  const sdkToken = (vendor: string): string =>
+    hasToken ? ` ${vendor}_CUSTOM_HEADERS="${TOKEN_HEADER}: $CALLWARD_TOKEN"` : "";
   const own: Command = [
     "Codex with a provider of your own (replace ID, twice, with its id)",
     provider("ID", `base_url="${root}/v1"`),
@@ -38,7 +39,8 @@ export function connectCommands(root: string, config: Config): Command[] {
     // With OpenAI as the upstream, that provider's key would go there.
     ...(isElsewhere ? [withNeither, own] : [withKey]),
     ...(isElsewhere && !chatgptUpstream ? [] : [withLogin]),
-    ["The OpenAI SDKs", `export OPENAI_BASE_URL="${root}/v1"${sdkToken}`],
+    ["The OpenAI SDKs", `export OPENAI_BASE_URL="${root}/v1"${sdkToken("OPENAI")}`],
+    ["The Anthropic SDKs", `export ANTHROPIC_BASE_URL="${root}"${sdkToken("ANTHROPIC")}`],
   ];
 }
 
@@ -47,5 +49,5 @@ export const connectNotes = ({ token, upstream }: Config): string[] => [
   ...(token === undefined ? [] : ["First export CALLWARD_TOKEN in the client's shell."]),
   ...(upstream.url
     ? []
-    : ["For a provider other than OpenAI, give callward its URL as the upstream."]),
+    : ["For a provider other than OpenAI or Anthropic, give callward its URL as the upstream."]),
 ];

@@ -1,7 +1,7 @@
-import type { IncomingMessage, ServerResponse } from "node:http";
-import type { ApiName } from "@callward/core";
+import type { ServerResponse } from "node:http";
 import { errorBodyFor } from "@callward/core/internal";
 import { LimitError, RequestError } from "@callward/exchange";
+import { speaksMessages } from "./anthropic-client.js";
 import { trustAdvice } from "./transport/authorities.js";
 
 /** An error of the proxy itself, as opposed to a refusal by the backend. The message never quotes the request. */
@@ -76,13 +76,10 @@ export const brokenAnswer = (cause: unknown): ProxyError | LimitError =>
         `The upstream's answer broke off: ${codeOf(cause)}.`,
       );
 
-/** Anthropic's clients send their header on every route. */
-const apiOfClient = ({ headers, url = "" }: IncomingMessage): ApiName =>
-  "anthropic-version" in headers || /\/v1\/messages\b/.test(url) ? "messages" : "responses";
-
 export function sendError(response: ServerResponse, error: ProxyError): void {
   if (response.headersSent) return void response.destroy();
-  const body = Buffer.from(JSON.stringify(errorBodyFor(apiOfClient(response.req), error)));
+  const api = speaksMessages(response.req) ? "messages" : "responses";
+  const body = Buffer.from(JSON.stringify(errorBodyFor(api, error)));
   const framing = { "content-type": "application/json", "content-length": body.length };
   response.writeHead(error.status, { ...error.headers, ...framing }).end(body);
 }

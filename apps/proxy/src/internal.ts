@@ -1,10 +1,11 @@
 // What callward's commands need of the proxy. It is no part of the public API.
 export { holdsKey, isLoopback, TOKEN_HEADER } from "./access.js";
+export { isAnthropicKey } from "./anthropic-client.js";
 export { identifyUpstream } from "./backend/identify-upstream.js";
 export { type Probe, Probes, probesIn } from "./backend/probes.js";
 export type { KnownServer } from "./backend/upstream-server.js";
 export { isOpenAi } from "./backend/vendor.js";
-export { isSameBackend, OPENAI_URL, publicPart } from "./base-url.js";
+export { ANTHROPIC_URL, isSameBackend, OPENAI_URL, publicPart } from "./base-url.js";
 export { fileLayer, readText } from "./config/file.js";
 export { PROJECT_FILE, userConfigFile } from "./config/find-files.js";
 export { heldCredentials } from "./config/held-credentials.js";

@@ -1,3 +1,4 @@
+import type { IncomingMessage } from "node:http";
 import websocket from "@fastify/websocket";
 import type {
   FastifyInstance,
@@ -10,6 +11,8 @@ import { ProxyError } from "./errors.js";
 import type { Service } from "./service.js";
 import { closedPage, PAGE_HEADERS, statusPage } from "./status/page.js";
 import type { Upstream } from "./transport/upstream.js";
+
+const PREFIXES = ["/v1", "/backend-api/codex"];
 
 /** What `codex --oss` reads from Ollama's own API before its first turn. */
 const ORIGIN_READS = ["/api/version", "/api/tags"];
@@ -89,23 +92,23 @@ export async function addRoutes(
   const onRequest = [admit("api", turnAway), ignoreContentType];
   const forward = (
     prefix: string,
-    upstreamNow: () => Upstream | undefined,
+    upstreamNow: (request: IncomingMessage) => Upstream | undefined,
   ): RouteShorthandOptionsWithHandler => ({
     onRequest,
     // Fastify's own request log would show the URL, and with it a response's id.
     logLevel: "silent",
     // The last step before the WebSocket plugin would accept an upgrade.
     preHandler: (request, reply) => {
-      const upstream = upstreamNow();
+      const upstream = upstreamNow(request.raw);
       if (upstream) void service.handle(request, reply, app.prefix + prefix, upstream);
       else reply.callNotFound();
     },
     handler() {},
   });
-  for (const prefix of service.backends.upstreams.keys()) {
+  for (const prefix of PREFIXES) {
     app.all(
       `${prefix}/*`,
-      forward(prefix, () => service.backends.upstreams.get(prefix)),
+      forward(prefix, (request) => service.backends.upstreamFor(prefix, request)),
     );
   }
 

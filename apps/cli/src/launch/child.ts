@@ -18,6 +18,11 @@ const SIGNALS = ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP"] as const;
 /** A terminal sends these to the child too. Forwarding one would look like a second Ctrl-C. */
 const FROM_KEYBOARD = new Set(["SIGINT", "SIGQUIT"]);
 
+export function cannotRun(command: string, code?: string, advice?: string): UsageError {
+  const cause = code === "ENOENT" ? "it was not found on PATH" : code;
+  return new UsageError(`cannot run ${command}: ${cause}${advice ? `; ${advice}` : ""}`);
+}
+
 /** Runs a program on our standard streams. Gives its exit code, or 128 plus its fatal signal. */
 export async function runChild({ command, args, env, advice }: Invocation): Promise<number> {
   const isOnTerminal = [0, 1, 2].some(isatty);
@@ -35,9 +40,7 @@ export async function runChild({ command, args, env, advice }: Invocation): Prom
       );
     });
   } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    const cause = code === "ENOENT" ? "it was not found on PATH" : code;
-    throw new UsageError(`cannot run ${command}: ${cause}${advice ? `; ${advice}` : ""}`);
+    throw cannotRun(command, (error as NodeJS.ErrnoException).code, advice);
   } finally {
     for (const signal of SIGNALS) process.off(signal, passOn);
   }

@@ -1,5 +1,5 @@
 import type { ProxyConfig, UpstreamConfig } from "@callward/proxy";
-import { isOpenAi, isSameBackend, OPENAI_URL, publicPart } from "@callward/proxy/internal";
+import { isOpenAi, isSameBackend, OPENAI_URL } from "@callward/proxy/internal";
 import { UsageError } from "../exit.js";
 import { trimmed } from "../lenient.js";
 import { tell } from "../terminal.js";
@@ -13,6 +13,7 @@ import {
   redirectDeclared,
   redirectLocal,
 } from "./codex-redirect.js";
+import { tellOfDetour } from "./detour.js";
 import type { Access } from "./launch.js";
 import { adoptUpstream, loginUrlOf, upstreamOf } from "./settings.js";
 import spawn from "cross-spawn";
@@ -95,7 +96,9 @@ export function routeCodex(args: CodexArgs, config: CodexConfig, own: ProxyConfi
   const loginUrl = prefix === LOGIN_PREFIX ? loginUrlOf(settings) : undefined;
   const url = loginUrl ?? upstreamOf(settings).url;
   const isOwnBackend = url === undefined || (baseUrl ? isSameBackend(baseUrl, url) : isOpenAi(url));
-  if (!isOwnBackend && !loginUrl) tellOfDetour(id, url, upstreamOf(settings));
+  if (!isOwnBackend && !loginUrl) {
+    tellOfDetour(`Codex's provider "${id}"`, url, upstreamOf(settings));
+  }
   return {
     provider: id,
     backend: url ?? OPENAI_URL,
@@ -126,13 +129,6 @@ function withAccess(
   };
 }
 
-function tellOfDetour(id: string, url: string, { apiKey, apiKeyFile }: UpstreamConfig): void {
-  const cure = (apiKey ?? apiKeyFile) ? "" : " If it needs a key, set CALLWARD_UPSTREAM_API_KEY.";
-  tell(
-    `requests go to ${publicPart(url)}, without the key or login of Codex's provider "${id}".${cure}`,
-  );
-}
-
 /** The base URL of Codex's provider for Ollama or LM Studio. `undefined` for any other. */
 export function localProviderUrl(id: string): string | undefined {
   const { CODEX_OSS_BASE_URL: url, CODEX_OSS_PORT: ownPort } = process.env;
@@ -150,7 +146,7 @@ function routeLocal(id: string, usual: string, own: ProxyConfig): CodexRoute {
     /^(.*?)(\/v1)?\/*$/s.exec(upstreamOf(settings).url ?? "") ?? [];
   const upstream = { ...upstreamOf(settings), url };
   const isOwnBackend = isSameBackend(usual, url);
-  if (!isOwnBackend) tellOfDetour(id, url, upstream);
+  if (!isOwnBackend) tellOfDetour(`Codex's provider "${id}"`, url, upstream);
   return {
     provider: id,
     backend: url + version,

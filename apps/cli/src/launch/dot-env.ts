@@ -2,31 +2,32 @@
 // that is already set, so the proxy's address would hide its URL, but not its key.
 import { accessSync, constants, readFileSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { isSameBackend, OPENAI_URL } from "@callward/proxy/internal";
 import { parse } from "dotenv";
-
-/** LiteLLM and other libraries read the older name only if the newer one is not set. */
-const BASE_URL_VARIABLE = /^OPENAI_(BASE_URL|API_BASE)$/i;
 
 /** As Node, Bun, Deno and uv spell it. */
 const ENV_FILE_FLAG = /^--env-file(-if-exists)?(=|$)/;
 
-/** Says where a program that is run with these words would find a base URL other than OpenAI's. */
-export function findOtherBaseUrl(words: readonly string[]): string | undefined {
-  const inEnvironment = otherUrlIn(process.env);
-  if (inEnvironment) return `The variable ${inEnvironment}`;
-  for (const file of envFilesOf(words)) {
-    const name = otherUrlIn(parse(readFileSync(file)));
-    if (name) return `${name} in ${file}`;
-  }
-  return undefined;
+export interface BaseUrl {
+  /** Where it is set, for an error. */
+  readonly source: string;
+  readonly url: string;
 }
 
-const otherUrlIn = (variables: NodeJS.ProcessEnv): string | undefined =>
-  Object.entries(variables).find(
-    ([name, url = ""]) =>
-      BASE_URL_VARIABLE.test(name) && url.trim() !== "" && !isSameBackend(url, OPENAI_URL),
-  )?.[0];
+/** The base URLs for a vendor's SDK that a program which is run with these words could find. */
+export function findBaseUrls(vendor: "OPENAI" | "ANTHROPIC", words: readonly string[]): BaseUrl[] {
+  // LiteLLM and other libraries read the older name only if the newer one is not set.
+  const pattern = new RegExp(`^${vendor}_(BASE_URL|API_BASE)$`, "i");
+  const urlsIn = (variables: NodeJS.ProcessEnv, describe: (name: string) => string): BaseUrl[] =>
+    Object.entries(variables).flatMap(([name, url = ""]) =>
+      pattern.test(name) && url.trim() !== "" ? { source: describe(name), url } : [],
+    );
+  return [
+    ...urlsIn(process.env, (name) => `The variable ${name}`),
+    ...[...envFilesOf(words)].flatMap((file) =>
+      urlsIn(parse(readFileSync(file)), (name) => `${name} in ${file}`),
+    ),
+  ];
+}
 
 /** Loaders look in the working directory or beside the script, and python-dotenv above those too. */
 function envFilesOf(words: readonly string[]): Set<string> {
@@ -49,7 +50,7 @@ function nearestFrom(folder: string): string[] {
 }
 
 /** A Python environment is often a folder named `.env`, and an argument may be any text. */
-function isReadableFile(path: string): boolean {
+export function isReadableFile(path: string): boolean {
   try {
     accessSync(path, constants.R_OK);
     return statSync(path).isFile();

@@ -1,4 +1,4 @@
-import type { IncomingMessage } from "node:http";
+import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import type { ProxyConfig, UpstreamConfig } from "@callward/proxy";
 import {
   holdsKey,
@@ -31,6 +31,8 @@ interface Traffic {
   readonly runsModel?: boolean;
   /** Throws to turn a request away. */
   readonly admit?: (request: IncomingMessage) => void;
+  /** Gives the URL by which a request is routed, and may take headers out of it. */
+  readonly rewrite?: (url: string, headers: IncomingHttpHeaders) => string;
 }
 
 /** What a program must be told to use the proxy. */
@@ -50,7 +52,7 @@ export async function launch(
   traffic: Traffic,
 ): Promise<number> {
   const { prefix = "/v1", api = upstreamOf(settings), runsModel = true } = traffic;
-  const { model, causes, clientCredentials, admit } = traffic;
+  const { model, causes, clientCredentials, admit, rewrite } = traffic;
   const summary = new Summary();
   let say = tell;
   exemptFromHttpProxy();
@@ -65,7 +67,10 @@ export async function launch(
       onIdentity: (sentence) => say(sentence),
       clientCredentials,
       admit,
-      rewriteUrl: secret ? takeRunSecret : undefined,
+      rewriteUrl(request) {
+        const url = secret ? takeRunSecret(request) : (request.url ?? "");
+        return rewrite?.(url, request.headers) ?? url;
+      },
     },
   );
   exemptFromHttpProxy([new URL(proxy.origin).hostname]);

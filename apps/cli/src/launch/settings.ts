@@ -27,11 +27,16 @@ export function adoptUpstream(
   source: string,
 ): ProxyConfig {
   if (!url || upstreamOf(settings).url !== undefined) return settings;
-  if (!URL.canParse(url) || !/^https?:$/.test(new URL(url).protocol)) {
-    throw new UsageError(`${source}: expected a base URL such as http://127.0.0.1:9000/v1`);
-  }
-  return { ...settings, upstream: { url }, chatgptUpstream: undefined };
+  return { ...settings, upstream: { url: checkedUrl(url, source) }, chatgptUpstream: undefined };
 }
+
+export function checkedUrl(url: string, source: string): string {
+  if (URL.canParse(url) && /^https?:$/.test(new URL(url).protocol)) return url;
+  throw new UsageError(`${source}: expected a base URL such as http://127.0.0.1:9000/v1`);
+}
+
+/** The base URL of an API, from the one that Anthropic's clients take, which has no `/v1`. */
+export const withVersion = (url: string): string => url.replace(/(\/v1)?\/*(?=\?|$)/, "/v1");
 
 /** The URL of `chatgpt_upstream` in callward's own settings. */
 export const loginUrlOf = ({ chatgptUpstream }: ProxyConfig): string | undefined =>

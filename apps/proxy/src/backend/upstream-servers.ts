@@ -1,7 +1,9 @@
+import type { IncomingMessage } from "node:http";
 import type { Guard } from "@callward/core";
+import { hasAnthropicKey, speaksMessages } from "../anthropic-client.js";
 import { publicPart } from "../base-url.js";
 import type { Resolved } from "../config/resolve.js";
-import { type Upstream, upstreamsOf } from "../transport/upstream.js";
+import { FOR_ANTHROPIC, type Upstream, upstreamsOf } from "../transport/upstream.js";
 import { UpstreamServer } from "./upstream-server.js";
 import type { Identity } from "./identity.js";
 
@@ -42,6 +44,13 @@ export class UpstreamServers {
       backend.use(upstream, resolved);
       this.#known.set(upstream, backend);
     }
+  }
+
+  /** Where a request under this prefix goes, so that one vendor's key never reaches another. */
+  upstreamFor(prefix: string, request: IncomingMessage): Upstream | undefined {
+    const isToOpenAi = this.#resolved.config.upstream.url === undefined;
+    const isAnthropics = speaksMessages(request) || (isToOpenAi && hasAnthropicKey(request));
+    return this.upstreams.get(isAnthropics ? FOR_ANTHROPIC : prefix);
   }
 
   of(upstream: Upstream): UpstreamServer {

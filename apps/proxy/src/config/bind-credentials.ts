@@ -9,7 +9,11 @@ export interface Source {
   readonly isFound?: boolean;
 }
 
-const DEFAULT_URLS = { upstream: OPENAI_URL, chatgptUpstream: undefined };
+const DEFAULT_URLS = {
+  upstream: OPENAI_URL,
+  chatgptUpstream: undefined,
+  anthropicUpstream: undefined,
+};
 const KEY_SETTINGS = new Set(["apiKey", "apiKeyFile", "apiKeyHeader"]);
 
 /**

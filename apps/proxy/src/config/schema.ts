@@ -47,7 +47,7 @@ const upstream = z.strictObject({
   url: baseUrl
     .optional()
     .describe(
-      "The backend's base URL, as in `OPENAI_BASE_URL`. Without it, each prefix goes to its own OpenAI default.",
+      "The backend's base URL, as in `OPENAI_BASE_URL`. Without it, each client goes to its own vendor's API.",
     ),
   ...endpoint,
   apiKey: headerValue
@@ -62,6 +62,11 @@ const upstream = z.strictObject({
 
 const chatgptUpstream = z.strictObject({
   url: baseUrl.describe("A backend of its own for the `/backend-api/codex` prefix."),
+  ...endpoint,
+});
+
+const anthropicUpstream = z.strictObject({
+  url: baseUrl.describe("A backend of its own for Anthropic's clients, with its `/v1`."),
   ...endpoint,
 });
 
@@ -143,6 +148,9 @@ export const proxySchema = z.object({
   chatgptUpstream: urlOr(chatgptUpstream)
     .optional()
     .describe("Where requests under a ChatGPT login go, if not to `upstream`."),
+  anthropicUpstream: urlOr(anthropicUpstream)
+    .optional()
+    .describe("Where the requests of Anthropic's clients go, if not to `upstream`."),
   store: z
     .string()
     .overwrite((url) => url.replace(/^[a-z]+/i, (scheme) => scheme.toLowerCase()))

@@ -47,6 +47,7 @@ export interface ProxyConfig extends Omit<GuardOptions, "callRules"> {
   readonly tokenFile?: string | undefined;
   readonly upstream?: string | UpstreamConfig | undefined;
   readonly chatgptUpstream?: string | (EndpointConfig & { readonly url: string }) | undefined;
+  readonly anthropicUpstream?: string | (EndpointConfig & { readonly url: string }) | undefined;
   readonly store?: string | undefined;
   readonly capture?: string | undefined;
   /** The path of a module whose default export is a call rule, or a list of them. */

@@ -8,7 +8,7 @@ import https from "node:https";
 import { Readable } from "node:stream";
 import { urlToHttpOptions } from "node:url";
 import { TOKEN_HEADER } from "../access.js";
-import { OPENAI_URL } from "../base-url.js";
+import { ANTHROPIC_URL, OPENAI_URL } from "../base-url.js";
 import type { Withheld } from "../client-credentials.js";
 import type { Config, ProxyLimits } from "../config/schema.js";
 import {
@@ -54,6 +54,11 @@ const FREE_SOCKET_MS = 4000;
 const STALE_MS = 1000;
 
 const CHATGPT: Endpoint = { url: "https://chatgpt.com/backend-api/codex", headers: {}, query: {} };
+
+const ANTHROPIC: Endpoint = { url: ANTHROPIC_URL, headers: {}, query: {} };
+
+/** Stands for a prefix, since Anthropic's clients share `/v1` with OpenAI's. */
+export const FOR_ANTHROPIC = "anthropic";
 
 const NO_ANSWER = Object.assign(new Error("no answer"), { code: "EPROTO" });
 
@@ -137,8 +142,10 @@ export class Upstream {
       if (this.#isWithheld?.(name, String(headers[name]))) delete headers[name];
     }
     const { tokens } = this.#config;
-    const isOwnToken = tokens.some((token) => received.authorization?.endsWith(` ${token}`));
-    if (isOwnToken || this.#endpoint.apiKey !== undefined) delete headers.authorization;
+    for (const name of ["authorization", "x-api-key"]) {
+      const isOwnToken = tokens.some((token) => ` ${String(received[name])}`.endsWith(` ${token}`));
+      if (isOwnToken || this.#endpoint.apiKey !== undefined) delete headers[name];
+    }
     return Object.assign(headers, this.#headers);
   }
 
@@ -260,13 +267,15 @@ export function mainUpstreamOf(config: Config): Upstream {
   return new Upstream({ ...upstream, url, headers: { ...upstream.headers, ...key } }, config);
 }
 
-/** The upstream behind each prefix that clients use. Both may have the same one. */
+/** The upstream behind each prefix that clients use. All may have the same one. */
 export function upstreamsOf(config: Config): Map<string, Upstream> {
-  const { upstream, chatgptUpstream } = config;
+  const { upstream, chatgptUpstream, anthropicUpstream } = config;
   const main = mainUpstreamOf(config);
   const chatgpt = chatgptUpstream ?? (upstream.url ? undefined : CHATGPT);
+  const anthropic = anthropicUpstream ?? (upstream.url ? undefined : ANTHROPIC);
   return new Map([
     ["/v1", main],
     ["/backend-api/codex", chatgpt ? new Upstream(chatgpt, config) : main],
+    [FOR_ANTHROPIC, anthropic ? new Upstream(anthropic, config) : main],
   ]);
 }
