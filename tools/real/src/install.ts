@@ -19,7 +19,10 @@ const BUILDS = {
 
 type Program = keyof typeof BUILDS;
 
-const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "callward-real");
+export const CACHE: string = join(
+  process.env.XDG_CACHE_HOME || join(homedir(), ".cache"),
+  "callward-real",
+);
 
 const prefixOf = ({ name, version }: (typeof BUILDS)[Program]): string =>
   join(CACHE, `${name}-${version}`);
