@@ -14,7 +14,9 @@ export default {
     "apps/cli": {
       entry: ["test/support/stand-in-agent.js"],
       ignoreDependencies: ["@openai/codex"],
+      ignoreBinaries: ["script"],
     },
+    "apps/proxy": { ignoreBinaries: ["openssl"] },
     "apps/bench": {
       entry: ["src/{main,bare-pipe,heap-probe}.ts"],
       ignoreBinaries: ["nginx"],
