@@ -146,6 +146,11 @@ test.each<[string, Setup]>([
   expect(JSON.stringify([run.settings, run.env])).toContain("callward-placeholder");
 });
 
+test("an agent's help needs no provider", async () => {
+  const run = await launch("cline", { args: ["--help"] });
+  expect(run).toMatchObject({ code: 0, args: ["--help"], stderr: "" });
+});
+
 const hosted = (...apis: object[]): Setup =>
   opencodeWith({ model: "hosted/tiny" }, { models: catalogOf(...apis) });
 const ASKS_TRUST = {

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
+import { installAgent } from "../src/agents.js";
 import { startLlamaServer } from "../src/llama-server.js";
 import { called } from "../src/model/script.js";
 import { startOllama } from "../src/ollama.js";
@@ -41,6 +42,9 @@ const AGENTS = [
     }),
   },
 ] as const;
+
+// With no time limit, since the first run downloads them.
+beforeAll(() => AGENTS.forEach(({ agent }) => installAgent(agent)), 0);
 
 describe.each([
   { name: "llama-server", start: startLlamaServer },

@@ -2,6 +2,7 @@ import { UsageError } from "../exit.js";
 import type { ProxyFlags } from "../flags.js";
 import { hasOption, valueOf } from "../launch/agent-args.js";
 import { type AgentRoute, routeAgent } from "../launch/agent-route.js";
+import { runChild } from "../launch/child.js";
 import { launch } from "../launch/launch.js";
 import { installAdvice, type Launcher } from "../launch/launcher.js";
 import { contextOf } from "../launch/model-context.js";
@@ -22,6 +23,9 @@ export async function agent(
   given: readonly string[],
   flags: ProxyFlags & { readonly model?: string },
 ): Promise<number> {
+  if (/^(--help|-h|--version)$/.test(given.join(" "))) {
+    return runChild({ command: launcher.command, args: given, advice: installAdvice(launcher) });
+  }
   const unguarded = launcher.unguarded.find((word) =>
     word.startsWith("-") ? hasOption(given, word) : given[0] === word,
   );

@@ -56,7 +56,8 @@ const AGENTS = {
   },
 };
 
-const found = await AGENTS[name]();
+if (args[0] === "--help") console.log(JSON.stringify({ args }));
+const found = args[0] !== "--help" && (await AGENTS[name]());
 if (found) {
   const body = JSON.stringify({ model: "tiny", messages: [{ role: "user", content: "Hello." }] });
   const headers = { authorization: "Bearer users-key", "x-api-key": "users-key" };
