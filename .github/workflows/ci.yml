@@ -10,7 +10,7 @@ permissions:
 jobs:
   check:
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 45
     strategy:
       fail-fast: false
       matrix:
@@ -29,3 +29,21 @@ jobs:
         with:
           init-shell: none
       - run: .ci/run
+
+  # The tests of the commands use POSIX signals and tools, so here those of the libraries run, and then the commands.
+  platforms:
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, windows-latest]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 24
+      - run: npm test -- packages/
+      - run: npm run demo
+      - run: npm run install-cli
+      - run: callward demo

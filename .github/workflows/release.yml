@@ -19,6 +19,8 @@ jobs:
     permissions:
       contents: write
       pull-requests: write
+      # For trusted publishing: npm takes this job's identity in place of a token.
+      id-token: write
     steps:
       - uses: actions/checkout@v4
         with:
@@ -32,4 +34,3 @@ jobs:
           publish: npm run release
         env:
           GITHUB_TOKEN: ${{ secrets.GITHUB_TOKEN }}
-          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}

@@ -1,10 +1,8 @@
 import { gzipSync } from "node:zlib";
 import { brokenForkPrefix, classicRequest, response, userMessage } from "@callward/fixtures";
-import { expect, test, vi } from "vitest";
-import { callward, TIMEOUT_MS } from "./support/callward.js";
+import { expect, test } from "vitest";
+import { callward } from "./support/callward.js";
 import { zstdOf } from "./support/zstd.js";
-
-vi.setConfig({ testTimeout: TIMEOUT_MS });
 
 const { parent, child, spawnCallId } = brokenForkPrefix();
 

@@ -16,7 +16,7 @@ import {
   toSse,
 } from "@callward/fixtures";
 import type { MockOptions } from "@callward/mock-upstream";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { WebSocket } from "ws";
 import {
   callward,
@@ -28,8 +28,6 @@ import {
   startServe,
   TIMEOUT_MS,
 } from "./support/callward.js";
-
-vi.setConfig({ testTimeout: TIMEOUT_MS });
 
 const SAMPLE = fileURLToPath(new URL("samples/capture-v1", import.meta.url));
 const replay = replayedCommand();

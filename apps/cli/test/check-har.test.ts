@@ -1,9 +1,7 @@
 import { gzipSync } from "node:zlib";
 import { execCommand, replayedCommand, response, streamEvents, toSse } from "@callward/fixtures";
-import { expect, test, vi } from "vitest";
-import { callward, TIMEOUT_MS } from "./support/callward.js";
-
-vi.setConfig({ testTimeout: TIMEOUT_MS });
+import { expect, test } from "vitest";
+import { callward } from "./support/callward.js";
 
 const { request, output } = replayedCommand();
 const stream = toSse(streamEvents(output));

@@ -5,10 +5,8 @@ import { gzipSync } from "node:zlib";
 import { execCommand, outputFor, replayOf } from "@callward/fixtures";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Report } from "../src/check/report.js";
-import { callward, findingsOf, folderWith, TIMEOUT_MS } from "./support/callward.js";
+import { callward, findingsOf, folderWith } from "./support/callward.js";
 import { zstdOf } from "./support/zstd.js";
-
-vi.setConfig({ testTimeout: TIMEOUT_MS });
 
 const MIB = 2 ** 20;
 const record = (type: string, payload: object) =>

@@ -14,11 +14,9 @@ import {
   streamEvents,
   toSse,
 } from "@callward/fixtures";
-import { describe, expect, test, vi } from "vitest";
-import { callward, findingsOf, rulesOf, TIMEOUT_MS } from "./support/callward.js";
+import { describe, expect, test } from "vitest";
+import { callward, findingsOf, rulesOf } from "./support/callward.js";
 import { zstdOf } from "./support/zstd.js";
-
-vi.setConfig({ testTimeout: TIMEOUT_MS });
 
 const pretty = (value: unknown): string => JSON.stringify(value, undefined, 2);
 const jsonLines = (values: readonly unknown[]): string =>

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { readCodexArgs } from "../src/launch/codex-args.js";
+import { systemFile } from "../src/launch/codex-config.js";
 
 const read = (line: string) => readCodexArgs(line.split(" "));
 
@@ -24,4 +25,11 @@ test.each([
 ])("names the thread in: %s", (line, thread, named) => {
   const { resumption } = read(line);
   expect([resumption.thread, resumption.naming("ID").join(" ")]).toEqual([thread, named]);
+});
+
+test.each([
+  ["win32", { ProgramData: "D:\\Data" }, "D:\\Data\\OpenAI\\Codex\\config.toml"],
+  ["darwin", {}, "/etc/codex/config.toml"],
+] as const)("Codex's system config on %s", (platform, env, file) => {
+  expect(systemFile({ platform, env })).toBe(file);
 });

@@ -3,10 +3,8 @@
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import type { BackendName } from "@callward/mock-upstream";
-import { expect, test, vi } from "vitest";
-import { callward, folderWith, post, startBackend, TIMEOUT_MS } from "./support/callward.js";
-
-vi.setConfig({ testTimeout: TIMEOUT_MS });
+import { expect, test } from "vitest";
+import { callward, folderWith, post, startBackend } from "./support/callward.js";
 
 interface Setup {
   readonly backend?: BackendName;

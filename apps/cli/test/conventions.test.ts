@@ -1,9 +1,7 @@
 import { fromSse, functionCall, readStory, replayOf, request } from "@callward/fixtures";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import manifest from "../package.json" with { type: "json" };
-import { callward, post, startBackend, startServe, TIMEOUT_MS } from "./support/callward.js";
-
-vi.setConfig({ testTimeout: TIMEOUT_MS });
+import { callward, post, startBackend, startServe } from "./support/callward.js";
 
 test("--version is the package's", async () => {
   expect(await callward(["--version"])).toEqual({

@@ -12,18 +12,9 @@ import {
   usage,
 } from "@callward/fixtures";
 import type { MockOptions, MockUpstream, ReceivedRequest } from "@callward/mock-upstream";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
-import {
-  callward,
-  folderWith,
-  post,
-  startBackend,
-  startServe,
-  TIMEOUT_MS,
-} from "./support/callward.js";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { callward, folderWith, post, startBackend, startServe } from "./support/callward.js";
 import { doctor } from "./support/doctor.js";
-
-vi.setConfig({ testTimeout: TIMEOUT_MS });
 
 const KEY = "sk-made-up-for-tests";
 const WORKS = "ok: works";

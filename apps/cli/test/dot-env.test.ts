@@ -1,9 +1,7 @@
 // `callward run` beside a `.env` file. The program sends nothing, so no upstream is reached.
 import { join } from "node:path";
-import { expect, test, vi } from "vitest";
-import { callward, folderWith, TIMEOUT_MS } from "./support/callward.js";
-
-vi.setConfig({ testTimeout: TIMEOUT_MS });
+import { expect, test } from "vitest";
+import { callward, folderWith } from "./support/callward.js";
 
 const OTHER = "http://127.0.0.1:9/v1?key=planted";
 const LINE = `OPENAI_BASE_URL=${OTHER}\n`;

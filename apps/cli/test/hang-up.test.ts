@@ -5,8 +5,6 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { BIN, folderWith, startBackend, TIMEOUT_MS } from "./support/callward.js";
 import { HAS_TERMINAL, onTerminal } from "./support/terminal.js";
 
-vi.setConfig({ testTimeout: TIMEOUT_MS });
-
 const eventually = <T>(check: () => T) => vi.waitFor(check, TIMEOUT_MS / 2);
 
 async function serveOnTerminal(prefix = "") {

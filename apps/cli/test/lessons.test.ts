@@ -1,15 +1,6 @@
 import { functionTool, namespaceTool, request } from "@callward/fixtures";
-import { expect, test, vi } from "vitest";
-import {
-  callward,
-  folderWith,
-  post,
-  startBackend,
-  startServe,
-  TIMEOUT_MS,
-} from "./support/callward.js";
-
-vi.setConfig({ testTimeout: TIMEOUT_MS });
+import { expect, test } from "vitest";
+import { callward, folderWith, post, startBackend, startServe } from "./support/callward.js";
 
 const tools = [namespaceTool("mcp__wiki", [functionTool("find")])];
 const newState = () => ({ env: { XDG_STATE_HOME: folderWith() } });

@@ -4,10 +4,8 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { assistantMessage, response, usage } from "@callward/fixtures";
-import { expect, onTestFinished, test, vi } from "vitest";
-import { callward, folderWith, TIMEOUT_MS } from "./support/callward.js";
-
-vi.setConfig({ testTimeout: TIMEOUT_MS });
+import { expect, onTestFinished, test } from "vitest";
+import { callward, folderWith } from "./support/callward.js";
 
 const RULE = "Never push.";
 const INPUT = [

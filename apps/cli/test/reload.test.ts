@@ -6,8 +6,6 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { WebSocket } from "ws";
 import { folderWith, post, startBackend, startCallward, TIMEOUT_MS } from "./support/callward.js";
 
-vi.setConfig({ testTimeout: TIMEOUT_MS });
-
 const { request, output } = replayedCommand();
 const WITH_TOKENS = 'token_file = "tokens"\n';
 

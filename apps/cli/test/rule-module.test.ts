@@ -1,17 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { classicRequest, execCommand } from "@callward/fixtures";
-import { expect, test, vi } from "vitest";
-import {
-  callward,
-  folderWith,
-  post,
-  startBackend,
-  startServe,
-  TIMEOUT_MS,
-} from "./support/callward.js";
-
-vi.setConfig({ testTimeout: TIMEOUT_MS });
+import { expect, test } from "vitest";
+import { callward, folderWith, post, startBackend, startServe } from "./support/callward.js";
 
 const MODULE = `import { writeFileSync } from "node:fs";
 writeFileSync(new URL("loaded", import.meta.url), "");

@@ -2,16 +2,8 @@
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { request } from "@callward/fixtures";
-import { expect, test, vi } from "vitest";
-import {
-  callward,
-  folderWith,
-  startBackend,
-  startCallward,
-  TIMEOUT_MS,
-} from "./support/callward.js";
-
-vi.setConfig({ testTimeout: TIMEOUT_MS });
+import { expect, test } from "vitest";
+import { callward, folderWith, startBackend, startCallward } from "./support/callward.js";
 
 const SECRET = /callward-run-\w+/;
 const WAITER = "console.log(process.env.OPENAI_BASE_URL); setInterval(() => {}, 1e6)";

@@ -2,10 +2,8 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { fromSse, readStory, replayedCommand } from "@callward/fixtures";
-import { expect, onTestFinished, test, vi } from "vitest";
-import { callward, startBackend, startCallward, TIMEOUT_MS } from "./support/callward.js";
-
-vi.setConfig({ testTimeout: TIMEOUT_MS });
+import { expect, onTestFinished, test } from "vitest";
+import { callward, startBackend, startCallward } from "./support/callward.js";
 
 const { request, output } = replayedCommand();
 const node = (script: string): string[] => ["--", process.execPath, "-e", script];

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { replayedCommand } from "@callward/fixtures";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import {
   callward,
   folderWith,
@@ -11,10 +11,7 @@ import {
   startBackend,
   startCallward,
   startServe,
-  TIMEOUT_MS,
 } from "./support/callward.js";
-
-vi.setConfig({ testTimeout: TIMEOUT_MS });
 
 const { request, output } = replayedCommand();
 

@@ -10,7 +10,7 @@ import {
   request,
   userMessage,
 } from "@callward/fixtures";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import {
   callward,
   folderWith,
@@ -18,10 +18,7 @@ import {
   startBackend,
   startCallward,
   startServe,
-  TIMEOUT_MS,
 } from "./support/callward.js";
-
-vi.setConfig({ testTimeout: TIMEOUT_MS });
 
 const SECRET = "words-of-the-user";
 const refusedAtFirst = request({

@@ -9,8 +9,6 @@ import {
   TIMEOUT_MS,
 } from "./support/callward.js";
 
-vi.setConfig({ testTimeout: TIMEOUT_MS });
-
 const NOWHERE = ["--upstream", "http://127.0.0.1:9/v1"];
 
 const ruleNamed = (id: string): string =>

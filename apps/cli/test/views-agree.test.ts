@@ -9,8 +9,6 @@ import { WebSocket } from "ws";
 import { Summary } from "../src/launch/summary.js";
 import { folderWith, startBackend, TIMEOUT_MS } from "./support/callward.js";
 
-vi.setConfig({ testTimeout: TIMEOUT_MS });
-
 const output = [assistantMessage("Hello.")];
 const denial = {
   type: "error",

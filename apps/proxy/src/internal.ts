@@ -27,3 +27,4 @@ export { userFolder } from "./user-folders.js";
 export { printable } from "./monitor/log.js";
 export { decompress } from "./transport/encoding.js";
 export { zstdWindowOf } from "./transport/zstd.js";
+export { shellOf } from "./shell.js";

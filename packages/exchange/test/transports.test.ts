@@ -15,11 +15,10 @@ import {
   toSse,
 } from "@callward/fixtures";
 import fc from "fast-check";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { routeOf } from "../src/index.js";
 import { contextWith, overHttp, overSocket } from "./support/transports.js";
 
-vi.setConfig({ testTimeout: 60_000 });
 fc.configureGlobal({ seed: 20_261_225, numRuns: 150 });
 
 const request = classicRequest();

@@ -49,8 +49,8 @@ function installedIn(project: string): string[] {
   return Object.keys(packages).flatMap((path) => (path ? path.replace("node_modules/", "") : []));
 }
 
-function testTheCommand(project: string): void {
-  const callward = join(project, "node_modules/.bin/callward");
+function testTheCommand(project: string, bin = "node_modules/.bin/callward"): void {
+  const callward = join(project, bin);
 
   test("callward demo runs", async () => {
     expect(await run([callward, "demo"], project, env)).toContain("dedupe");
@@ -118,7 +118,7 @@ describe.each([
   });
 });
 
-describe("every package, as the first release said to install them", () => {
+describe("every package, from its tarball", () => {
   const project = emptyProject();
   const commands = `
     npx pnpm -r --filter './packages/*' --filter ./apps/proxy --filter ./apps/cli \\
@@ -139,8 +139,24 @@ describe("every package, as the first release said to install them", () => {
   });
 });
 
-describe("from git, as last committed", () => {
+/** npm 12 runs no git dependency and no install script unless it is told to. */
+const NPM_12 = "npx --yes --loglevel=error npm@12.2.3";
+
+describe("the command, as README.md installs it, with npm 12", () => {
   const project = emptyProject();
-  beforeAll(() => shell(`cd ~/my-project && npm install "git+file://$OLDPWD"`, project));
+  const [install] = /^npm run install-cli/m.exec(readFileSync(join(root, "README.md"), "utf8"))!;
+  // A clone, since the install adds to its checkout.
+  const commands = `
+    git clone --quiet . ~/my-project/clone && cd ~/my-project/clone
+    ${install.replace("npm", NPM_12)} -- --prefix ~/my-project
+    cd .. && rm -rf clone`;
+  beforeAll(() => shell(commands, project));
+  testTheCommand(project, "bin/callward");
+});
+
+describe("from git, as last committed, with npm 12", () => {
+  const project = emptyProject();
+  const commands = `cd ~/my-project && ${NPM_12} install --allow-git=root "git+file://$OLDPWD"`;
+  beforeAll(() => shell(commands, project));
   testTheCommand(project);
 });

@@ -26,6 +26,7 @@ const anchorsOf = (page: string): string[] =>
 
 const pages = [
   "README.md",
+  "CHANGELOG.md",
   "CONTRIBUTING.md",
   "SECURITY.md",
   ...filesIn("docs", ".md"),

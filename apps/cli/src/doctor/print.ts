@@ -1,5 +1,5 @@
 // The doctor's words on a terminal of 80 columns.
-import { printable } from "@callward/proxy/internal";
+import { printable, shellOf } from "@callward/proxy/internal";
 import { counted, numeral, paint, print, table } from "../terminal.js";
 import type { TestedBackend } from "./backend.js";
 import type { Cell } from "./cell.js";
@@ -20,7 +20,9 @@ function wrap(text: string, indent = ""): string[] {
 /** Breaks only before the agent's own arguments, so that it can still be pasted. */
 function wrapCommand(command: string): string[] {
   const line = `  ${printable(command)}`;
-  return line.length > WIDTH ? line.replace(" -- ", " \\\n    -- ").split("\n") : [line];
+  return line.length > WIDTH
+    ? line.replace(" -- ", ` ${shellOf().lineBreak}\n    -- `).split("\n")
+    : [line];
 }
 
 /** Said before anything is sent. */

@@ -1,4 +1,5 @@
 // What a run comes to: the verdict, the reasons for it, and what to do next.
+import { shellOf } from "@callward/proxy/internal";
 import { contextAdvice } from "../context-advice.js";
 import type { TestedBackend } from "./backend.js";
 import type { Cell, Row } from "./cell.js";
@@ -86,17 +87,15 @@ function adviceOn({ rows, server, needs, halt, saved }: Examination, client: Cli
   ].filter((line) => typeof line === "string");
 }
 
-const quoted = (word: string): string =>
-  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-
 const withoutPassword = (store: string): string => store.replace(/\/\/.*@/s, "//[key]@");
 
 /** Codex pulls a model that Ollama does not list under that very name. */
 const withTag = (model: string): string => (/:[^/]*$/.test(model) ? model : `${model}:latest`);
 
 function commandFor(found: Examination, target: Target, flags: DoctorFlags): string {
+  const shell = shellOf();
   const option = (name: string, value: string | undefined): string[] =>
-    value === undefined ? [] : [name, quoted(value)];
+    value === undefined ? [] : [name, shell.quote(value)];
   const { keyVariable, isCodexProvider, client } = target;
   const holdsKey = keyVariable !== undefined && !isCodexProvider;
   // Codex's default provider would ask for a login, which Ollama has no use for.
@@ -107,8 +106,7 @@ function commandFor(found: Examination, target: Target, flags: DoctorFlags): str
           client === CODEX ? "-m" : "--model",
           isCodexProvider && found.model === target.model ? flags.model : found.model,
         );
-  return [
-    ...(holdsKey ? [`CALLWARD_UPSTREAM_API_KEY="$${keyVariable}"`] : []),
+  const command = [
     `callward ${client.name}`,
     ...option("--config", flags.config),
     ...option("--upstream", flags.upstream),
@@ -116,4 +114,7 @@ function commandFor(found: Examination, target: Target, flags: DoctorFlags): str
     ...option("--store", flags.store && withoutPassword(flags.store)),
     ...(forAgent.length > 0 ? ["--", ...forAgent] : []),
   ].join(" ");
+  return holdsKey
+    ? shell.runWith("CALLWARD_UPSTREAM_API_KEY", shell.valueOf(keyVariable), command)
+    : command;
 }

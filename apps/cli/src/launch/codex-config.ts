@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join, resolve, win32 } from "node:path";
 import { parse, TomlError } from "smol-toml";
 import { InputError } from "../input/error.js";
 import { readSource, textOf } from "../input/source.js";
@@ -9,10 +9,17 @@ import type { CodexArgs } from "./codex-args.js";
 /** Looks a setting up by its keys, as Codex would see it. */
 export type CodexConfig = (...keys: string[]) => unknown;
 
-const SYSTEM_FILE = "/etc/codex/config.toml";
 const PROJECT_FILE = ".codex/config.toml";
 
 export const codexHome = (): string => process.env.CODEX_HOME || join(homedir(), ".codex");
+
+export const systemFile = ({
+  platform,
+  env,
+}: Pick<NodeJS.Process, "platform" | "env"> = process): string =>
+  platform === "win32"
+    ? win32.join(env.ProgramData || "C:\\ProgramData", "OpenAI", "Codex", "config.toml")
+    : "/etc/codex/config.toml";
 
 export const profileFile = (name: string): string => join(codexHome(), `${name}.config.toml`);
 
@@ -31,7 +38,7 @@ export async function readCodexConfig(
   { withProject = false }: { withProject?: boolean } = {},
 ): Promise<CodexConfig> {
   const files = [
-    SYSTEM_FILE,
+    systemFile(),
     ...(args.ignoresUserConfig ? [] : [join(codexHome(), "config.toml")]),
     ...(args.profile === undefined ? [] : [profileFile(args.profile)]),
     ...(withProject ? projectFiles(resolve(args.folder ?? "")) : []),

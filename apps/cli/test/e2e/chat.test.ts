@@ -1,13 +1,11 @@
 // The real Codex on a backend that has only Chat Completions. no-profile.test.ts has more.
 import { assistantMessage, functionCall, reasoning, usage } from "@callward/fixtures";
 import type { MockOptions, ReceivedRequest } from "@callward/mock-upstream";
-import { describe, expect, test, vi } from "vitest";
-import { startBackend, startServe, TIMEOUT_MS } from "../support/callward.js";
+import { describe, expect, test } from "vitest";
+import { startBackend, startServe } from "../support/callward.js";
 import { runCodex } from "../support/codex.js";
 import { type CodexOptions, MODELS } from "../support/codex-home.js";
 import { appendToLedger } from "../support/ledger.js";
-
-vi.setConfig({ testTimeout: TIMEOUT_MS });
 
 const backend = "chat-completions";
 const patch = appendToLedger.byPatch("patch").input;

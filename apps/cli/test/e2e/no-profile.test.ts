@@ -1,13 +1,11 @@
 // The real Codex through `callward serve` with no profile, on every backend that the mock plays.
 import { customCall, functionCall } from "@callward/fixtures";
 import { type BackendName, backendNames, type Script } from "@callward/mock-upstream";
-import { expect, test, vi } from "vitest";
-import { startBackend, startServe, TIMEOUT_MS } from "../support/callward.js";
+import { expect, test } from "vitest";
+import { startBackend, startServe } from "../support/callward.js";
 import { runCodex } from "../support/codex.js";
 import { MODELS } from "../support/codex-home.js";
 import { appendToLedger } from "../support/ledger.js";
-
-vi.setConfig({ testTimeout: TIMEOUT_MS });
 
 /** Calls a tool as a model would: only if it was offered, and in the form in which it was. */
 const callOffered =

@@ -1,12 +1,10 @@
 // `codex --oss` pointed at a proxy that runs by itself, as `callward serve` does.
 import { startProxy } from "@callward/proxy";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { startBackend } from "../support/callward.js";
-import { CODEX_SCRIPT, CODEX_TIMEOUT_MS, EXEC_ARGS, runInHome } from "../support/codex.js";
+import { CODEX_SCRIPT, EXEC_ARGS, runInHome } from "../support/codex.js";
 import { createCodexHome } from "../support/codex-home.js";
 import { appendToLedger } from "../support/ledger.js";
-
-vi.setConfig({ testTimeout: CODEX_TIMEOUT_MS });
 
 async function runOss(model: string) {
   const script = [[appendToLedger.byCommand("a")]];

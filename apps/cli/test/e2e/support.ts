@@ -1,13 +1,11 @@
 import type { Finding } from "@callward/core";
 import type { MockOptions } from "@callward/mock-upstream";
 import { startProxy } from "@callward/proxy";
-import { expect, onTestFinished, vi } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { startBackend } from "../support/callward.js";
-import { CODEX_TIMEOUT_MS, runCodex } from "../support/codex.js";
+import { runCodex } from "../support/codex.js";
 import { type CodexOptions, MODELS } from "../support/codex-home.js";
 import { appendToLedger } from "../support/ledger.js";
-
-vi.setConfig({ testTimeout: CODEX_TIMEOUT_MS });
 
 export const TRANSPORTS = ["sse", "websocket"] as const;
 

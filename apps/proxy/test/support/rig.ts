@@ -7,8 +7,6 @@ import { onTestFinished, vi } from "vitest";
 import { type ClientOptions, WebSocket } from "ws";
 import { type ProxyOptions, startProxy } from "../../src/index.js";
 
-vi.setConfig({ testTimeout: 60_000, hookTimeout: 60_000 });
-
 /** Waits for a condition, with a deadline that only a real hang reaches. */
 export const eventually = (check: () => unknown) =>
   vi.waitFor(check, { timeout: 30_000, interval: 20 });

@@ -19,7 +19,7 @@ export class PackedEvents {
   }
 
   /** Adds an event at the end. */
-  push(event: JsonObject): void {
+  push(event: object): void {
     const bytes = this.#packer.pack(event);
     let block = this.#blocks.at(-1);
     if (!block || (block.ends.at(-1) ?? 0) + bytes.length > block.bytes.length) {
@@ -40,7 +40,7 @@ export class PackedEvents {
   }
 
   /** Puts what `edit` gives in the place of each event. If it leaves the first alone, it would the others too. */
-  edit(edit: (event: JsonObject) => readonly unknown[]): PackedEvents {
+  edit(edit: (event: Readonly<Record<string, unknown>>) => readonly unknown[]): PackedEvents {
     const edited = new PackedEvents(this.#packer);
     let isFirst = true;
     for (const bytes of this.bytes()) {

@@ -3,15 +3,13 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { MockUpstream } from "@callward/mock-upstream";
 import { parse, stringify } from "smol-toml";
-import { expect, test, vi } from "vitest";
-import { startBackend, TIMEOUT_MS } from "./support/callward.js";
-import { ACCOUNT_ID } from "./support/chatgpt-login.js";
-import { EXEC_ARGS } from "./support/codex.js";
-import { API_KEY, type CodexHome, createCodexHome } from "./support/codex-home.js";
-import { launch, startCalling, startReplaying } from "./support/launcher.js";
-import { appendToLedger } from "./support/ledger.js";
-
-vi.setConfig({ testTimeout: TIMEOUT_MS });
+import { expect, test } from "vitest";
+import { startBackend } from "../support/callward.js";
+import { ACCOUNT_ID } from "../support/chatgpt-login.js";
+import { EXEC_ARGS } from "../support/codex.js";
+import { API_KEY, type CodexHome, createCodexHome } from "../support/codex-home.js";
+import { launch, startCalling, startReplaying } from "../support/launcher.js";
+import { appendToLedger } from "../support/ledger.js";
 
 const providerAt = ({ url }: MockUpstream) => ({ name: "Other", base_url: url });
 

@@ -4,14 +4,12 @@ import { symlinkSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { replayOf } from "@callward/fixtures";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { folderWith, startBackend, startCallward, TIMEOUT_MS } from "./support/callward.js";
-import { ACCOUNT_ID } from "./support/chatgpt-login.js";
-import { CODEX_SCRIPT, EXEC_ARGS } from "./support/codex.js";
-import { API_KEY, createCodexHome } from "./support/codex-home.js";
-import { appendToLedger } from "./support/ledger.js";
-
-vi.setConfig({ testTimeout: TIMEOUT_MS });
+import { describe, expect, onTestFinished, test } from "vitest";
+import { folderWith, startBackend, startCallward } from "../support/callward.js";
+import { ACCOUNT_ID } from "../support/chatgpt-login.js";
+import { CODEX_SCRIPT, EXEC_ARGS } from "../support/codex.js";
+import { API_KEY, createCodexHome } from "../support/codex-home.js";
+import { appendToLedger } from "../support/ledger.js";
 
 const call = appendToLedger.byCommand("a");
 

@@ -2,14 +2,12 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { MockUpstream } from "@callward/mock-upstream";
-import { expect, test, vi } from "vitest";
-import { callward, startBackend, TIMEOUT_MS } from "./support/callward.js";
-import { CODEX_SCRIPT, EXEC_ARGS, runInHome } from "./support/codex.js";
-import { API_KEY, createCodexHome } from "./support/codex-home.js";
-import { launch, userEnv } from "./support/launcher.js";
-import { HAS_TERMINAL, onTerminal } from "./support/terminal.js";
-
-vi.setConfig({ testTimeout: TIMEOUT_MS });
+import { expect, test } from "vitest";
+import { callward, startBackend } from "../support/callward.js";
+import { CODEX_SCRIPT, EXEC_ARGS, runInHome } from "../support/codex.js";
+import { API_KEY, createCodexHome } from "../support/codex-home.js";
+import { launch, userEnv } from "../support/launcher.js";
+import { HAS_TERMINAL, onTerminal } from "../support/terminal.js";
 
 const startVllm = () => startBackend({ backend: "vllm", model: { name: "m" } });
 const idIn = (stdout: string): string => /"thread_id":"([^"]+)"/.exec(stdout)[1];

@@ -3,13 +3,11 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { assistantMessage, reasoning, replayOf } from "@callward/fixtures";
 import type { MockOptions } from "@callward/mock-upstream";
-import { describe, expect, test, vi } from "vitest";
-import { callward, startBackend, TIMEOUT_MS } from "./support/callward.js";
-import { runCodex } from "./support/codex.js";
-import { MODELS } from "./support/codex-home.js";
-import { appendToLedger } from "./support/ledger.js";
-
-vi.setConfig({ testTimeout: TIMEOUT_MS });
+import { describe, expect, test } from "vitest";
+import { callward, startBackend } from "../support/callward.js";
+import { runCodex } from "../support/codex.js";
+import { MODELS } from "../support/codex-home.js";
+import { appendToLedger } from "../support/ledger.js";
 
 async function rolloutOf(model: string, script: MockOptions["script"]) {
   const { home, ledger } = await runCodex({ baseUrl: (await startBackend({ script })).url, model });

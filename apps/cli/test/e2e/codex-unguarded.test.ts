@@ -1,13 +1,11 @@
 // Codex with no proxy in front: the faults are real, and the harness can see them.
 import { replayOf, toolSearchCall } from "@callward/fixtures";
-import { describe, expect, test, vi } from "vitest";
-import { startBackend } from "./support/callward.js";
-import { ACCOUNT_ID } from "./support/chatgpt-login.js";
-import { CODEX_TIMEOUT_MS, forkCodex, runCodex } from "./support/codex.js";
-import { API_KEY, MODELS } from "./support/codex-home.js";
-import { appendToLedger } from "./support/ledger.js";
-
-vi.setConfig({ testTimeout: CODEX_TIMEOUT_MS });
+import { describe, expect, test } from "vitest";
+import { startBackend } from "../support/callward.js";
+import { ACCOUNT_ID } from "../support/chatgpt-login.js";
+import { forkCodex, runCodex } from "../support/codex.js";
+import { API_KEY, MODELS } from "../support/codex-home.js";
+import { appendToLedger } from "../support/ledger.js";
 
 describe.each([
   { model: MODELS.classic, call: appendToLedger.byCommand("a"), refusal: "Unsupported tool type" },

@@ -4,13 +4,11 @@ import { writeFileSync } from "node:fs";
 import { createServer, request } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
-import { startBackend, TIMEOUT_MS } from "./support/callward.js";
-import { EXEC_ARGS } from "./support/codex.js";
-import { createCodexHome } from "./support/codex-home.js";
-import { isProbe, launch, startCalling } from "./support/launcher.js";
-
-vi.setConfig({ testTimeout: TIMEOUT_MS });
+import { expect, onTestFinished, test } from "vitest";
+import { startBackend } from "../support/callward.js";
+import { EXEC_ARGS } from "../support/codex.js";
+import { createCodexHome } from "../support/codex-home.js";
+import { isProbe, launch, startCalling } from "../support/launcher.js";
 
 async function runWith(lines: string, baseUrl: string, flags: string[] = []) {
   const home = await createCodexHome({ baseUrl });

@@ -3,14 +3,12 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { functionCall } from "@callward/fixtures";
 import type { MockOptions } from "@callward/mock-upstream";
-import { expect, test, vi } from "vitest";
-import { folderWith, startBackend, TIMEOUT_MS } from "./support/callward.js";
-import { CODEX_SCRIPT, EXEC_ARGS, runInHome } from "./support/codex.js";
-import { type CodexHome, createCodexHome, MODELS } from "./support/codex-home.js";
-import { launch } from "./support/launcher.js";
-import { appendToLedger } from "./support/ledger.js";
-
-vi.setConfig({ testTimeout: TIMEOUT_MS });
+import { expect, test } from "vitest";
+import { folderWith, startBackend } from "../support/callward.js";
+import { CODEX_SCRIPT, EXEC_ARGS, runInHome } from "../support/codex.js";
+import { type CodexHome, createCodexHome, MODELS } from "../support/codex-home.js";
+import { launch } from "../support/launcher.js";
+import { appendToLedger } from "../support/ledger.js";
 
 async function setUp(mock: MockOptions = {}, config = {}, name = "local") {
   const model = { name, contextSize: 1_000_000, ...mock.model };

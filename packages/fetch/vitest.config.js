@@ -1,1 +1,0 @@
-export default { test: { testTimeout: 60_000, expect: { poll: { timeout: 30_000 } } } };
