@@ -8,9 +8,13 @@ const ALL = ["{packages,apps}/*/test/**/*.test.ts", "tools/{checks,eval}/test/**
 /** No test is timed, so this only ends one that hangs. */
 const TIMEOUT_MS = 180_000;
 
+const root = resolve(import.meta.dirname, "..");
+
 export default ({ mode }) => ({
-  root: resolve(import.meta.dirname, ".."),
+  root,
   test: {
+    // The bundle is what users install, and it starts in less than half the time.
+    env: { TESTED_BIN: resolve(root, "dist/bin.js") },
     ...(mode === "e2e" ? { include: E2E } : { include: ALL, exclude: E2E }),
     // Many tests mostly wait for another process.
     maxWorkers: availableParallelism() + 1,

@@ -28,9 +28,10 @@ const ASKED = {
 };
 
 /** Has one API. It counts a token for every three bytes, but skips a system message that comes late. */
-async function startServer(api, path, items?) {
+async function startServer(api, path, items?, onHeaders?) {
   async function answer(request, response) {
     if (request.url !== path) return void response.writeHead(404).end();
+    onHeaders?.(request.headers);
     const { messages, ...rest } = JSON.parse(await text(request));
     const start = messages.findIndex(({ role }) => role === "user");
     const read = JSON.stringify([
@@ -111,6 +112,21 @@ describe.each([
       call: ["ok: the model made one", "ok: the model made one"],
     });
   });
+
+  if (agent === "claude")
+    test("doctor finds the agent's own backend, and sends Anthropic's key in its header", async () => {
+      const keys = new Set();
+      const upstream = await startServer(api, path, undefined, (headers) =>
+        keys.add(headers["x-api-key"]),
+      );
+      const env = {
+        HOME: folderWith(),
+        ANTHROPIC_BASE_URL: upstream.replace("/v1", ""),
+        KEY: "sk-ant-api-made-up",
+      };
+      const run = await doctor(["--agent", agent, "-m", "m", "--api-key-env", "KEY"], { env });
+      expect([run.code, run.upstream, keys]).toEqual([0, upstream, new Set([env.KEY])]);
+    });
 
   test("doctor says that the backend lacks another agent's API", async () => {
     const run = await doctor([

@@ -2,10 +2,13 @@ import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { shellOf } from "../src/shell.js";
 
-test.each(["plain", "two words", "it's", '$HOME `id` "x" \\'])("a POSIX shell reads %s as it was", (word) => {
-  const { quote } = shellOf("linux");
-  expect(execFileSync("sh", ["-c", `printf %s ${quote(word)}`], { encoding: "utf8" })).toBe(word);
-});
+test.each(["plain", "two words", "it's", '$HOME `id` "x" \\'])(
+  "a POSIX shell reads %s as it was",
+  (word) => {
+    const { quote } = shellOf("linux");
+    expect(execFileSync("sh", ["-c", `printf %s ${quote(word)}`], { encoding: "utf8" })).toBe(word);
+  },
+);
 
 test("on Windows, commands are for PowerShell", () => {
   const { quote, set, valueOf, runWith } = shellOf("win32");

@@ -2,6 +2,9 @@
 import { asText } from "@callward/core/internal";
 import type { ProxyConfig, UpstreamConfig } from "@callward/proxy";
 import { UsageError } from "../exit.js";
+import { type AgentRoute, routeAgent } from "../launch/agent-route.js";
+import { LAUNCHERS } from "../launch/launchers.js";
+import { Scratch } from "../launch/scratch.js";
 import { readCodexArgs } from "../launch/codex-args.js";
 import { type CodexConfig, readCodexConfig } from "../launch/codex-config.js";
 import { adoptCodexNetwork, codexVariable } from "../launch/codex-env.js";
@@ -31,7 +34,7 @@ const withKey = (upstream: UpstreamConfig, apiKey: string): UpstreamConfig => ({
   apiKeyFile: undefined,
 });
 
-/** Codex's config is read only if callward's own settings name no upstream. */
+/** The agent's config is read only if callward's own settings name no upstream. */
 export async function findTarget(flags: DoctorFlags): Promise<Target> {
   const { apiKeyEnv } = flags;
   const model = flags.model?.trim();
@@ -45,7 +48,10 @@ export async function findTarget(flags: DoctorFlags): Promise<Target> {
     return { settings, upstream, client, model, keyVariable: apiKeyEnv, isCodexProvider: false };
   }
   if (client !== CODEX) {
-    throw new UsageError(`give the backend to test for ${client.title} with --upstream URL`);
+    const route = await routeOf(client, own, model);
+    const upstream = key ? withKey(upstreamOf(route.settings), key) : upstreamOf(route.settings);
+    const found = { settings: route.settings, model: model ?? route.provider.model };
+    return { ...found, upstream, client, keyVariable: apiKeyEnv, isCodexProvider: false };
   }
 
   adoptCodexNetwork();
@@ -65,6 +71,23 @@ export async function findTarget(flags: DoctorFlags): Promise<Target> {
     keyVariable: apiKeyEnv ?? envKey,
     isCodexProvider: true,
   };
+}
+
+/** The backend that the agent's launcher would guard. The agent's own key is never read. */
+async function routeOf(
+  { name }: Client,
+  own: ProxyConfig,
+  model: string | undefined,
+): Promise<AgentRoute> {
+  const [, , load] = LAUNCHERS.find(([command]) => command === name) ?? [];
+  if (!load) throw new UsageError("give the backend to test with --upstream URL");
+  const scratch = new Scratch();
+  try {
+    const start = { args: model ? ["--model", model] : [], model, upstream: undefined, scratch };
+    return await routeAgent((await load()).launcher, start, own, false);
+  } finally {
+    scratch.remove();
+  }
 }
 
 function clientNamed(name: string): Client {

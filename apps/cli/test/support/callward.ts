@@ -7,8 +7,9 @@ import { fileURLToPath } from "node:url";
 import { type MockOptions, type MockUpstream, startMockUpstream } from "@callward/mock-upstream";
 import { onTestFinished, vi } from "vitest";
 
-/** The built command. */
-export const BIN = fileURLToPath(new URL("../../dist/bin.js", import.meta.url));
+/** The built command. The suites at the root name its bundle. */
+export const BIN =
+  process.env.TESTED_BIN ?? fileURLToPath(new URL("../../dist/bin.js", import.meta.url));
 
 /** A time limit for tests that start processes: generous, since it only matters when one hangs. */
 export const TIMEOUT_MS = 90_000;

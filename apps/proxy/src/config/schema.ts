@@ -57,7 +57,9 @@ const upstream = z.strictObject({
   apiKeyFile: path.optional().describe("A file that holds that key."),
   apiKeyHeader: headerName
     .default("authorization")
-    .describe("The header for that key. `authorization` sends it as a bearer token."),
+    .describe(
+      "The header for that key. `authorization` sends it as a bearer token, but an API key of Anthropic's in `x-api-key`.",
+    ),
 } satisfies SameKeys<UpstreamConfig>);
 
 const chatgptUpstream = z.strictObject({

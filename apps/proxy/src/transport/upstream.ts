@@ -260,7 +260,10 @@ function watchForStaleSocket(outgoing: ClientRequest): () => boolean {
 /** The upstream behind `/v1`. */
 export function mainUpstreamOf(config: Config): Upstream {
   const { upstream } = config;
-  const { url = OPENAI_URL, apiKey, apiKeyHeader } = upstream;
+  const { url = OPENAI_URL, apiKey, apiKeyHeader: named } = upstream;
+  // Anthropic takes an API key in a header of its own.
+  const isAnthropics = named.toLowerCase() === "authorization" && apiKey?.startsWith("sk-ant-api");
+  const apiKeyHeader = isAnthropics ? "x-api-key" : named;
   const key = apiKey && {
     [apiKeyHeader]: apiKeyHeader.toLowerCase() === "authorization" ? `Bearer ${apiKey}` : apiKey,
   };
