@@ -57,7 +57,8 @@ function table(shape: Shape | undefined, path?: string[]): string {
 }
 
 function reference(): string {
-  const { upstream, chatgptUpstream, profiles, sideEffects, limits } = SETTINGS.properties ?? {};
+  const { upstream, chatgptUpstream, anthropicUpstream, profiles, sideEffects, limits } =
+    SETTINGS.properties ?? {};
   return [
     "## Settings",
     table(SETTINGS, []),
@@ -65,6 +66,8 @@ function reference(): string {
     table(upstream, ["upstream"]),
     "### `[chatgpt_upstream]`",
     table(chatgptUpstream, ["chatgptUpstream"]),
+    "### `[anthropic_upstream]`",
+    table(anthropicUpstream, ["anthropicUpstream"]),
     "### `[[profiles]]`",
     table(profiles?.items),
     "### `[[side_effects]]`",
