@@ -52,11 +52,20 @@ export interface Gate {
   ): ProxyError | undefined;
   /** Whether the request has a client token that holds, or needs none. */
   hasToken(headers: IncomingHttpHeaders, audience: Audience): boolean;
+  /** The label of the token that a client of the API presents. */
+  labelOf(headers: IncomingHttpHeaders): string | undefined;
 }
 
 export function createGate(config: Config): Gate {
   const allowed = new Set(config.allowedHosts.map(hostnameOf));
-  const tokens = config.tokens.map(sha256);
+  const tokens = config.tokens.map((token) => ({
+    hash: sha256(token),
+    label: config.tokenLabels.get(token),
+  }));
+  const pageToken = config.launcher?.pageToken;
+  const pageTokens = pageToken
+    ? [...tokens, { hash: sha256(pageToken), label: undefined }]
+    : tokens;
   const hasKey = holdsKey(config);
   const isOwnHost = (host: string): boolean => {
     const name = hostnameOf(host);
@@ -76,11 +85,20 @@ export function createGate(config: Config): Gate {
       .replace(/^[^:]*:/, "");
   }
 
-  function hasToken(headers: IncomingHttpHeaders, audience: Audience): boolean {
-    if (tokens.length === 0) return true;
+  function tokenIn(
+    headers: IncomingHttpHeaders,
+    audience: Audience,
+  ): (typeof tokens)[number] | undefined {
     const given = sha256(presented(headers, audience) ?? "");
-    return tokens.some((token) => timingSafeEqual(given, token));
+    return (audience === "page" ? pageTokens : tokens).find(({ hash }) =>
+      timingSafeEqual(given, hash),
+    );
   }
+
+  const hasToken: Gate["hasToken"] = (headers, audience) =>
+    tokens.length === 0 || tokenIn(headers, audience) !== undefined;
+  const labelOf: Gate["labelOf"] = (headers) =>
+    tokens.length === 0 ? undefined : tokenIn(headers, "api")?.label;
 
   const refusal: Gate["refusal"] = (headers, audience, isLocal) => {
     const { host = "", origin } = headers;
@@ -115,5 +133,5 @@ export function createGate(config: Config): Gate {
     }
     return hasKey && audience === "api" ? forbidden("open_key", OPEN_KEY) : undefined;
   };
-  return { refusal, hasToken };
+  return { refusal, hasToken, labelOf };
 }

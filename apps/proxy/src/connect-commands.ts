@@ -26,13 +26,13 @@ export function connectCommands(root: string, config: Config): Command[] {
   const sdkToken = (vendor: string): string =>
     hasToken ? ` ${vendor}_CUSTOM_HEADERS="${TOKEN_HEADER}: $CALLWARD_TOKEN"` : "";
   const own: Command = [
-    "Codex with a provider of your own (replace ID, twice, with its id)",
+    "Codex with a provider of your own from [model_providers] (replace ID, twice, with its id)",
     provider("ID", `base_url="${root}/v1"`),
   ];
   const withKey: Command = ["Codex with an OpenAI API key", openAi(`${root}/v1`)];
   const withLogin: Command = ["Codex with a ChatGPT login", openAi(`${root}/backend-api/codex`)];
   const withNeither: Command = [
-    "Codex with no key or login",
+    "Codex with no key or login, as on Ollama or LM Studio (add -m MODEL)",
     provider("callward", `name="callward", base_url="${root}/v1", requires_openai_auth=false`),
   ];
   return [

@@ -10,6 +10,7 @@ import { type Audience, isLoopback } from "./access.js";
 import { ProxyError } from "./errors.js";
 import type { Service } from "./service.js";
 import { closedPage, PAGE_HEADERS, statusPage } from "./status/page.js";
+import { queryFrom } from "./status/query.js";
 import type { Upstream } from "./transport/upstream.js";
 
 const PREFIXES = ["/v1", "/backend-api/codex"];
@@ -35,13 +36,15 @@ export async function addRoutes(
     service.answerWith(reply, error);
   const showClosed: typeof answerWith = (reply, error) => {
     service.monitor.proxyError(error);
+    // A challenge would have the browser ask for a password in the middle of a refresh.
+    const challenge = queryFrom(reply.request.url).isRefresh ? {} : error.headers;
     void reply
       .code(error.status)
-      .headers({ ...error.headers, ...PAGE_HEADERS })
+      .headers({ ...challenge, ...PAGE_HEADERS })
       .send(closedPage(error));
   };
   const turnAway: typeof answerWith = (reply, error) => {
-    service.monitor.activity.turnedAway = { at: Date.now(), message: error.message };
+    service.monitor.activity.turnAway(error.message);
     answerWith(reply, error);
   };
   const admit =
@@ -74,13 +77,13 @@ export async function addRoutes(
     app.get(
       "/",
       { onRequest: admit("page", showClosed), logLevel: "warn" },
-      ({ protocol, host }, reply) => {
+      ({ protocol, host, url }, reply) => {
         // A Unix socket, or a server that is not ours to see, may have anyone behind it.
         const mayQuote = isLocal === true && app.server.address() instanceof Object;
         const root = `${protocol}://${host}${app.prefix}`;
         return reply
           .headers(PAGE_HEADERS)
-          .send(statusPage(service, root, { now: Date.now(), mayQuote }));
+          .send(statusPage(service, root, { now: Date.now(), mayQuote, query: queryFrom(url) }));
       },
     );
   }

@@ -3,6 +3,7 @@ import { fastify } from "fastify";
 import { refuseOpenKey } from "./access.js";
 import type { Probes } from "./backend/probes.js";
 import type { KnownServer } from "./backend/upstream-server.js";
+import { baseUrlHint, NOT_FOUND } from "./base-url-hint.js";
 import { ConfigError } from "./config/errors.js";
 import { resolveConfig, type Resolved } from "./config/resolve.js";
 import { withRuleModule } from "./config/rule-module.js";
@@ -62,16 +63,11 @@ export async function listen(resolved: Resolved, options: ServiceOptions): Promi
     frameworkErrors: (_error, _request, reply) =>
       service.answerWith(reply, new ProxyError(400, "callward_bad_path", "The URL is malformed.")),
   });
-  app.setNotFoundHandler((_, reply) =>
-    service.answerWith(
-      reply,
-      new ProxyError(
-        404,
-        "callward_not_found",
-        "callward serves the API under /v1 and /backend-api/codex. Check the client's base URL.",
-      ),
-    ),
-  );
+  app.setNotFoundHandler(({ url }, reply) => {
+    const hint = baseUrlHint(url);
+    if (hint) service.monitor.activity.turnAway(hint);
+    service.answerWith(reply, new ProxyError(404, "callward_not_found", hint ?? NOT_FOUND));
+  });
   await addRoutes(app, service, true);
   try {
     await app.listen({ host, port });

@@ -12,6 +12,7 @@ import {
   routeOf,
   SESSION_HEADERS,
   type TurnDetails,
+  type TurnProgress,
   type TurnRecord,
   type TurnStart,
 } from "@callward/exchange";
@@ -150,7 +151,9 @@ export class Service {
     let capture: Tap | undefined;
     const transport = request.ws ? "websocket" : "http";
     const memory = this.#memory.share();
-    const start = { id: randomUUID(), time: Date.now() };
+    const tokenLabel = this.gate.labelOf(request.raw.headers);
+    const start = { id: randomUUID(), time: Date.now(), ...(tokenLabel && { tokenLabel }) };
+    const running = monitor.activity.running.follow();
     const onTurn = (record: TurnRecord, details: TurnDetails): void => {
       hasRecord = true;
       backend.noteTurn(record);
@@ -179,19 +182,28 @@ export class Service {
         ...this.#contextFor(request, response, destination, guard),
         models,
         turnId: start.id,
+        tokenLabel,
         reserve: (bytes: number, turn?: object) =>
           (request.ws && turn ? this.#memory.shareOf(turn) : memory).reserve(bytes),
-        onStart: (started: TurnStart, body: Uint8Array | undefined) => {
+        onStart: (
+          started: TurnStart,
+          body: Uint8Array | undefined,
+          progress: () => TurnProgress | undefined,
+        ) => {
+          running.add(started, progress);
           notify(this.#options.onStart, started);
           return capture?.onStart(started, body);
         },
         onTurn,
       };
       const waiting = { response, server: backend, guard, limitMs: config.limits.outage };
+      const whileDown = route && waitOutOutage({ ...waiting, log: this.#log });
       const proxied = {
         request: request.raw,
         response,
-        upstream: destination.waiting(route && waitOutOutage({ ...waiting, log: this.#log })),
+        upstream: destination.waiting(
+          whileDown && ((error) => running.duringOutage(whileDown(error))),
+        ),
         target,
         route,
         context,
@@ -226,6 +238,7 @@ export class Service {
           onTurn(ended, { reason: failure?.message });
         }
       }
+      running.close();
     }
   }
 
@@ -285,7 +298,8 @@ export class Service {
   ): Promise<ModelFacts | undefined> {
     const learns = guard.modeOf("learn") === "fix";
     const probes = learns ? await this.probesOf(upstream.base).under(guard.profile.name) : [];
-    return withProbes(guard.server && backend.facts[guard.server], probes);
+    const facts = withProbes(guard.server && backend.facts[guard.server], probes);
+    return facts && this.monitor.models.watch(upstream.base.host, facts, probes);
   }
 
   /** Only a turn waits for the upstream to be identified. Other traffic is passed on unread. */

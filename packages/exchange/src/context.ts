@@ -1,7 +1,7 @@
 import type { Finding, Guard, Outgoing, Switches } from "@callward/core";
 import type { Limits } from "./limits.js";
 import type { Store } from "./state/store.js";
-import type { TurnDetails, TurnRecord, TurnStart } from "./turn-record.js";
+import type { TurnDetails, TurnProgress, TurnRecord, TurnStart } from "./turn-record.js";
 
 /** What the backend says of its models. Each answer comes soon, and is `undefined` if unknown. */
 export interface ModelFacts {
@@ -62,15 +62,22 @@ export interface ExchangeContext {
   readonly baseUrl?: string | undefined;
   /** The id for the record of an HTTP request, if the client is to be told it. Default: a new UUID. */
   readonly turnId?: string | undefined;
+  /** Names the client's token, for the turn record. */
+  readonly tokenLabel?: string | undefined;
   /** Aborted once the client has left. The turn record then says `cancelled`, and not `cut`. */
   readonly signal?: { readonly aborted: boolean } | undefined;
   /**
    * Called when a turn starts. It may give a tap for that request.
    *
    * @param body The client's request, unless the backend began this turn unasked.
+   * @param progress Tells how far the turn has come, or `undefined` if it waits for nothing.
    */
   readonly onStart?:
-    | ((start: TurnStart, body: Uint8Array | undefined) => TurnTap | void)
+    | ((
+        start: TurnStart,
+        body: Uint8Array | undefined,
+        progress: () => TurnProgress | undefined,
+      ) => TurnTap | void)
     | undefined;
   /** Called once for each turn, however it ended. */
   readonly onTurn?: ((record: TurnRecord, details: TurnDetails) => void) | undefined;

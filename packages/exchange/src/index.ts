@@ -21,6 +21,7 @@ export type {
   Route,
   TokenUsage,
   TurnDetails,
+  TurnProgress,
   TurnRecord,
   TurnStart,
 } from "./turn-record.js";

@@ -18,7 +18,14 @@ import { RequestError } from "./request-error.js";
 import type { ChainStore } from "./state/chains.js";
 import { ReadState } from "./state/read-state.js";
 import { RequestState, type TurnState } from "./state/request-state.js";
-import { apiOf, type Attempt, type Route, type TurnRecord, type TurnStart } from "./turn-record.js";
+import {
+  apiOf,
+  type Attempt,
+  type Route,
+  type TurnProgress,
+  type TurnRecord,
+  type TurnStart,
+} from "./turn-record.js";
 
 /** A request is in memory as text, of up to two bytes a character, and parsed. An edit is printed and encoded. */
 const COPIES = { read: 4, edited: 7, kept: 2 };
@@ -81,6 +88,8 @@ interface Draft {
   readonly startedAt: number;
   readonly attempts: Attempt[];
   readonly findings: Finding[];
+  /** Not set for a record that only takes findings which came after the end. */
+  awaits?: TurnProgress["awaits"];
   addedMs?: number;
   /** Of the answer that the client got. */
   status?: number | undefined;
@@ -106,6 +115,7 @@ export class Pipeline {
   #start: TurnStart | undefined;
   #state: TurnState | undefined;
   #reply: Reply | undefined;
+  #native: NativeReply | undefined;
   #savedResponse: object | undefined;
   #progress = 0;
   #nextSave = 0;
@@ -133,7 +143,7 @@ export class Pipeline {
     const route = this.#route;
     try {
       const request = route.kind === "read" ? undefined : this.parse(body);
-      this.#begin(request, body.bytes);
+      this.#begin(request, body.bytes).awaits = "state";
       const sizeAt = (copies: number): number =>
         copies * body.size + BYTES_PER_VALUE * countValues(request);
       this.#request.set(sizeAt(COPIES.read));
@@ -148,6 +158,7 @@ export class Pipeline {
         : this.#sendRequest(request, print, transport));
       this.#request.set(0);
       this.#reply = reply;
+      this.#native = native;
       this.beginResponse().status = head.status;
       const sentError = isSuccess(head) ? undefined : head.error;
       const error = (native ?? reply).refuse(sentError, head.status);
@@ -208,7 +219,9 @@ export class Pipeline {
 
   /** After steering, the backend starts another response unasked. It is a turn of its own. */
   beginResponse(): Draft {
-    return this.#draft ?? this.#begin(this.#start, undefined);
+    const draft = this.#openDraft();
+    draft.awaits = "response";
+    return draft;
   }
 
   /** The one exit: saves state, and emits the record. A later call only saves a newer response. */
@@ -232,7 +245,7 @@ export class Pipeline {
     const draft = this.#draft;
     this.#draft = undefined;
     if (!draft) return;
-    const { start, startedAt, ...gathered } = draft;
+    const { start, startedAt, awaits: _, ...gathered } = draft;
     const hasClientLeft = signal?.aborted && (outcome === "cut" || outcome === "unreachable");
     const record: TurnRecord = {
       ...start,
@@ -248,12 +261,21 @@ export class Pipeline {
     notify((done: TurnRecord) => onTurn?.(done, { reason }), record);
   }
 
+  #openDraft(): Draft {
+    return this.#draft ?? this.#begin(this.#start, undefined);
+  }
+
+  #progressOf({ awaits, attempts, findings }: Draft): TurnProgress | undefined {
+    const isHolding = awaits === "response" && Boolean((this.#native ?? this.#reply)?.heldSize);
+    return awaits && { awaits: isHolding ? "call" : awaits, attempts, findings };
+  }
+
   /** Announces a turn, and starts its record. */
   #begin(
     request: { model?: unknown; generate?: unknown } | undefined,
     body: Uint8Array | undefined,
   ): Draft {
-    const { upstream, turnId, onStart } = this.#context;
+    const { upstream, turnId, tokenLabel, onStart } = this.#context;
     const isFirst = !this.#start;
     const start: TurnStart = {
       id: (isFirst && this.#transport === "http" && turnId) || crypto.randomUUID(),
@@ -264,16 +286,18 @@ export class Pipeline {
       upstream,
       model: asText(request?.model)?.slice(0, MAX_MODEL_LENGTH),
       ...(request?.generate === false && { isPrewarm: true }),
+      ...(tokenLabel !== undefined && { tokenLabel }),
     };
+    const startedAt = isFirst ? this.#createdAt : performance.now();
+    const draft: Draft = { start, startedAt, attempts: [], findings: [] };
     this.#start = start;
     notify((started: TurnStart) => {
-      const tap = onStart?.(started, body);
+      const tap = onStart?.(started, body, () => this.#progressOf(draft));
       this.tap ??= tap || undefined;
       // `notify` handles the rejection of a listener that is async.
       return tap;
     }, start);
-    const startedAt = isFirst ? this.#createdAt : performance.now();
-    return (this.#draft = { start, startedAt, attempts: [], findings: [] });
+    return (this.#draft = draft);
   }
 
   async #sendRequest<Answer>(
@@ -348,7 +372,8 @@ export class Pipeline {
     outgoing: readonly [edited: Edited | undefined, path: string] | undefined,
     look: LookAhead,
   ): Promise<Pick<Sent<Answer>, "answer" | "head">> {
-    const draft = this.beginResponse();
+    const draft = this.#openDraft();
+    draft.awaits = "answer";
     const sentAt = performance.now();
     draft.addedMs ??= sentAt - draft.startedAt;
     let head: AnswerHead | undefined;
@@ -367,7 +392,7 @@ export class Pipeline {
 
   readonly #onFinding = (finding: Finding): void => {
     // A finding about an event that came after the end must still reach a record.
-    if (!this.#state?.wasReported?.(finding)) this.beginResponse().findings.push(finding);
+    if (!this.#state?.wasReported?.(finding)) this.#openDraft().findings.push(finding);
     notify(this.#context.onFinding, finding);
   };
 }

@@ -66,6 +66,20 @@ export interface TurnStart {
   readonly model?: string | undefined;
   /** Set for a request that only warms a WebSocket up, and asks for no output. */
   readonly isPrewarm?: true;
+  /** The label of the proxy's client token that the request came with. */
+  readonly tokenLabel?: string;
+}
+
+/** How far a running turn has come. */
+export interface TurnProgress {
+  /**
+   * What it waits for: callward's `state`, the start of the backend's `answer`, the rest of the
+   * `response`, or the rest of a `call` that is held.
+   */
+  readonly awaits: "state" | "answer" | "response" | "call";
+  /** Those that have had their answer. */
+  readonly attempts: readonly Attempt[];
+  readonly findings: readonly Finding[];
 }
 
 /** What became of one client request. It holds no bodies, arguments, credentials or ids of the client's. */

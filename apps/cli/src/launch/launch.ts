@@ -2,6 +2,7 @@ import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import type { ProxyConfig, UpstreamConfig } from "@callward/proxy";
 import {
   holdsKey,
+  isLoopback,
   type KnownServer,
   listen,
   resolveConfig,
@@ -12,7 +13,7 @@ import { tell } from "../terminal.js";
 import { type Invocation, runChild } from "./child.js";
 import { soon } from "./model-context.js";
 import { probeOnce } from "./probe.js";
-import { newRunSecret, takeRunSecret } from "./run-secret.js";
+import { newRunSecret, rootWith, takeRunSecret } from "./run-secret.js";
 import { upstreamOf } from "./settings.js";
 import { Summary } from "./summary.js";
 
@@ -59,8 +60,10 @@ export async function launch(
   const { config, ...resolved } = resolveConfig(await withRuleModule(settings));
   const secret = holdsKey(config) || config.tokens.length > 0 ? newRunSecret() : undefined;
   const tokens = secret ? [secret, ...config.tokens] : [];
+  // The page's address is printed, and is given to a browser, so its secret must spend no key.
+  const pageToken = secret && newRunSecret();
   const proxy = await listen(
-    { ...resolved, config: { ...config, token: secret, tokens } },
+    { ...resolved, config: { ...config, token: secret, tokens, launcher: { pageToken } } },
     {
       logger: summary.log,
       onTurn: (record, details) => summary.addTurn(record, details),
@@ -81,6 +84,9 @@ export async function launch(
     const server = await soon(proxy.identify(prefix));
     if (server && runsModel) await probeOnce(proxy, server, { upstream: api, model });
     const invocation = await invocationFor({ origin: proxy.origin, secret }, server);
+    if (runsModel && (pageToken || isLoopback(config.host))) {
+      tell(`the status page is at ${rootWith(proxy.origin, pageToken)}/`);
+    }
 
     // From here on the program owns the terminal.
     say = (sentence) => void late.add(sentence);

@@ -32,6 +32,7 @@ class Tally {
 export class Summary {
   readonly #failures = new Tally();
   readonly #incidents = new Tally();
+  readonly #repeats = new Tally();
   readonly #warnings = new Tally();
   readonly #rulesShown = new Set<string>();
   readonly #routineRules = new Set<string>();
@@ -64,7 +65,10 @@ export class Summary {
       const { rule, isRoutine } = finding;
       // A rule's first line and each lesson show, or a frequent fault would crowd out a rare one.
       const mustShow = rule === "learn" || !this.#rulesShown.has(rule);
-      if (isRoutine) this.#routineRules.add(rule);
+      // Such a repeat may be meant, so it is no incident. But only the user can guard it.
+      if (rule === "repeated-call" && isRoutine)
+        this.#repeats.add(describeFinding(finding, process.stderr));
+      else if (isRoutine) this.#routineRules.add(rule);
       else this.#incidents.add(describeFinding(finding, process.stderr), [], mustShow);
       if (!isRoutine) this.#rulesShown.add(rule);
     }
@@ -94,7 +98,13 @@ export class Summary {
     const routine =
       this.#routineRules.size > 0 ? [`      routine: ${[...this.#routineRules].join(", ")}`] : [];
     print(
-      [...this.#failures.lines, ...this.#incidents.lines, ...this.#warnings.lines, ...routine],
+      [
+        ...this.#failures.lines,
+        ...this.#incidents.lines,
+        ...this.#repeats.lines,
+        ...this.#warnings.lines,
+        ...routine,
+      ],
       process.stderr,
     );
   }

@@ -105,6 +105,12 @@ export class Probes {
   }
 }
 
+/** Those of the probes that hold for this model. */
+export function probesFor(model: string, probes: readonly Probe[]): Probe[] {
+  const own = probes.filter((each) => each.model === model);
+  return own.length > 0 ? own : probes.filter(({ isForAnyModel }) => isForAnyModel);
+}
+
 /** What the server says of its models, and what probes have shown besides. */
 export function withProbes(
   facts: ModelFacts | undefined,
@@ -114,8 +120,7 @@ export function withProbes(
   return {
     contextSizeOf: async (model) => facts?.contextSizeOf(model),
     async switchesFor(model) {
-      const own = probes.filter((each) => each.model === model);
-      const found = own.length > 0 ? own : probes.filter(({ isForAnyModel }) => isForAnyModel);
+      const found = probesFor(model, probes);
       const told = await facts?.switchesFor(model);
       return mergeSwitches([told ?? {}, ...found.map(({ switches }) => switches)]);
     },

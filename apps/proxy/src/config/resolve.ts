@@ -17,6 +17,8 @@ export interface Resolved {
 }
 
 const KEY_FILE = ["upstream", "apiKeyFile"];
+/** The spaces are needed, since a token may have an equals sign of its own. */
+const LABELLED = /^([\w.@-]{1,64}) += +(.+)$/;
 
 const optionName = (path: Path): string => z.core.toDotPath([...path]) || "options";
 
@@ -39,7 +41,15 @@ export function resolveConfig(options: ProxyOptions, label = optionName): Resolv
     const { data, error } = proxySchema.safeParse(settings);
     if (!data) throw new OptionsError(error.issues[0]?.path ?? [], error.issues[0]?.message ?? "");
     const { upstream } = data;
-    const tokens = secrets(data.token, data.tokenFile, ["tokenFile"], Infinity);
+    const lines = secrets(data.token, data.tokenFile, ["tokenFile"], Infinity);
+    const tokenLabels = new Map(
+      lines.map((line, at) => {
+        const [, label = `#${at + 1}`, token = line] =
+          (data.tokenFile && LABELLED.exec(line)) || [];
+        return [token, label];
+      }),
+    );
+    const tokens = [...tokenLabels.keys()];
     [upstream.apiKey] = secrets(upstream.apiKey, upstream.apiKeyFile, KEY_FILE, 1);
     if (data.ruleModule && settings.rules) settings.rules = builtInModes(settings.rules);
     const rest = Object.entries(settings).filter(([key]) => !Object.hasOwn(proxySchema.shape, key));
@@ -48,6 +58,7 @@ export function resolveConfig(options: ProxyOptions, label = optionName): Resolv
       ...data,
       token: tokens[0],
       tokens,
+      tokenLabels,
       dryRun: options.dryRun ?? false,
     };
     // To replace the default profile with one's own is to choose it.

@@ -143,7 +143,9 @@ export const proxySchema = z.object({
   token: headerValue.min(1, EMPTY).optional().describe("A secret that clients must present."),
   tokenFile: path
     .optional()
-    .describe("A file that holds that secret, or several, one on each line."),
+    .describe(
+      "A file that holds that secret, or several, one on each line, as `SECRET` or `LABEL = SECRET`.",
+    ),
   upstream: urlOr(upstream).prefault({}).describe("Where requests go."),
   chatgptUpstream: urlOr(chatgptUpstream)
     .optional()
@@ -183,5 +185,9 @@ export type Config = z.output<typeof proxySchema> & {
   dryRun: boolean;
   /** Every token that a client may present. `token` is the first. */
   tokens: readonly string[];
+  /** By token, the name under which a turn's record has it. */
+  tokenLabels: ReadonlyMap<string, string>;
+  /** Set by a launcher, which connects its own client. `pageToken` opens the status page alone. */
+  launcher?: { readonly pageToken: string | undefined };
 };
 export type ProxyLimits = Config["limits"];

@@ -7,7 +7,10 @@ export const CLIENT_LEFT = 499;
 /** Tells a client to use HTTP, which it then does. */
 const UPGRADE_REFUSED = 426;
 
-type Start = Pick<TurnRecord, "id" | "time" | "transport" | "route" | "api" | "upstream">;
+type Start = Pick<
+  TurnRecord,
+  "id" | "time" | "transport" | "route" | "api" | "upstream" | "tokenLabel"
+>;
 
 /** The record of such a turn, or `undefined` if the answer that the client got is no failure. */
 export function earlyEnd(

@@ -35,7 +35,7 @@ export function failureOf({
   status,
   code = "",
   upstream,
-}: TurnRecord): Failure | undefined {
+}: Pick<TurnRecord, "outcome" | "status" | "code" | "upstream">): Failure | undefined {
   const named = code && ` (${code})`;
   const step = (otherwise: string): string => BY_CODE.get(code) ?? otherwise;
   if (outcome === "completed" || outcome === "cancelled") return undefined;

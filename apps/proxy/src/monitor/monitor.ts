@@ -6,6 +6,7 @@ import { failureOf } from "./failure.js";
 import { LessonList } from "./lessons.js";
 import { type Log, printable } from "./log.js";
 import { Metrics, statusLabel } from "./metrics.js";
+import { ModelList } from "./models.js";
 
 type UpstreamFault = "unreachable" | "broken_stream" | "status_4xx" | "status_5xx";
 
@@ -17,6 +18,7 @@ export class Monitor {
   readonly metrics: Metrics = new Metrics();
   readonly activity: Activity = new Activity();
   readonly lessons: LessonList = new LessonList();
+  readonly models: ModelList = new ModelList();
   openStreams = 0;
   readonly #log: Log;
   readonly #routineLogged = new Set<string>();

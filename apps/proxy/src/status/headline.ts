@@ -1,38 +1,42 @@
-import { asksModel, endOf } from "../monitor/activity.js";
+import { endOf } from "../monitor/activity.js";
 import { failureOf } from "../monitor/failure.js";
 import type { Service } from "../service.js";
 import { html, type Markup } from "./html.js";
-import { explanation, type View } from "./turns.js";
+import type { View } from "./query.js";
+import { explanation } from "./turn.js";
 import { ago, clock, count } from "./words.js";
 
 /** How long an event counts as the present state. */
 const RECENT_MS = 60_000;
+const RECENT_TURNS = 12;
 /** Longer, since a client that is not let in gives up, and its user then comes to look. */
 const TURNED_AWAY_MS = 600_000;
 
-type Headline = [mood: "good" | "warn" | "bad" | "idle", words: string];
+type Headline = [mood: "good" | "busy" | "warn" | "bad" | "idle", words: string];
 
 export function headline({ isDraining, monitor }: Service, now: number): Headline {
-  const { outage, turns } = monitor.activity;
-  const last = turns.findLast(asksModel);
+  const { outage, latest, history, running } = monitor.activity;
+  const busy = running.turns.filter(({ isPrewarm }) => !isPrewarm).length;
   if (isDraining) return ["warn", "Shutting down"];
+  if (busy > 0) {
+    const words = busy > 1 ? `${count(busy)} turns are running` : "A turn is running";
+    return outage ? ["warn", `${words}, after a failure`] : ["busy", words];
+  }
   if (outage) {
     return [
       "bad",
       `The last ${outage.length > 1 ? `${count(outage.length)} turns` : "turn"} failed`,
     ];
   }
-  if (!last) {
-    const hasClient = turns.length > 0 || monitor.openStreams > 0;
-    return ["idle", hasClient ? "Waiting for the model to answer" : "Waiting for a client"];
+  if (!latest) {
+    const hasClient = history.turns.length > 0 || monitor.openStreams > 0;
+    return ["idle", hasClient ? "Idle" : "Waiting for a client"];
   }
-  const elapsed = now - endOf(last);
-  if (elapsed >= RECENT_MS) {
-    const open = monitor.openStreams > 0 ? `, ${count(monitor.openStreams)} still open` : "";
-    return ["idle", `Last turn ${ago(elapsed)}${open}`];
-  }
+  const elapsed = now - endOf(latest);
+  if (elapsed >= RECENT_MS) return ["idle", `Idle. Last turn ${ago(elapsed)}`];
   // A backend that hangs looks like this, once its clients have given up.
-  if (last.outcome === "cancelled") return ["idle", "The client cancelled the last turn"];
+  if (latest.outcome === "cancelled") return ["idle", "The client cancelled the last turn"];
+  const turns = history.turns.slice(-RECENT_TURNS);
   const failed = turns.filter(failureOf).length;
   return failed > 0
     ? ["warn", `Working now, but ${failed} of the last ${turns.length} turns failed`]

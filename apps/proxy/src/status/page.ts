@@ -1,18 +1,19 @@
 // The page is drawn on the server, so it is whole without its script, which only keeps it fresh.
 import { hash } from "node:crypto";
-import { describeIdentity } from "../backend/identity.js";
 import { connectCommands, connectNotes } from "../connect-commands.js";
 import type { ProxyError } from "../errors.js";
 import type { Activity } from "../monitor/activity.js";
 import type { Service } from "../service.js";
+import type { Turn } from "../monitor/history.js";
+import { backends, learned } from "./backend.js";
 import { SCRIPT } from "./browser.js";
-import { findingsByRule, lessonList } from "./findings.js";
+import { findingsByRule } from "./findings.js";
 import { alerts, headline } from "./headline.js";
 import { html, type Markup } from "./html.js";
-import { cachedShare, plot } from "./plot.js";
+import { cachedShare, plot, samplesIn } from "./plot.js";
+import { linkTo, type View } from "./query.js";
 import { STYLE } from "./style.js";
-import { sentence } from "./text.js";
-import { turnList, type View } from "./turns.js";
+import { turnList } from "./turn-list.js";
 import { ago, count, percent } from "./words.js";
 
 const hashSource = (source: string): string => `'sha256-${hash("sha256", source, "base64")}'`;
@@ -26,7 +27,7 @@ export const PAGE_HEADERS = {
     "connect-src 'self'",
     "img-src data:",
     "base-uri 'none'",
-    "form-action 'none'",
+    "form-action 'self'",
     "frame-ancestors 'none'",
   ].join("; "),
   "cache-control": "no-store",
@@ -50,7 +51,8 @@ ${body}
 export function statusPage(service: Service, root: string, view: View): string {
   const { config } = service;
   const { guard } = service.backends;
-  const { activity, lessons } = service.monitor;
+  const { activity } = service.monitor;
+  const samples = samplesIn(activity.history.turns);
   const { now } = view;
   const [mood, state] = headline(service, now);
   return documentOf(html`<header>
@@ -69,16 +71,16 @@ export function statusPage(service: Service, root: string, view: View): string {
 </div>
 <main>
   <div id="alerts" data-live>${alerts(service, view)}</div>
-  <dl id="totals" class="totals" data-live>${totals(activity)}</dl>
-  <section id="turns" data-live>${turnList(activity, view)}</section>
+  <dl id="totals" class="totals" data-live>${totals(activity, samples)}</dl>
   <section id="plot" data-live ${activity.totals.turns === 0 && "hidden"}>
-    <h2>Input tokens served from the prompt cache</h2>${plot(activity.samples, now)}
+    <h2>Input tokens served from the prompt cache</h2>${plot(samples)}
   </section>
+  <section id="turns">${turnList(activity, view)}</section>
   <div id="changes" class="columns" data-live ${activity.totals.turns === 0 && "hidden"}>
     <section id="rules">${findingsByRule(activity, guard.rules())}</section>
-    <section id="lessons"><h2>Lessons learned</h2>${lessonList(lessons.entries, now)}</section>
+    <section id="learned"><h2>Learned of the backend</h2>${learned(service, now)}</section>
   </div>
-  <section id="connect" data-live>${howToConnect(service, root)}</section>
+  ${!config.launcher && html`<section id="connect" data-live>${howToConnect(service, root)}</section>`}
 </main>
 <script>${{ markup: SCRIPT }}</script>`);
 }
@@ -86,28 +88,27 @@ export function statusPage(service: Service, root: string, view: View): string {
 /** What a reader who is not let in sees. It tells nothing of the proxy's traffic or settings. */
 export const closedPage = ({ status, message }: ProxyError): string =>
   documentOf(html`<header><h1>callward</h1></header>
-<main><section>${
+<main id="closed"><section>${
     status === 401
-      ? html`<h2>This page needs the client token</h2>
-        <p><a href="">Load it again</a>, and give the token as the password. Any user name will do.</p>
-        <p class="note">The token is the proxy's <code>CALLWARD_TOKEN</code>, or <code>token</code> in its settings.</p>`
-      : html`<h2>This page is closed</h2><p>${message}</p>`
+      ? html`<h2 role="status">This page needs the token</h2>
+        <p><a href="?">Load it again</a>, and give the token as the password. Any user name will do.</p>
+        <p class="note">The token is the proxy's <code>CALLWARD_TOKEN</code>, or <code>token</code> in its settings.
+          Under a launcher, open the address that it printed.</p>`
+      : html`<h2 role="status">This page is closed</h2><p>${message}</p>`
   }</section></main>`);
 
-function backends({ backends: { identities, guard } }: Service): Markup[] {
-  const sentences = identities.map(([host, identity]) => describeIdentity(host, identity));
-  return sentence(
-    [...new Set(sentences)].join(" ") || `Using the ${guard.profile.name} profile so far.`,
-  );
-}
-
-function totals({ totals: { turns, failed }, incidentsByRule, samples }: Activity): Markup {
+function totals(
+  { totals: { turns, failed }, incidentsByRule }: Activity,
+  samples: readonly Turn[],
+): Markup {
   const incidents = [...incidentsByRule.values()].reduce((sum, each) => sum + each, 0);
   const share = cachedShare(samples);
+  const linked = (total: number, filter: string): Markup | string =>
+    total > 0 ? html`<a href="${linkTo(filter)}">${count(total)}</a>` : "0";
   return html`
     <div><dt>Turns</dt><dd>${count(turns)}</dd></div>
-    <div><dt>Failed</dt><dd class="${failed > 0 && "bad"}">${count(failed)}</dd></div>
-    <div><dt>Incidents</dt><dd>${count(incidents)}</dd></div>
+    <div><dt>Failed</dt><dd class="${failed > 0 && "bad"}">${linked(failed, "failed")}</dd></div>
+    <div><dt>Incidents</dt><dd>${linked(incidents, "incident")}</dd></div>
     <div><dt>Recently cached</dt><dd>${share === undefined ? "Unknown" : percent(share)}</dd></div>`;
 }
 

@@ -1,12 +1,22 @@
-import type { Sample } from "../monitor/activity.js";
+import { asksModel } from "../monitor/activity.js";
+import type { Turn } from "../monitor/history.js";
 import { html, type Markup } from "./html.js";
-import { ago, count, counted, percent } from "./words.js";
+import { linkTo } from "./query.js";
+import { count, counted, dayAndTime, percent } from "./words.js";
 
+const MAX_SAMPLES = 500;
 /** With more responses than this, their dots would run together. */
 const MAX_DOTS = 60;
 
+/** An interrupted turn has the finding, but no token counts. */
+const isBreak = ({ notes }: Turn): boolean => notes.some(({ rule }) => rule === "cache-break");
+
+/** The turns on the plot. They come from the history, so each mark has its turn there. */
+export const samplesIn = (turns: readonly Turn[]): Turn[] =>
+  turns.filter((turn) => asksModel(turn) && (turn.usage || isBreak(turn))).slice(-MAX_SAMPLES);
+
 /** The share of these turns' input that came from the cache, among those that have a count. */
-export function cachedShare(turns: readonly Pick<Sample, "usage">[]): number | undefined {
+export function cachedShare(turns: readonly Turn[]): number | undefined {
   const known = turns.flatMap(({ usage }) => (usage && !usage.isCacheUnknown ? [usage] : []));
   const input = known.reduce((sum, { inputTokens }) => sum + inputTokens, 0);
   const cached = known.reduce((sum, { cachedTokens }) => sum + cachedTokens, 0);
@@ -14,7 +24,7 @@ export function cachedShare(turns: readonly Pick<Sample, "usage">[]): number | u
 }
 
 /** Responses are evenly spaced, since on a clock's axis one idle night would crush a day's work. */
-export function plot(samples: readonly Sample[], now: number): Markup {
+export function plot(samples: readonly Turn[]): Markup {
   const [first] = samples;
   const last = samples.at(-1);
   if (!first || !last) return html`<p class="note">No response has reported its tokens yet.</p>`;
@@ -24,11 +34,11 @@ export function plot(samples: readonly Sample[], now: number): Markup {
     return {
       x: (first === last ? 100 : (100 * at) / (samples.length - 1)).toFixed(2),
       y: share === undefined ? undefined : (100 - 100 * share).toFixed(2),
-      isBreak: sample.isCacheBreak,
+      sample,
     };
   });
   const points = places.filter(({ y }) => y !== undefined);
-  const breaks = places.filter(({ isBreak }) => isBreak);
+  const breaks = places.filter(({ sample }) => isBreak(sample));
   if (points.length + breaks.length === 0) {
     return html`<p class="note">Unknown: the backend gives no count of cached tokens.</p>`;
   }
@@ -39,7 +49,7 @@ export function plot(samples: readonly Sample[], now: number): Markup {
 
   // Only the line is stretched to fit. The rest is placed in percent, and keeps its size.
   return html`
-    <svg class="plot" role="img" aria-label="Cached share of ${summary}; the latest is ${latest === undefined ? "unknown" : percent(latest)}">
+    <svg class="plot" role="group" aria-label="Cached share of ${summary}; the latest is ${latest === undefined ? "unknown" : percent(latest)}">
       ${[0, 50, 100].map(
         (y) =>
           html`<line class="grid" x2="100%" y1="${y}%" y2="${y}%"/><text x="-10" y="${y}%" dy="4">${100 - y}%</text>`,
@@ -52,10 +62,12 @@ export function plot(samples: readonly Sample[], now: number): Markup {
       }
       ${points.length <= MAX_DOTS && points.map(({ x, y }) => html`<circle cx="${x}%" cy="${y}%" r="2.5"/>`)}
       ${breaks.map(
-        ({ x, y }) =>
-          html`<g class="break"><line x1="${x}%" x2="${x}%" y2="100%"/>${y && html`<circle cx="${x}%" cy="${y}%" r="5"/>`}</g>`,
+        ({ x, y, sample }) =>
+          html`<a id="break-${sample.id}" class="break" href="${linkTo(sample.id)}"><title>Show the cause of the cache break at ${dayAndTime(sample.time)[1]}</title>
+            <line x1="${x}%" x2="${x}%" y2="100%"/><rect x="${x}%" width="20" height="100%"/>${y && html`<circle cx="${x}%" cy="${y}%" r="5"/>`}</a>`,
       )}
     </svg>
-    <p class="axis"><span>${ago(now - first.at)}</span><span>${ago(now - last.at)}</span></p>
-    <p class="note">${counted(samples.length, "response")}, in order${unknown > 0 && `; ${count(unknown)} with no cached count`}${breaks.length > 0 && html`<span class="key">${counted(breaks.length, "cache break")}</span>`}</p>`;
+    <p class="axis"><span>${dayAndTime(first.time)[1].slice(0, 5)}</span>
+      <span>${counted(samples.length, "response")}${unknown > 0 && `, ${count(unknown)} with no cached count`}${breaks.length > 0 && html` <a class="key" href="${linkTo("cache-break")}">${counted(breaks.length, "cache break")}</a>`}</span>
+      <span>${dayAndTime(last.time)[1].slice(0, 5)}</span></p>`;
 }

@@ -26,7 +26,7 @@ a { color: var(--plot); }
 li { list-style: none; }
 header { display: flex; flex-wrap: wrap; align-items: baseline; gap: 0.25rem 1rem; }
 label { color: var(--soft); font-size: 0.875rem; cursor: pointer; }
-input { margin-right: 0.375rem; vertical-align: -2px; }
+#pause { margin-right: 0.375rem; vertical-align: -2px; }
 main, .columns { display: grid; gap: 1rem; align-items: start; }
 main { margin-top: 1rem; }
 section, .totals div { padding: 1rem; border: 1px solid var(--line); border-radius: 10px; background: var(--card); }
@@ -39,6 +39,7 @@ section, .totals div { padding: 1rem; border: 1px solid var(--line); border-radi
   border-radius: 50%; background: currentColor;
 }
 #state, #offline { font-size: 1.125rem; font-weight: 600; }
+.busy { color: var(--plot); }
 .idle { color: var(--soft); }
 .good, .fixed { color: var(--good); }
 .warn, .reported { color: var(--warn); }
@@ -47,18 +48,22 @@ section, .totals div { padding: 1rem; border: 1px solid var(--line); border-radi
 
 .totals { display: grid; grid-template-columns: 1fr 1fr; gap: 1rem; }
 .totals div { padding-block: 0.75rem; }
+.totals a { color: inherit; text-decoration: underline 1px var(--line); text-underline-offset: 0.2em; }
 .totals dd { font-size: 1.625rem; font-weight: 600; line-height: 1.25; }
 
 svg { display: block; overflow: visible; fill: var(--plot); }
-.plot { width: calc(100% - 3.5rem); height: 9rem; margin: 1.25rem 0.5rem 0.625rem 3rem; }
+.plot { width: calc(100% - 3.5rem); height: 6rem; margin: 1.25rem 0.5rem 0.625rem 3rem; }
 .plot text { fill: var(--soft); font-size: 0.75rem; text-anchor: end; }
 .plot .grid { stroke: var(--line); }
 .plot polygon { opacity: 0.1; }
 .plot polyline { fill: none; stroke: var(--plot); stroke-width: 2; stroke-linejoin: round; vector-effect: non-scaling-stroke; }
 .break { fill: var(--card); stroke: var(--bad); stroke-width: 2; }
 .break line { stroke-width: 1; stroke-dasharray: 3 3; }
-.axis { margin: 0 0.5rem 0.375rem 3rem; }
-.key { display: inline-block; margin-left: 1rem; color: var(--bad); }
+.break rect { fill: transparent; stroke: none; translate: -10px; }
+.break:hover circle { fill: var(--bad); }
+.axis { margin: 0 0.5rem 0 3rem; text-align: center; }
+.axis > :first-child, .axis > :last-child { flex: none; }
+.key { display: inline-block; margin-left: 0.5rem; color: var(--bad); }
 .key::before { box-sizing: border-box; border: 2px solid; background: none; }
 
 summary { cursor: pointer; }
@@ -73,10 +78,18 @@ summary h2 { display: inline; }
 .alert > :not(.note) { color: var(--text); }
 blockquote { padding-left: 0.75rem; border-left: 3px solid var(--soft); overflow: hidden; }
 
-.turns + h2 { margin-top: 1.25rem; }
+.bar { display: flex; flex-wrap: wrap; align-items: baseline; gap: 0.5rem 1rem; }
+.bar > :first-child { margin: 0 auto 0 0; }
+.bar + .turns { margin-top: 0.75rem; }
+.turns + .bar { padding-top: 0.625rem; border-top: 1px solid var(--line); }
+#extent a { font-size: 0.875rem; }
+form { display: flex; flex: 0 1 26rem; gap: 0.5rem; }
+form > * { padding: 0.25rem 0.625rem; border: 1px solid var(--line); border-radius: 6px; color: inherit; font: inherit; font-size: 0.875rem; }
+form input { flex: 1; background: none; }
+form button { flex: none; background: var(--page); cursor: pointer; }
 .turns > li { border-top: 1px solid var(--line); }
 .turns summary {
-  display: grid; grid-template: "mark tag time" ". what what" ". figures figures" / 0.5rem 1fr auto;
+  display: grid; grid-template: "mark time tag id" ". what what what" ". figures figures figures" / 0.5rem auto 1fr auto;
   align-items: baseline; gap: 0.125rem 0.5rem; padding: 0.4rem 0;
 }
 .turns summary:hover { background: var(--page); }
@@ -84,9 +97,12 @@ blockquote { padding-left: 0.75rem; border-left: 3px solid var(--soft); overflow
 .turns [open] summary::before { rotate: 90deg; }
 .turns summary > .tag { grid-area: tag; justify-self: start; }
 .what { grid-area: what; display: flex; flex-wrap: wrap; align-items: baseline; gap: 0.125rem 0.5rem; overflow: hidden; }
-.what .bad { font-size: 0.875rem; }
+.what .bad, .what .busy { font-size: 0.875rem; }
+.what code { font-size: 0.8125rem; }
+.tag bdi { font-weight: 400; }
+.id { grid-area: id; color: var(--soft); font-size: 0.75rem; }
 .figures { grid-area: figures; display: flex; gap: 0.75rem; }
-.figures, time { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums; }
+.figures, time { white-space: nowrap; font-variant-numeric: tabular-nums; }
 time { grid-area: time; }
 .inside { display: grid; gap: 0.625rem; margin-bottom: 0.625rem; padding: 0.75rem; border-radius: 6px; background: var(--page); overflow: hidden; }
 .inside dl { display: grid; grid-template-columns: max-content 1fr; gap: 0.125rem 1rem; font-size: 0.875rem; }
@@ -96,11 +112,12 @@ time { grid-area: time; }
   .totals { gap: 0.5rem; }
   .totals div { padding-block: 0.5rem; }
   .totals dd { font-size: 1.25rem; }
+  .inside dl { column-gap: 0.625rem; }
 }
 @media (min-width: 48rem) {
   .totals { grid-template-columns: repeat(4, 1fr); }
   .columns { grid-template-columns: 1fr 1fr; align-items: stretch; }
-  .turns summary { grid-template: "mark tag what figures time" / 0.5rem 6.75rem 1fr auto 6rem; }
-  .figures :last-child { width: 4.5rem; }
+  .turns summary { grid-template: "mark time tag what figures id" / 0.5rem auto 6.25rem 1fr auto auto; column-gap: 0.75rem; }
+  .figures :last-child { min-width: 3.75rem; text-align: right; }
 }
 `;

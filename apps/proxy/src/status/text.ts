@@ -9,8 +9,10 @@ const shown = (text: string, max: number): string =>
   printable(text.length > max ? `${text.slice(0, max)}…` : text);
 
 /** The name of a model or a tool. */
-export const name = (text: string): Markup =>
-  html`<code><bdi>${shown(text, MAX_NAME)}</bdi></code>`;
+export const plain = (text: string): Markup => html`<bdi>${shown(text, MAX_NAME)}</bdi>`;
+
+/** The same, set as code. */
+export const name = (text: string): Markup => html`<code>${plain(text)}</code>`;
 
 /** Words that may be a backend's. */
 export const quote = (text: string): Markup =>

@@ -17,9 +17,23 @@ export const counted = (amount: number, noun: string): string =>
 
 export const percent = (share: number): string => `${Math.round(share * 100)}%`;
 
-export const duration = (ms: number): string =>
-  ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;
+export function duration(ms: number): string {
+  if (ms < 1000) return `${Math.round(ms)} ms`;
+  if (ms < MINUTE) return `${(ms / 1000).toFixed(1)} s`;
+  return `${Math.floor(ms / MINUTE)} min ${Math.floor((ms % MINUTE) / 1000)} s`;
+}
 
-/** In UTC, as in the log. */
-export const clock = (at: number): string =>
-  `${new Date(at).toISOString().slice(0, 19).replace("T", " ")} UTC`;
+/** Such as "2030-01-31" and "14:03:59", in the proxy's time zone. */
+export function dayAndTime(at: number): [day: string, time: string] {
+  const local = new Date(at - new Date(at).getTimezoneOffset() * MINUTE).toISOString();
+  return [local.slice(0, 10), local.slice(11, 19)];
+}
+
+/** Such as "UTC" or "UTC+05:30". */
+export function zone(at: number): string {
+  const behind = new Date(at).getTimezoneOffset() * MINUTE;
+  const offset = new Date(Math.abs(behind)).toISOString().slice(11, 16);
+  return behind === 0 ? "UTC" : `UTC${behind < 0 ? "+" : "-"}${offset}`;
+}
+
+export const clock = (at: number): string => `${dayAndTime(at).join(" ")} ${zone(at)}`;
