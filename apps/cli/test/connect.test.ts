@@ -8,12 +8,25 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { folderWith, startBackend, startCallward, TIMEOUT_MS } from "./support/callward.js";
 import { ACCOUNT_ID } from "./support/chatgpt-login.js";
 import { CODEX_SCRIPT, EXEC_ARGS } from "./support/codex.js";
-import { API_KEY, createCodexHome } from "./support/codex-home.js";
+import { API_KEY, type CodexHome, createCodexHome } from "./support/codex-home.js";
 import { appendToLedger } from "./support/ledger.js";
 
 vi.setConfig({ testTimeout: TIMEOUT_MS });
 
 const call = appendToLedger.byCommand("a");
+
+async function paste(command: string, home: CodexHome, env: object) {
+  const bin = folderWith();
+  symlinkSync(CODEX_SCRIPT, join(bin, "codex"));
+  const PATH = [bin, dirname(process.execPath), home.env.PATH].join(delimiter);
+  const line = `exec ${command} ${EXEC_ARGS.join(" ")} Go </dev/null`;
+  const run = promisify(execFile)("sh", ["-c", line], {
+    cwd: home.cwd,
+    env: { ...home.env, ...env, PATH },
+  });
+  onTestFinished(() => void run.child.kill());
+  await run;
+}
 
 describe.skipIf(process.platform === "win32").each([
   { name: "with no token", token: {} },
@@ -42,16 +55,7 @@ describe.skipIf(process.platform === "win32").each([
       const command = await serve.printed(new RegExp(`(?<=${label}.*:\\n).*(?=\\n)`));
       expect(command).not.toContain("planted-token");
 
-      const bin = folderWith();
-      symlinkSync(CODEX_SCRIPT, join(bin, "codex"));
-      const PATH = [bin, dirname(process.execPath), home.env.PATH].join(delimiter);
-      const line = `exec ${command.replaceAll(/\bID\b/g, "llama.cpp")} ${EXEC_ARGS.join(" ")} Go </dev/null`;
-      const run = promisify(execFile)("sh", ["-c", line], {
-        cwd: home.cwd,
-        env: { ...home.env, ...token, PATH },
-      });
-      onTestFinished(() => void run.child.kill());
-      await run;
+      await paste(command.replaceAll(/\bID\b/g, "llama.cpp"), home, token);
 
       expect(await home.readLedger()).toEqual(["a"]);
       expect(bypass.requests).toEqual([]);
@@ -59,4 +63,20 @@ describe.skipIf(process.platform === "win32").each([
       expect(account ?? authorization).toBe(credential);
     },
   );
+
+  test("the first command works for a Codex that is set up for Ollama", async () => {
+    const upstream = await startBackend({ backend: "ollama", script: [[call, replayOf(call)]] });
+    const bypass = await startBackend();
+    const home = await createCodexHome({
+      baseUrl: bypass.url,
+      provider: "built-in",
+      config: { model_provider: "ollama" },
+    });
+    const serve = startCallward(["serve", "--port", "0", "--upstream", upstream.url], { env: token });
+    const command = await serve.printed(/(?<=\n {2})codex .*(?=\n)/);
+    await paste(`${command} -m qwen3`, home, { ...token, CODEX_OSS_BASE_URL: bypass.url });
+
+    expect(await home.readLedger()).toEqual(["a"]);
+    expect(bypass.requests).toEqual([]);
+  });
 });

@@ -42,6 +42,23 @@ test.each<Record<string, string>>([
   expect(JSON.stringify(upstream.requests)).not.toMatch(SECRET);
 });
 
+test("the printed address opens the status page, and spends no key", async () => {
+  const upstream = await startBackend();
+  const args = ["run", "--upstream", upstream.url, "--", process.execPath, "-e", WAITER];
+  const { child } = startCallward(args, { env: { CALLWARD_UPSTREAM_API_KEY: "held" } });
+  let said = "";
+  child.stderr?.on("data", (chunk) => (said += chunk));
+  await vi.waitFor(() => expect(said).toMatch(/status page is at \S+\n/), TIMEOUT_MS);
+  const [, page = ""] = /status page is at (\S+)/.exec(said) ?? [];
+
+  const text = await (await fetch(page)).text();
+  expect(text).toContain("Waiting for a client");
+  expect(text).not.toContain("Connect a client");
+  expect((await fetch(new URL(page).origin)).status).toBe(401);
+  const body = JSON.stringify(request());
+  expect((await fetch(`${page}v1/responses`, { method: "POST", body })).status).toBe(401);
+});
+
 test("a configured token gets in too", async () => {
   const { bare, statusAt } = await runWith({ CALLWARD_TOKEN: "token" });
   expect(await statusAt(bare, { "x-callward-token": "token" })).toBe(200);

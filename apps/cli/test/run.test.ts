@@ -32,7 +32,7 @@ test("guards a program, stays quiet until it ends, and passes on its exit code",
   expect(run.code).toBe(7);
   expect(readStory(fromSse(run.stdout))).toHaveLength(1);
   expect(run.stderr).toMatch(
-    /^callward: \S+ is no server that callward knows.*\nthe client is done\ncallward: 1 turn \(1 completed\), 1 incident\.\n +1× fixed dedupe \(exec_command\): .*\n$/,
+    /^callward: \S+ is no server that callward knows.*\ncallward: the status page is at http:\S+\nthe client is done\ncallward: 1 turn \(1 completed\), 1 incident\.\n +1× fixed dedupe \(exec_command\): .*\n$/,
   );
 });
 
@@ -48,7 +48,7 @@ test("--upstream wins over OPENAI_BASE_URL, and a server's settings do not get i
     env,
   });
   expect([upstream.turns.length, other.requests.length]).toEqual([1, 0]);
-  expect(run.stderr).toMatch(/^callward: Capture is on.*\ncallward: .*\nthe client is done\n/);
+  expect(run.stderr).toMatch(/^callward: Capture is on.*\n(callward: .*\n){2}the client is done\n/);
 });
 
 test("a key that is held for OpenAI does not go to the program's own backend", async () => {
@@ -71,7 +71,7 @@ test.each(["SIGINT", "SIGTERM", "SIGHUP"] as const)("%s is passed on", async (si
   running.child.kill(signal);
   expect(await running.done).toMatchObject({
     code: 42,
-    stderr: expect.stringMatching(/^callward: no request came.*OPENAI_BASE_URL/s),
+    stderr: expect.stringMatching(/^callward: no request came.*OPENAI_BASE_URL/ms),
   });
 });
 
@@ -83,7 +83,7 @@ test("a program that a signal ends gives 128 plus its number", async () => {
 test("a missing program, or a bad OPENAI_BASE_URL, is misuse", async () => {
   expect(await callward([...(await idle()), "--", "no-such-program"])).toMatchObject({
     code: 2,
-    stderr: "callward: cannot run no-such-program: it was not found on PATH\n",
+    stderr: expect.stringMatching(/\ncallward: cannot run no-such-program: it was not found on PATH\n$/),
   });
   expect(
     await callward(["run", ...node("")], { env: { OPENAI_BASE_URL: "nowhere" } }),

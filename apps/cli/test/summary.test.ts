@@ -32,6 +32,14 @@ test("routine rewrites take one line, and are no incidents", () => {
   );
 });
 
+test("a repeat that was not guarded shows with its tool and its cure", () => {
+  const message = 'side_effects = ["deploy"] would run it once.';
+  const repeat = { action: "reported", tool: "deploy", message, isRoutine: true };
+  expect(shownAfter({ findings: [finding("repeated-call", repeat)] })).toBe(
+    `callward: 1 turn (1 completed), no incidents.\n   1× reported repeated-call (deploy): ${message}\n`,
+  );
+});
+
 test("a failure shows with its cause, the backend's words as text, and the next step", () => {
   const refused = { outcome: "refused", status: 401, reason: "Bad \u001b[2Jkey" };
   expect(shownAfter(refused, refused, { outcome: "cancelled" }).split("\n")).toEqual([

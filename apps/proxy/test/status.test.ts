@@ -98,14 +98,15 @@ test("a 426 is no failure, and a response read again adds no incident", async ()
   expect(wordsOf(await get("/"))).toContain("Turns 2 Failed 0 Incidents 1 ");
 });
 
-test("an incident outlasts many failures, and both outlast many routine turns", async () => {
+test("incidents and failures are found among many routine turns", async () => {
   const push = execCommand("git push");
   const script = (_, turn) => (turn === 0 ? [push, replayOf(push)] : turn <= 25 ? denial : []);
   const { send, get } = await startRig({ script }, { profile: "functions-only" });
   for (let turn = 0; turn < 60; turn++) await send(classicRequest());
-  expect(wordsOf(await get("/"))).toMatch(
-    /Traffic is flowing.*Failed 25 .*Earlier failures and incidents refused.*fixed dedupe on exec_command/,
+  expect(wordsOf(await get("/?q=incident"))).toMatch(
+    /Traffic is flowing.*Failed 25 .*fixed dedupe on exec_command.* 1 matching turn/,
   );
+  expect(wordsOf(await get("/?q=failed"))).toContain("1 to 20 of 25 matching turns");
 });
 
 test("beyond loopback the page has the status and code, but not the backend's words", async () => {
@@ -122,6 +123,7 @@ test("beyond loopback the page has the status and code, but not the backend's wo
   const page = await (await fetch(origin, { headers })).text();
   expect(page).toContain("HTTP 401 (bad_key)");
   expect(page).not.toContain("SECRET");
+  expect(await (await fetch(`${origin}/?q=secret`, { headers })).text()).toContain("No turn matches");
 });
 
 test("a store that fails, and a client without the token, each get a warning", async () => {
@@ -144,6 +146,45 @@ test("shows the backend as identified, and a lesson", async () => {
   const { send, get } = clientsOf(proxy.origin);
   await send(request({ temperature: 1 }));
   expect(wordsOf(await get("/"))).toMatch(
-    /is Ollama [\d.]+; using the ollama profile.*1\. Status 400.*2\. Status 200.*Lessons learned .*temperature/,
+    /is Ollama [\d.]+; using the ollama profile.*1\. Status 400.*2\. Status 200.*Learned of the backend .*temperature/,
   );
+});
+
+test("shows what the server says of a model", async () => {
+  const model = { contextSize: 32_768, vision: false };
+  const { send, get } = await startRig({ backend: "llama.cpp", model }, { profile: undefined });
+  await send(request({ model: "m" }));
+  await eventually(async () =>
+    expect(wordsOf(await get("/"))).toMatch(/holds 32,768 tokens\. m at .*need rules = .*image-notes/),
+  );
+});
+
+test.each([
+  ["the model to finish", "response.created"],
+  ["the rest of a tool call", "response.output_item.added"],
+])("a stream that stalls waits for %s, until its client leaves", async (awaited, lastType) => {
+  const push = execCommand("git push");
+  const editEvents = (events) =>
+    events.slice(0, events.findLastIndex(({ type }) => type === lastType) + 1);
+  const reply = { output: [push, replayOf(push)], editEvents };
+  const { get, connect } = await startRig({ script: [reply] });
+  const { create, socket } = await connect();
+  create(classicRequest());
+  await eventually(async () => expect(wordsOf(await get("/"))).toContain(`Waiting for ${awaited}`));
+  socket.close();
+  await eventually(async () => expect(wordsOf(await get("/"))).not.toContain("running"));
+});
+
+test("a turn of Codex's says that it waits for a backend that is down", async () => {
+  const { open, get, upstream } = await startRig();
+  await upstream.close();
+  open(request(), { headers: { "x-codex-turn-metadata": "{}" } }).catch(() => {});
+  await eventually(async () =>
+    expect(wordsOf(await get("/"))).toContain("Waiting for the backend to come back up"),
+  );
+});
+
+test("the script's refresh with a wrong token brings up no password dialog", async () => {
+  const { status, headers } = await (await startRig({}, { token: "t" })).get("/?held=");
+  expect([status, headers["www-authenticate"]]).toEqual([401, undefined]);
 });

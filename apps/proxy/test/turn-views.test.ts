@@ -1,7 +1,7 @@
 // What the log and the metrics make of a turn's record.
 import { classicRequest, execCommand, replayOf, request } from "@callward/fixtures";
 import { expect, test } from "vitest";
-import { eventually, startRig } from "./support/rig.js";
+import { eventually, startRig, tokenFile } from "./support/rig.js";
 
 const push = execCommand("git push");
 
@@ -41,6 +41,24 @@ test("the client, the record and the log have one id, and only the record has th
     await metric('turns_total{transport="http",route="create",outcome="refused",status="429"}'),
   ).toBe(1);
   expect(JSON.stringify(lines) + (await get("/metrics")).text).not.toContain("SECRET");
+});
+
+test("a record has its token's label, which the log and the metrics lack", async () => {
+  const tokens = ["SECRET=1", "SECRET 2==", "SECRET-3"];
+  const { send, get, connect, records, lines } = await startWatched(
+    {},
+    { tokenFile: tokenFile(`ada.l = ${tokens[0]}`, tokens[1], `ci-bot  =  ${tokens[2]}`), limits: { body: 2000 } },
+  );
+  const [ada, second, bot] = tokens.map((token) => ({ headers: { "x-callward-token": token } }));
+  await send(request(), ada);
+  await send(request({ instructions: "x".repeat(2000) }), second);
+  await (await connect(bot)).turn(request());
+  await eventually(() =>
+    expect(records.map(({ tokenLabel }) => tokenLabel)).toEqual(["ada.l", "#2", "ci-bot"]),
+  );
+  expect(JSON.stringify(records)).not.toContain("SECRET");
+  expect(JSON.stringify(lines) + (await get("/metrics", ada.headers)).text).not.toMatch(/ada\.l|ci-bot/);
+  expect((await send(request(), { headers: { "x-callward-token": "ada.l" } })).status).toBe(401);
 });
 
 test("a routine rewrite is logged once, and an incident each time", async () => {

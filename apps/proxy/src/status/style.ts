@@ -83,7 +83,7 @@ blockquote { padding-left: 0.75rem; border-left: 3px solid var(--soft); overflow
 .bar + .turns { margin-top: 0.75rem; }
 .turns + .bar { padding-top: 0.625rem; border-top: 1px solid var(--line); }
 #extent a { font-size: 0.875rem; }
-form { display: flex; flex: 0 1 26rem; gap: 0.5rem; }
+form { display: flex; flex: 0 1 22rem; gap: 0.5rem; }
 form > * { padding: 0.25rem 0.625rem; border: 1px solid var(--line); border-radius: 6px; color: inherit; font: inherit; font-size: 0.875rem; }
 form input { flex: 1; background: none; }
 form button { flex: none; background: var(--page); cursor: pointer; }
@@ -106,6 +106,9 @@ form button { flex: none; background: var(--page); cursor: pointer; }
 time { grid-area: time; }
 .inside { display: grid; gap: 0.625rem; margin-bottom: 0.625rem; padding: 0.75rem; border-radius: 6px; background: var(--page); overflow: hidden; }
 .inside dl { display: grid; grid-template-columns: max-content 1fr; gap: 0.125rem 1rem; font-size: 0.875rem; }
+.routine { font-size: 0.875rem; }
+.routine li > :first-child { margin-right: 0.25rem; }
+.inside > * + dl { padding-top: 0.625rem; border-top: 1px solid var(--line); }
 
 @media (max-width: 47.99rem) {
   .setup { flex-direction: column; gap: 0.25rem; }
@@ -113,11 +116,13 @@ time { grid-area: time; }
   .totals div { padding-block: 0.5rem; }
   .totals dd { font-size: 1.25rem; }
   .inside dl { column-gap: 0.625rem; }
+  .routine li + li { margin-top: 0.375rem; }
 }
 @media (min-width: 48rem) {
   .totals { grid-template-columns: repeat(4, 1fr); }
   .columns { grid-template-columns: 1fr 1fr; align-items: stretch; }
   .turns summary { grid-template: "mark time tag what figures id" / 0.5rem auto 6.25rem 1fr auto auto; column-gap: 0.75rem; }
+  .inside dl { grid-template-columns: max-content 1fr max-content 1fr; }
   .figures :last-child { min-width: 3.75rem; text-align: right; }
 }
 `;

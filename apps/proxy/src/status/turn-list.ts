@@ -21,16 +21,18 @@ export function turnList({ history, running }: Activity, view: View): Markup {
   const isSought = filter !== "" && found.length === 1;
 
   const skipped = found.length - onward.length;
+  const range =
+    page.length < found.length ? `${count(skipped + 1)} to ${count(skipped + page.length)} of ` : "";
   const extent =
     page.length > 0
-      ? `${count(skipped + 1)} to ${count(skipped + page.length)} of ${counted(found.length, filter ? "matching turn" : "turn")}. Times are in ${zone(view.now)}.`
+      ? `${range}${counted(found.length, filter ? "matching turn" : "turn")}. Times are in ${zone(view.now)}.`
       : all.length > 0
         ? "No turn matches."
         : "None yet.";
   const { dropped, droppedUntil } = history;
   return html`<div class="bar"><h2>Turns</h2>
       <form role="search" action="#turns">
-        <input id="filter" type="search" name="q" value="${filter}" aria-label="Filter the turns" placeholder="Id, time, model, rule, tool or token">
+        <input id="filter" type="search" name="q" value="${filter}" aria-label="Filter the turns" placeholder="Id, time, rule, tool…">
         <button>Filter</button>
       </form>
     </div>

@@ -21,7 +21,7 @@ const AWAITED: Readonly<Record<RunningTurn["awaits"], string>> = {
   call: "the rest of a tool call",
 };
 
-const API_NAMES = { responses: "Responses", chat: "Chat Completions", messages: "Messages" };
+const API_NAMES = { responses: "Responses API", chat: "Chat API", messages: "Messages API" };
 
 export type Row = Turn | RunningTurn;
 
@@ -45,7 +45,6 @@ export function turnRow(turn: Row, view: View, isOpen: boolean): Markup {
   const routine = notes.filter(({ isRoutine }) => isRoutine);
   const more = (ended?.findingCount ?? 0) - notes.reduce((sum, note) => sum + note.count, 0);
   const facts: [term: string, value: Markup | string | false | undefined][] = [
-    ["Routine", routine.length > 0 && html`<ul>${routine.map(rewrite)}</ul>`],
     ["Attempts", attempts.length > 0 && html`<ol>${attempts.map(attempt)}</ol>`],
     [
       "Usage",
@@ -66,7 +65,7 @@ export function turnRow(turn: Row, view: View, isOpen: boolean): Markup {
       <time datetime="${new Date(turn.time).toISOString()}">${startOf(turn, view.now)}</time>
       <span class="tag ${moodOf(turn)}">${ended?.outcome ?? "running"}</span>
       <span class="what">${model && name(model)}
-        <span class="note">${[turn.api, kindOf(turn), tokenLabel && `token ${tokenLabel}`].filter(Boolean).join(" · ")}</span>
+        <span class="note">${[API_NAMES[turn.api], kindOf(turn), tokenLabel && `token ${tokenLabel}`].filter(Boolean).join(" · ")}</span>
         ${isRunning(turn) && html`<span class="busy">Waiting for ${AWAITED[turn.awaits]}</span>`}
         ${ended && failureOf(ended) && html`<span class="bad">${answerOf(ended)}</span>`}
         ${tagsOf(incidents)}
@@ -77,6 +76,7 @@ export function turnRow(turn: Row, view: View, isOpen: boolean): Markup {
     <div class="inside">
       ${ended && explanation(ended, view)}
       ${incidents.map(incident)}
+      ${routine.length > 0 && html`<ul id="routine-${id}" class="routine" aria-label="Routine rewrites">${routine.map(rewrite)}</ul>`}
       ${more > 0 && html`<p class="note">The log has ${count(more)} more findings.</p>`}
       <dl id="facts-${id}">${facts.map(([term, value], at) => value && html`<dt id="term-${at}-${id}">${term}</dt><dd id="fact-${at}-${id}">${value}</dd>`)}</dl>
     </div>
@@ -133,4 +133,4 @@ const incident = (note: Note): Markup =>
     <br>${sentence(note.message)}</p>`;
 
 const rewrite = (note: Note): Markup =>
-  html`<li>${subjectOf(note)} <span class="note">${sentence(note.message)}</span></li>`;
+  html`<li><span>${subjectOf(note)}</span> <span class="note">${sentence(note.message)}</span></li>`;

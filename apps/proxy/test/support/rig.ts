@@ -1,6 +1,9 @@
 // A mock upstream with a proxy in front of it, and plain clients that hide nothing.
 import { once } from "node:events";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { request as httpRequest, type IncomingMessage, type OutgoingHttpHeaders } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { fromSse } from "@callward/fixtures";
 import { type MockOptions, startMockUpstream } from "@callward/mock-upstream";
 import { onTestFinished, vi } from "vitest";
@@ -43,6 +46,14 @@ export async function startGuard(
 export async function startRig(mock?: MockOptions, options?: ProxyOptions) {
   const upstream = await startUpstream(mock);
   return { upstream, ...(await startGuard(upstream.url, options)) };
+}
+
+/** A `token_file` with these lines. */
+export function tokenFile(...lines: string[]) {
+  const folder = mkdtempSync(join(tmpdir(), "callward-tokens-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  writeFileSync(join(folder, "tokens"), lines.join("\n"));
+  return join(folder, "tokens");
 }
 
 interface Sending {
