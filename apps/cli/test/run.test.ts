@@ -2,10 +2,8 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { fromSse, readStory, replayedCommand } from "@callward/fixtures";
-import { expect, onTestFinished, test, vi } from "vitest";
-import { callward, startBackend, startCallward, TIMEOUT_MS } from "./support/callward.js";
-
-vi.setConfig({ testTimeout: TIMEOUT_MS });
+import { expect, onTestFinished, test } from "vitest";
+import { callward, startBackend, startCallward } from "./support/callward.js";
 
 const { request, output } = replayedCommand();
 const node = (script: string): string[] => ["--", process.execPath, "-e", script];
@@ -83,7 +81,9 @@ test("a program that a signal ends gives 128 plus its number", async () => {
 test("a missing program, or a bad OPENAI_BASE_URL, is misuse", async () => {
   expect(await callward([...(await idle()), "--", "no-such-program"])).toMatchObject({
     code: 2,
-    stderr: expect.stringMatching(/\ncallward: cannot run no-such-program: it was not found on PATH\n$/),
+    stderr: expect.stringMatching(
+      /\ncallward: cannot run no-such-program: it was not found on PATH\n$/,
+    ),
   });
   expect(
     await callward(["run", ...node("")], { env: { OPENAI_BASE_URL: "nowhere" } }),

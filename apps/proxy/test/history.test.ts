@@ -29,7 +29,9 @@ test("5,000 turns are kept, of which the page has 20, and it says when more were
 });
 
 test("an incident outlasts a storm of failures, and a storm of incidents leaves room for new turns", () => {
-  const storm = afterTurns(6000, (at) => (at === 5 ? { findings: [incident] } : { outcome: "cut" }));
+  const storm = afterTurns(6000, (at) =>
+    at === 5 ? { findings: [incident] } : { outcome: "cut" },
+  );
   expect(storm.list("q=incident")).toContain('id="turn-5."');
   const { turns } = afterTurns(6000, (at) => ({ findings: at < 5900 ? [incident] : [] }));
   expect([turns[0].id, turns.length]).toEqual(["turn-1000.", 5000]);

@@ -14,7 +14,14 @@ import { fastify } from "fastify";
 import { type Browser, type BrowserContextOptions, chromium } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { callwardPlugin } from "../src/index.js";
-import { clientsOf, eventually, startGuard, startRig, startUpstream, tokenFile } from "./support/rig.js";
+import {
+  clientsOf,
+  eventually,
+  startGuard,
+  startRig,
+  startUpstream,
+  tokenFile,
+} from "./support/rig.js";
 
 const executablePath = (process.env.PATH ?? "")
   .split(delimiter)
@@ -205,7 +212,8 @@ describe.skipIf(!executablePath)("the status page in Chromium", { timeout: 120_0
         await page.keyboard.press("Enter");
         await page.waitForURL(({ searchParams }) => searchParams.get("q") === words);
       }
-      const rowIds = () => page.locator("#rows > li").evaluateAll((rows) => rows.map(({ id }) => id));
+      const rowIds = () =>
+        page.locator("#rows > li").evaluateAll((rows) => rows.map(({ id }) => id));
       const fits = async () =>
         expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(width);
       return { ...visited, filter, rowIds, fits };
@@ -217,7 +225,9 @@ describe.skipIf(!executablePath)("the status page in Chromium", { timeout: 120_0
     test("a slow turn has a row with its age and what it waits for, also after a failure", async () => {
       let answer;
       const slow = new Promise<[]>((resolve) => (answer = resolve));
-      const { proxy, send, upstream } = await startRig({ script: [{ status: 429, chunks: ["{}"] }, () => slow] });
+      const { proxy, send, upstream } = await startRig({
+        script: [{ status: 429, chunks: ["{}"] }, () => slow],
+      });
       const { page, shows, fits } = await open(proxy.origin);
       await send(request());
       const sent = send(request());
@@ -268,7 +278,9 @@ describe.skipIf(!executablePath)("the status page in Chromium", { timeout: 120_0
       const id = idOf(await send(request()));
       const { page, shows, rowIds, complaints } = await open(proxy.origin);
       await page.click("#rows summary");
-      await page.evaluate(`getSelection().selectAllChildren(document.querySelector(".inside dd:last-child"))`);
+      await page.evaluate(
+        `getSelection().selectAllChildren(document.querySelector(".inside dd:last-child"))`,
+      );
       for (let turn = 0; turn < 30; turn++) await send(request());
       await shows("#extent", "of 31 turns");
       expect((await rowIds()).at(-1)).toBe(id);
@@ -289,7 +301,8 @@ describe.skipIf(!executablePath)("the status page in Chromium", { timeout: 120_0
       const { proxy, send } = await startRig({ script });
       const body = classicRequest();
       await send(body);
-      for (let turn = 0; turn <= 25; turn++) await send({ ...body, tools: body.tools?.slice(0, -1) });
+      for (let turn = 0; turn <= 25; turn++)
+        await send({ ...body, tools: body.tools?.slice(0, -1) });
       const { page, shows, fits } = await open(proxy.origin);
       await page.click(".break circle");
       await shows("details[open] .incident", "a tool was removed");
@@ -304,7 +317,9 @@ describe.skipIf(!executablePath)("the status page in Chromium", { timeout: 120_0
       const [ada, bo] = ["SECRET-1", "SECRET-2"].map((token) => ({ "x-callward-token": token }));
       onTestFinished(() => void vi.useRealTimers());
       vi.setSystemTime(new Date(2030, 0, 1, 9, 14, 3));
-      const first = idOf(await send(request({ tools: [{ type: "web_search" }] }), { headers: ada }));
+      const first = idOf(
+        await send(request({ tools: [{ type: "web_search" }] }), { headers: ada }),
+      );
       vi.setSystemTime(new Date(2030, 0, 1, 14, 3, 0));
       const chat = { model: "m", messages: [{ role: "user", content: "Hi." }] };
       const second = idOf(await send(chat, { path: "/v1/chat/completions", headers: bo }));
@@ -315,7 +330,13 @@ describe.skipIf(!executablePath)("the status page in Chromium", { timeout: 120_0
       expect(await page.innerText("#rows summary")).toMatch(
         new RegExp(`14:03:0\\d.*Chat API · token bo.*${second.slice(0, 8)}`, "s"),
       );
-      for (const [words, id] of [["14:03", second], ["9:14", first], ["token-less", undefined], ["bo chat", second], [first, first]]) {
+      for (const [words, id] of [
+        ["14:03", second],
+        ["9:14", first],
+        ["token-less", undefined],
+        ["bo chat", second],
+        [first, first],
+      ]) {
         await filter(words);
         expect(await rowIds(), words).toEqual(id ? [id] : []);
       }
@@ -340,7 +361,10 @@ describe.skipIf(!executablePath)("the status page in Chromium", { timeout: 120_0
       const { shows, fits } = await open(proxy.origin);
       for (const path of ["/responses", "/chat/completions", "/messages"]) {
         const { status, json } = await send(request(), { path: `${path}?key=SECRET` });
-        expect([status, json.error.message]).toEqual([404, expect.stringMatching(/base URL.*\/v1/)]);
+        expect([status, json.error.message]).toEqual([
+          404,
+          expect.stringMatching(/base URL.*\/v1/),
+        ]);
         await shows("#alerts", `for ${path}, but not under /v1. Set the client's base URL`);
       }
       await fits();
@@ -357,8 +381,13 @@ describe.skipIf(!executablePath)("the status page in Chromium", { timeout: 120_0
 
   test("a filter that is markup stays text", async () => {
     const words = `"><img src=x>`;
-    const { page, complaints } = await visit(`${(await startRig()).proxy.origin}/?q=${encodeURIComponent(words)}`);
-    expect([await page.inputValue("#filter"), await page.locator("img").count()]).toEqual([words, 0]);
+    const { page, complaints } = await visit(
+      `${(await startRig()).proxy.origin}/?q=${encodeURIComponent(words)}`,
+    );
+    expect([await page.inputValue("#filter"), await page.locator("img").count()]).toEqual([
+      words,
+      0,
+    ]);
     expect(complaints).toEqual([]);
   });
 

@@ -123,7 +123,9 @@ test("beyond loopback the page has the status and code, but not the backend's wo
   const page = await (await fetch(origin, { headers })).text();
   expect(page).toContain("HTTP 401 (bad_key)");
   expect(page).not.toContain("SECRET");
-  expect(await (await fetch(`${origin}/?q=secret`, { headers })).text()).toContain("No turn matches");
+  expect(await (await fetch(`${origin}/?q=secret`, { headers })).text()).toContain(
+    "No turn matches",
+  );
 });
 
 test("a store that fails, and a client without the token, each get a warning", async () => {
@@ -155,7 +157,9 @@ test("shows what the server says of a model", async () => {
   const { send, get } = await startRig({ backend: "llama.cpp", model }, { profile: undefined });
   await send(request({ model: "m" }));
   await eventually(async () =>
-    expect(wordsOf(await get("/"))).toMatch(/holds 32,768 tokens\. m at .*need rules = .*image-notes/),
+    expect(wordsOf(await get("/"))).toMatch(
+      /holds 32,768 tokens\. m at .*need rules = .*image-notes/,
+    ),
   );
 });
 

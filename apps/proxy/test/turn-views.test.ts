@@ -47,7 +47,10 @@ test("a record has its token's label, which the log and the metrics lack", async
   const tokens = ["SECRET=1", "SECRET 2==", "SECRET-3"];
   const { send, get, connect, records, lines } = await startWatched(
     {},
-    { tokenFile: tokenFile(`ada.l = ${tokens[0]}`, tokens[1], `ci-bot  =  ${tokens[2]}`), limits: { body: 2000 } },
+    {
+      tokenFile: tokenFile(`ada.l = ${tokens[0]}`, tokens[1], `ci-bot  =  ${tokens[2]}`),
+      limits: { body: 2000 },
+    },
   );
   const [ada, second, bot] = tokens.map((token) => ({ headers: { "x-callward-token": token } }));
   await send(request(), ada);
@@ -57,7 +60,9 @@ test("a record has its token's label, which the log and the metrics lack", async
     expect(records.map(({ tokenLabel }) => tokenLabel)).toEqual(["ada.l", "#2", "ci-bot"]),
   );
   expect(JSON.stringify(records)).not.toContain("SECRET");
-  expect(JSON.stringify(lines) + (await get("/metrics", ada.headers)).text).not.toMatch(/ada\.l|ci-bot/);
+  expect(JSON.stringify(lines) + (await get("/metrics", ada.headers)).text).not.toMatch(
+    /ada\.l|ci-bot/,
+  );
   expect((await send(request(), { headers: { "x-callward-token": "ada.l" } })).status).toBe(401);
 });
 

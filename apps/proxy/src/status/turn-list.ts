@@ -22,7 +22,9 @@ export function turnList({ history, running }: Activity, view: View): Markup {
 
   const skipped = found.length - onward.length;
   const range =
-    page.length < found.length ? `${count(skipped + 1)} to ${count(skipped + page.length)} of ` : "";
+    page.length < found.length
+      ? `${count(skipped + 1)} to ${count(skipped + page.length)} of `
+      : "";
   const extent =
     page.length > 0
       ? `${range}${counted(found.length, filter ? "matching turn" : "turn")}. Times are in ${zone(view.now)}.`
