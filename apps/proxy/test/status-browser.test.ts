@@ -301,8 +301,9 @@ describe.skipIf(!executablePath)("the status page in Chromium", { timeout: 120_0
       const { proxy, send } = await startRig({ script });
       const body = classicRequest();
       await send(body);
-      for (let turn = 0; turn <= 25; turn++)
+      for (let turn = 0; turn <= 25; turn++) {
         await send({ ...body, tools: body.tools?.slice(0, -1) });
+      }
       const { page, shows, fits } = await open(proxy.origin);
       await page.click(".break circle");
       await shows("details[open] .incident", "a tool was removed");
@@ -346,8 +347,10 @@ describe.skipIf(!executablePath)("the status page in Chromium", { timeout: 120_0
     });
 
     test("after a restart with another token, the page says that it needs the token", async () => {
-      const { proxy, upstream } = await startRig({}, { token: "old" });
+      const { proxy, upstream, send } = await startRig({}, { token: "old" });
       const { page, shows, fits } = await open(proxy.origin.replace("//", "//me:old@"));
+      await send(request(), { headers: { "x-callward-token": "old" } });
+      await shows("[role=status]", "Traffic is flowing");
       await proxy.close();
       await shows("[role=status]", "The proxy does not answer");
       await startGuard(upstream.url, { token: "new", port: Number(new URL(proxy.origin).port) });

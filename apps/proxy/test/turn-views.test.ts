@@ -38,7 +38,9 @@ test("the client, the record and the log have one id, and only the record has th
     },
   ]);
   expect(
-    await metric('turns_total{transport="http",route="create",outcome="refused",status="429"}'),
+    await metric(
+      'turns_total{transport="http",api="responses",route="create",outcome="refused",status="429"}',
+    ),
   ).toBe(1);
   expect(JSON.stringify(lines) + (await get("/metrics")).text).not.toContain("SECRET");
 });

@@ -13,7 +13,7 @@ import { tell } from "../terminal.js";
 import { type Invocation, runChild } from "./child.js";
 import { soon } from "./model-context.js";
 import { probeOnce } from "./probe.js";
-import { newRunSecret, rootWith, takeRunSecret } from "./run-secret.js";
+import { newPageToken, newRunSecret, rootWith, takeRunSecret } from "./run-secret.js";
 import { upstreamOf } from "./settings.js";
 import { Summary } from "./summary.js";
 
@@ -60,8 +60,7 @@ export async function launch(
   const { config, ...resolved } = resolveConfig(await withRuleModule(settings));
   const secret = holdsKey(config) || config.tokens.length > 0 ? newRunSecret() : undefined;
   const tokens = secret ? [secret, ...config.tokens] : [];
-  // The page's address is printed, and is given to a browser, so its secret must spend no key.
-  const pageToken = secret && newRunSecret();
+  const pageToken = secret && newPageToken();
   const proxy = await listen(
     { ...resolved, config: { ...config, token: secret, tokens, launcher: { pageToken } } },
     {

@@ -4,13 +4,16 @@ import type { IncomingMessage } from "node:http";
 import { TOKEN_HEADER } from "@callward/proxy/internal";
 
 const SHAPE = "callward-run-[\\da-f]{64}";
-const IN_PATH = new RegExp(`^/(${SHAPE})(/.*)$`, "s");
+const IN_PATH = new RegExp(`^/(${SHAPE}|callward-page-[\\da-f]{32})(/.*)$`, "s");
 const IN_PROJECT = new RegExp(`^(${SHAPE})(.*)$`, "s");
 
 /** The one header of Codex's built-in provider whose variable other programs seldom read. */
 const PROJECT_HEADER = "openai-project";
 
 export const newRunSecret = (): string => `callward-run-${randomBytes(32).toString("hex")}`;
+
+/** For the status page alone. Its address is printed and given to a browser, so it must spend no key. */
+export const newPageToken = (): string => `callward-page-${randomBytes(16).toString("hex")}`;
 
 /** The proxy's address for a variable that holds a base URL. Any SDK can present the secret so. */
 export const rootWith = (origin: string, secret: string | undefined): string =>

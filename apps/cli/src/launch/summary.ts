@@ -66,9 +66,9 @@ export class Summary {
       // A rule's first line and each lesson show, or a frequent fault would crowd out a rare one.
       const mustShow = rule === "learn" || !this.#rulesShown.has(rule);
       // Such a repeat may be meant, so it is no incident. But only the user can guard it.
-      if (rule === "repeated-call" && isRoutine)
+      if (rule === "repeated-call" && isRoutine) {
         this.#repeats.add(describeFinding(finding, process.stderr));
-      else if (isRoutine) this.#routineRules.add(rule);
+      } else if (isRoutine) this.#routineRules.add(rule);
       else this.#incidents.add(describeFinding(finding, process.stderr), [], mustShow);
       if (!isRoutine) this.#rulesShown.add(rule);
     }

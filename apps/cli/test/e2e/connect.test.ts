@@ -70,7 +70,9 @@ describe.skipIf(process.platform === "win32").each([
       provider: "built-in",
       config: { model_provider: "ollama" },
     });
-    const serve = startCallward(["serve", "--port", "0", "--upstream", upstream.url], { env: token });
+    const serve = startCallward(["serve", "--port", "0", "--upstream", upstream.url], {
+      env: token,
+    });
     const command = await serve.printed(/(?<=\n {2})codex .*(?=\n)/);
     await paste(`${command} -m qwen3`, home, { ...token, CODEX_OSS_BASE_URL: bypass.url });
 

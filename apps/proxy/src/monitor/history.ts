@@ -32,7 +32,8 @@ export class History {
     memoMethod: (text) => JSON.parse(text) as Note[],
   });
 
-  add({ findings, lessons: _, ...record }: TurnRecord, details: TurnDetails, number: number): Turn {
+  add(whole: TurnRecord, details: TurnDetails, number: number): Turn {
+    const { findings, lessons: _, ...record } = whole;
     // By way of JSON, since a name that was cut short keeps all of the long one in memory.
     const notes = JSON.stringify(notesOf(findings));
     const size = notes.length;
