@@ -2,7 +2,7 @@
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { request } from "@callward/fixtures";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { callward, folderWith, startBackend, startCallward } from "./support/callward.js";
 
 const SECRET = /callward-run-\w+/;
@@ -40,7 +40,7 @@ test("the printed address opens the status page, and spends no key", async () =>
   const { child } = startCallward(args, { env: { CALLWARD_UPSTREAM_API_KEY: "held" } });
   let said = "";
   child.stderr?.on("data", (chunk) => (said += chunk));
-  await vi.waitFor(() => expect(said).toMatch(/status page is at \S+\n/), TIMEOUT_MS);
+  await vi.waitFor(() => expect(said).toMatch(/status page is at \S+\n/), 60_000);
   const [, page = ""] = /status page is at (\S+)/.exec(said) ?? [];
 
   const text = await (await fetch(page)).text();

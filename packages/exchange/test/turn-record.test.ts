@@ -77,6 +77,7 @@ describe.each(TRANSPORTS)("on %s", (transport) => {
         time: expect.any(Number),
         transport: transport === "WebSocket" ? "websocket" : "http",
         route: "create",
+        api: "responses",
         upstream: "backend.test",
         model: "gpt-5.5",
         thread: expect.stringMatching(/^[\da-f]{8}$/),
