@@ -11,14 +11,21 @@ export default {
     // The root repeats them for tools/bundle.js. A test in tools/checks compares the versions.
     ".": { ignoreDependencies: [...new Set(runtimeDependencies)] },
     // The tests find its executable by path.
-    "apps/cli": { ignoreDependencies: ["@openai/codex"], ignoreBinaries: ["script"] },
+    "apps/cli": {
+      entry: ["test/support/stand-in-agent.js"],
+      ignoreDependencies: ["@openai/codex"],
+      ignoreBinaries: ["script"],
+    },
     "apps/proxy": { ignoreBinaries: ["openssl"] },
     "apps/bench": {
       entry: ["src/{main,bare-pipe,heap-probe}.ts"],
       ignoreBinaries: ["nginx"],
       ignoreDependencies: ["@openai/codex"],
     },
-    "tools/real": { ignoreBinaries: ["micromamba"] },
+    "tools/real": {
+      entry: ["src/inside.js"],
+      ignoreBinaries: ["micromamba", "unshare", "ip", "mount"],
+    },
     "tools/checks": {
       entry: ["samples/*"],
       // The examples in the docs import them, and the checks need them built.
