@@ -76,6 +76,21 @@ describe.each([
     }
   });
 
+  test.runIf(api === "messages")(
+    "an SDK is told in its own code to go on without a thread",
+    async () => {
+      const backend = await startBackend();
+      const { send } = await startGuard(backend.url, { profile: "ollama" });
+      const thread = { type: "continue", previous_message_id: "msg_1" };
+      const { status, text: body } = await send({ ...requestOf(), thread }, { path });
+      expect([status, backend.got, JSON.parse(body).error]).toMatchObject([
+        400,
+        [],
+        { code: "callward_no_threads", details: { error_code: "thread_unsupported_request" } },
+      ]);
+    },
+  );
+
   test("callward's own error has the shape of the API", async () => {
     const { send } = await startGuard((await startBackend()).url, { limits: { body: "100B" } });
     const { error, type } = JSON.parse((await send(requestOf(), { path })).text);

@@ -45,9 +45,8 @@ interface Extras extends Pick<ReplyOptions, "header" | "now"> {
 
 /** Whether the backend keeps the response, so that it can be read again or continued. */
 export const isStored = ({ sent }: Asked, { plan }: Attempt): boolean =>
-  !plan.dialect.lacks.read &&
-  !plan.dialect.native &&
-  (sent.store !== false || sent.background === true);
+  dialectOfView(sent)?.api.isStored(sent) ??
+  (!plan.dialect.lacks.read && (sent.store !== false || sent.background === true));
 
 export function openReply(asked: Asked, attempt: Attempt, extras: Extras): Reply {
   const { settings, sent, carry } = asked;
@@ -58,6 +57,10 @@ export function openReply(asked: Asked, attempt: Attempt, extras: Extras): Reply
   const ranBefore = findings.attempt(GUARD_ITSELF, () => {
     for (const list of asList(sent.input).flatMap((item) => listDeclaredBy(item) ?? [])) {
       declarations.add(list);
+    }
+    // A Messages thread keeps its tools, which its later requests leave out.
+    if (dialectOfView(sent)?.api.isStored(sent) && sent.tools) {
+      declarations.add({ source: "tools", tools: asList(sent.tools) });
     }
     return keysThatRan(delivered, sent.input, toolset);
   });
@@ -107,6 +110,7 @@ export function openNativeReply(
     api,
     reply,
     request: { n: sent.n },
+    isStored: api.isStored(sent),
     editsText: plan.fixes(textCalls),
     isReadOnly: ![replyForm, ...settings.itemRules].some((rule) => plan.fixes(rule)),
     mends(problem, remedy) {

@@ -16,6 +16,8 @@ export const FOREIGN_COMPACTION: RequestProblem = unmet(
   "Go on with the backend that wrote it, or start a new thread.",
 );
 
+export const NO_THREADS_CODE = "callward_no_threads";
+
 /** One of callward's own errors, with the status to answer it under. */
 export interface OwnError extends RequestProblem {
   readonly status: number;

@@ -47,7 +47,8 @@ function apisOf(id: string): string {
   const native = NATIVE_DIALECTS.filter(
     ({ name, skippedRules }) => !skippedRules.has(id) && (dialects?.includes(name) ?? true),
   );
-  const letters = [...(id === "reply-form" ? [] : ["R"]), ...native.map(({ api }) => api.title[0])];
+  const isNativeOnly = id === "reply-form" || dialects?.every((name) => name === "messages");
+  const letters = [...(isNativeOnly ? [] : ["R"]), ...native.map(({ api }) => api.title[0])];
   return letters.length === 3 ? "all" : letters.join(", ");
 }
 

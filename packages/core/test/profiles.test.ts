@@ -12,6 +12,9 @@ import {
   reasoning,
   request,
   response,
+  toolSearchCall,
+  toolSearchOutput,
+  toolSearchTool,
 } from "@callward/fixtures";
 import { describe, expect, test } from "vitest";
 import { createGuard, parseJson, printJson } from "../src/index.js";
@@ -97,6 +100,26 @@ test("only the profiles of HTTP-only backends turn WebSocket away", () => {
     "litellm",
     "deepseek",
   ]);
+});
+
+describe("LiteLLM drops a search that the client runs", () => {
+  const guard = createGuard({ profile: "litellm" });
+  const deferred = functionTool("record", { defer_loading: true });
+
+  test("so it gets a function, and what was found as callable tools", () => {
+    const search = toolSearchCall("ledger");
+    const input = [said("Go."), search, toolSearchOutput(search, [deferred])];
+    const { tools } = send(guard, request({ tools: [toolSearchTool()], input })).request;
+    expect(tools).toEqual([
+      expect.objectContaining({ type: "function", name: "tool_search" }),
+      functionTool("record"),
+    ]);
+  });
+
+  test("a hosted search and its deferred tools stay", () => {
+    const body = request({ tools: [{ type: "tool_search" }, deferred] });
+    expect(send(guard, body).request).toBe(body);
+  });
 });
 
 test("an unknown profile is an error that lists the known ones", () => {

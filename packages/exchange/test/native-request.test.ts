@@ -225,3 +225,54 @@ test.each([
   );
   expect((await play(api, requestOf(api, START, fields), backend)).status).toBe(400);
 });
+
+describe("a role that an SDK joined from each chunk", () => {
+  const make = bash("make");
+  const healthy = JSON.stringify(requestOf("chat", [...START, make, outputFor(make)]));
+  const withRole = (role) => healthy.replace('"assistant"', JSON.stringify(role));
+
+  test("is sent once, and its calls keep their results", async () => {
+    const context = contextWith({ guard: createGuard({ rules: { "orphan-output": "fix" } }) });
+    const { sent, rules } = await play(
+      "chat",
+      withRole("assistant".repeat(4)),
+      done("chat"),
+      context,
+    );
+    expect([sent, rules]).toEqual([[healthy], ["repeated-role"]]);
+  });
+
+  test.each(["assistant", "assistants", "assistantassistant2"])("is not %s", async (role) => {
+    const { sent, rules } = await play("chat", withRole(role), done("chat"));
+    expect([sent, rules]).toEqual([[withRole(role)], []]);
+  });
+});
+
+describe("earlier thinking that a gateway cannot pass on", () => {
+  const make = bash("make");
+  const backend = picky("messages", "item['content'] is not an array", (got) => has(got, "Hm."));
+  function playWith(block, answer = backend) {
+    const request = requestOf("messages", [...START, make, outputFor(make)]);
+    request.messages[1].content.unshift(block);
+    return play("messages", request, answer);
+  }
+  const UNSIGNED = { type: "thinking", thinking: "Hm.", signature: "" };
+
+  test("is left out if it has no signature", async () => {
+    const { status, last } = await playWith(UNSIGNED);
+    expect([status, last.messages[1].content.map(({ type }) => type)]).toEqual([200, ["tool_use"]]);
+  });
+
+  test("stays until it is refused", async () => {
+    const { last } = await playWith(UNSIGNED, () => done("messages"));
+    expect(last.messages[1].content[0]).toEqual(UNSIGNED);
+  });
+
+  test.each([
+    { ...UNSIGNED, signature: "c2ln" },
+    { type: "redacted_thinking", data: "Hm." },
+  ])("stays if it is signed: $type", async (block) => {
+    const { status, last } = await playWith(block);
+    expect([status, last.messages[1].content[0]]).toEqual([400, block]);
+  });
+});

@@ -49,6 +49,8 @@ export interface NativeApi {
   readStream(feed: Feed, request: JsonObject): StreamReader;
   /** Guards an answer that came as one document. Gives `body` itself for no change. */
   readBody(body: JsonObject, feed: Feed, request: JsonObject): JsonObject;
+  /** Whether the backend is asked to keep the answer, and the tools, for a later request to continue. */
+  isStored(request: JsonObject): boolean;
   /** Whether each frame of a stream is named after its event's `type`. */
   readonly namesEvents: boolean;
   /** The body of an error, which also serves as an event. */

@@ -31,6 +31,8 @@ export interface Verdict {
 export interface FeedOptions {
   /** Whether `text-calls` may take markup out of the text. */
   readonly editsText: boolean;
+  /** Whether a later request can continue the answer by its id. */
+  readonly isStored: boolean;
   /** Reports a fault in the answer's form, and tells whether to mend it. */
   readonly mends: (problem: string, remedy: string) => boolean;
 }
@@ -48,8 +50,10 @@ export class Feed {
   readonly mends: FeedOptions["mends"];
   readonly #reply: Reply;
   readonly #editsText: boolean;
+  readonly #isStored: boolean;
   /** Made-up ids derive from it, and some backends give every answer the same id. */
   readonly #head = { id: crypto.randomUUID(), object: "response", output: [] };
+  #storedId: string | undefined;
   #count = 0;
   #open: { readonly type: "message" | "reasoning"; text: string } | undefined;
   #undecided: FedText[] = [];
@@ -59,11 +63,17 @@ export class Feed {
   #hasDelivered = false;
   #response: JsonObject | undefined;
 
-  constructor(reply: Reply, { editsText, mends }: FeedOptions) {
+  constructor(reply: Reply, { editsText, isStored, mends }: FeedOptions) {
     this.#reply = reply;
     this.#editsText = editsText;
+    this.#isStored = isStored;
     this.mends = mends;
     this.#push({ type: CREATED, response: { ...this.#head, status: "in_progress" } });
+  }
+
+  /** Takes the backend's id for the answer, under which its carry is kept. */
+  identify(id: unknown): void {
+    if (this.#isStored) this.#storedId = asText(id);
   }
 
   /** Gives `undefined` if the text can leave at once, and as it is. */
@@ -112,7 +122,8 @@ export class Feed {
     if (this.verdict) return this.verdict;
     this.endText();
     const { status } = ending;
-    this.#push({ type: `response.${String(status)}`, response: { ...this.#head, ...ending } });
+    const response = { ...this.#head, id: this.#storedId ?? this.#head.id, ...ending };
+    this.#push({ type: `response.${String(status)}`, response });
     const made = this.#out;
     const changed = this.#response?.status === status ? undefined : this.#response;
     for (const text of this.#undecided) text.kept ??= made.length > 0 ? "" : text.sent;

@@ -23,3 +23,9 @@ export const assistantMessage = (text: string): JsonObject => ({
   role: "assistant",
   content: [{ type: "output_text", text }],
 });
+
+/** Ollama names the role in every chunk, and OpenAI's Python SDK joins them all as it does text. */
+export const isRepeatedRole = (role: unknown): boolean =>
+  typeof role === "string" &&
+  role.startsWith("assistantassistant") &&
+  role.replaceAll("assistant", "") === "";

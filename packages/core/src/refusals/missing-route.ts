@@ -1,5 +1,5 @@
 import { readError } from "../protocol/errors.js";
-import type { Refusal } from "./read-refusal.js";
+import { isAboutThread, type Refusal } from "./read-refusal.js";
 
 /** How servers and gateways say that they have no such path. A missing item or store reads otherwise. */
 const NO_ROUTE =
@@ -14,7 +14,7 @@ export function isMissingRoute({ status, body }: Refusal, model: unknown): boole
   const { message = "", code = "" } = readError(body) ?? {};
   const text = message.slice(0, 1000);
   if ([400, 404].includes(status) && NO_API.test(`${text} ${code}`)) return true;
-  if (![404, 405, 501].includes(status)) return false;
+  if (![404, 405, 501].includes(status) || isAboutThread(body)) return false;
   const namesModel =
     /\b(model|deployment)/i.test(`${text} ${code}`) ||
     text.split(/[\s'"`]/).includes(String(model));

@@ -1,4 +1,6 @@
 // Reads a refusal for the paths and words in it. What they mean depends on the request.
+import { valueAt } from "../json/paths.js";
+import { asObject, asText } from "../json/values.js";
 import { isOverflow, RATE_LIMIT } from "../protocol/overflow.js";
 import { readError } from "../protocol/errors.js";
 
@@ -80,11 +82,16 @@ const NAMES = [
 
 const stepsOf = (path: string): string[] => path.match(/[\w$-]+/g) ?? [];
 
+/** The client mends such an error itself, by sending its whole history, and so gives nothing up. */
+export const isAboutThread = (body: unknown): boolean =>
+  /^thread_/.test(asText(valueAt(asObject(body) ?? {}, "error.details.error_code")) ?? "");
+
 /** Gives `undefined` for an error that no change to the request can, or may, get round. */
 export function readRefusal({ status, body }: Refusal): Reading | undefined {
   const isFailure = status >= 500 || status === 200;
   const error = readError(body) ?? { message: "", code: "", type: "", params: [] };
   if (!(isFailure || STATUSES.has(status)) || isOverflow(error)) return undefined;
+  if (isAboutThread(body)) return undefined;
   const message = error.message.slice(0, MAX_READ).replace(QUOTED_PROSE, "");
   const text = `${message}\n${error.code ?? ""}`;
   if ([DENIALS, RATE_LIMIT].some((denial) => denial.test(`${text} ${error.type}`))) {

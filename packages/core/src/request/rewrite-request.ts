@@ -41,8 +41,7 @@ export function rewriteRequest(
   );
   if (problem) return { request, body: request, problem };
   const encoded = dialect.encode(request, (loss) => findings.report(chatDialect, loss));
-  const rules = DIALECT_RULES.filter((rule) => rule.dialects?.includes(dialect.name) ?? true);
-  const body = applyRules(rules, encoded.body, context, findings).request;
+  const body = applyRules(DIALECT_RULES, encoded.body, context, findings).request;
   return { ...encoded, request: encoded.body === request ? body : request, body };
 }
 
@@ -59,6 +58,7 @@ export function applyRules(
   const pairingOf = (input: readonly unknown[]): Pairing =>
     (paired = paired?.[0] === input ? paired : [input, pairCalls(input)])[1];
   for (const rule of plan.active(rules)) {
+    if (rule.dialects && !rule.dialects.includes(plan.dialect.name)) continue;
     const fixes = plan.fixes(rule);
     const own: RequestContext = {
       ...context,

@@ -63,6 +63,8 @@ import { loneToolChoice } from "./request/lone-tool-choice.js";
 import { loopNote } from "./request/loop-note.js";
 import { maxTools } from "./request/max-tools.js";
 import { noChains } from "./request/no-chains.js";
+import { noThreads } from "./request/no-threads.js";
+import { repeatedRole } from "./chat/repeated-role.js";
 import { plainItems } from "./request/plain-items.js";
 import { setFields } from "./request/set-fields.js";
 import { summarize } from "./request/summarize.js";
@@ -143,6 +145,7 @@ export const HISTORY_RULES: readonly RequestRule[] = [
 
 export const REQUEST_RULES: readonly RequestRule[] = [
   noChains,
+  noThreads,
   chainOutputs,
   loopNote,
   chatReasoning,
@@ -173,6 +176,7 @@ export const MESSAGE_RULES: readonly RequestRule[] = [
 
 /** These work on the body that the backend gets, if it is in one of their `dialects`. */
 export const DIALECT_RULES: readonly RequestRule[] = [
+  repeatedRole,
   maxCompletionTokens,
   maxTokens,
   reasoningPlaceholders,
@@ -239,6 +243,7 @@ export const DEFAULT_RULES: readonly Rule[] = [
     (rule) => ![textCalls, cutPrompt, cutCall, emptyReply].includes(rule),
   ),
   chainOutputs,
+  repeatedRole,
   chatReasoning,
   summarize,
   loopNote,

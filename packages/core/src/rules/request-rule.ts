@@ -55,7 +55,7 @@ export interface RequestContext {
 }
 
 export interface RequestRule extends Rule {
-  /** Set if the rule edits the body in these dialects, and not the request in the Responses form. */
+  /** Set if the rule runs only in these dialects. One of `DIALECT_RULES` edits the body in that form. */
   readonly dialects?: readonly ApiName[];
   /** Gives the request itself for no change. */
   rewrite(request: JsonObject, context: RequestContext): JsonObject;

@@ -138,6 +138,8 @@ export class RequestState implements TurnState {
     const { sent, continued } = this.#loaded ?? {};
     // A carry from the store may be older than a save that failed. A connection's own cannot be.
     if (!sent || !this.#chain || (continued && sent.store === false)) return undefined;
+    // Only Responses can read a stored answer again.
+    if (dialectOfView(sent)) return undefined;
     return recoverCarry(sent, this.#chain, continued?.carry, refusal, this.#context);
   }
 

@@ -56,7 +56,7 @@ export async function findThread(
 ): Promise<Thread | undefined> {
   const { guard, header, onTurn } = context;
   const rules = threadRulesOf(guard, asText(request.model));
-  if (dialectOfView(request)) return findNativeThread(request, rules, context, records);
+  if (dialectOfView(request)) return findNativeThread(request, continued, rules, context, records);
   const metadata = codexMetadataOf(request, header);
   const lineage = lineageOf(request.input);
   const origin = continued?.thread?.origin ?? lineage.origin;
@@ -96,27 +96,32 @@ export const SESSION_HEADERS: readonly string[] = [
   "x-session-affinity",
 ];
 
-/** Chat Completions and Messages have no member for a thread, so its first user message stands for it. */
+/** On Chat Completions and Messages, a thread's first user message stands for it. A chain hands that on. */
 async function findNativeThread(
   view: JsonObject,
+  continued: ChainRecord | undefined,
   rules: ThreadRules,
   { header, onTurn }: ExchangeContext,
   records: Records,
 ): Promise<Thread | undefined> {
   const items = objectsIn(view.input);
-  const { origin } = lineageOf(
-    promptOf({ input: [items.find(({ role }) => role === "user")] }).input,
-  );
+  const isChained = chainOf(view) !== undefined;
+  const first = promptOf({ input: [items.find(({ role }) => role === "user")] }).input;
+  const origin = isChained ? continued?.thread?.origin : lineageOf(first).origin;
   if (!origin) return undefined;
   const id = JSON.stringify([dialectOfView(view)?.name, origin, ...SESSION_HEADERS.map(header)]);
   // Another conversation may have begun with the same words, and a first turn has no cache to lose.
-  const isFirst = !items.some(({ role, type }) => role === "assistant" || type === "function_call");
+  const isFirst =
+    !isChained && !items.some(({ role, type }) => role === "assistant" || type === "function_call");
   return {
     id,
     hash: onTurn && (await records.shortHash(id)),
     origin,
-    // A request for a title or a summary has no tools.
-    metadata: { ...codexMetadataOf({}, () => undefined), isTurn: asList(view.tools).length > 0 },
+    // A request for a title or a summary has no tools, and a chained one has too little to compare.
+    metadata: {
+      ...codexMetadataOf({}, () => undefined),
+      isTurn: !isChained && asList(view.tools).length > 0,
+    },
     rules,
     record: isFirst ? undefined : await records.load("thread", id),
     inheritedKey: undefined,

@@ -69,7 +69,7 @@ export async function play(api, request: object | string, answer, context = cont
         const given = typeof answer === "function" ? answer(JSON.parse(sent.at(-1))) : answer;
         return Array.isArray(given) ? { status: 200, frames: given } : given;
       },
-      readRefusal: async ({ message }) => JSON.stringify({ error: { message } }),
+      readRefusal: async ({ message, details }) => JSON.stringify({ error: { message, details } }),
     },
     { ...context, onFinding: (each) => findings.push(each), onTurn: (each) => records.push(each) },
   );

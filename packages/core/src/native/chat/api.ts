@@ -39,7 +39,7 @@ export const chatApi: NativeApi = {
   title: "Chat Completions",
   path: "/chat/completions",
   needs: {},
-  skippedRules: [],
+  skippedRules: ["chain-outputs", "drop-items"],
   history,
   readTool,
   writeTool,
@@ -49,6 +49,7 @@ export const chatApi: NativeApi = {
   placesIn,
   readStream: (feed, request) => new ChatStream(feed, request),
   readBody,
+  isStored: () => false,
   namesEvents: false,
   errorBody,
 };

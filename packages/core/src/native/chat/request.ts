@@ -2,7 +2,7 @@
 import { patch } from "../../json/lossless.js";
 import { asObject, asText, type JsonObject, objectsIn } from "../../json/values.js";
 import { isClientCall } from "../../protocol/calls.js";
-import { partsOf, roleOf } from "../../protocol/messages.js";
+import { isRepeatedRole, partsOf, roleOf } from "../../protocol/messages.js";
 import type { HistoryForm } from "../history.js";
 import { changesOf, originOf, readContent, readFrom, writeBack, writeParts } from "../view.js";
 import { readCall, writeCall } from "./calls.js";
@@ -15,7 +15,8 @@ function readPart(part: JsonObject): JsonObject {
 }
 
 function read(message: JsonObject): JsonObject[] {
-  const { role, content } = message;
+  const { content } = message;
+  const role = isRepeatedRole(message.role) ? "assistant" : message.role;
   if (role === "tool") {
     const output = readContent(content, readPart);
     return [{ type: "function_call_output", call_id: message.tool_call_id, output }];

@@ -1,5 +1,5 @@
 import { valueAt } from "../../json/paths.js";
-import { type JsonObject, objectsIn } from "../../json/values.js";
+import { isObject, type JsonObject, objectsIn } from "../../json/values.js";
 import type { Place } from "../../refusals/places.js";
 import type { NativeApi } from "../api.js";
 import { errorBody, OVERFLOW_WORDS } from "./blocks.js";
@@ -51,6 +51,7 @@ export const messagesApi: NativeApi = {
   placesIn,
   readStream: (feed) => new MessagesStream(feed),
   readBody,
+  isStored: ({ thread }) => isObject(thread),
   namesEvents: true,
   errorBody,
   overflowWords: OVERFLOW_WORDS,

@@ -1,7 +1,7 @@
 // What requests, streams and bodies of the Messages API share: calls, reasons to stop, and errors.
 import { parseJson, patch } from "../../json/lossless.js";
 import { asObject, asText, type JsonObject } from "../../json/values.js";
-import type { OwnError } from "../../problem.js";
+import { NO_THREADS_CODE, type OwnError } from "../../problem.js";
 import { OVERFLOW_CODE } from "../../protocol/overflow.js";
 import type { Verdict } from "../feed.js";
 
@@ -72,5 +72,7 @@ export const errorBody = ({ status, code, message }: OwnError): JsonObject => ({
     type: ERROR_TYPES[status] ?? (status < 500 ? "invalid_request_error" : "api_error"),
     message: code === OVERFLOW_CODE ? `${OVERFLOW_WORDS}: ${message}` : message,
     code,
+    // On this code, Anthropic's SDKs can go on without a thread.
+    ...(code === NO_THREADS_CODE && { details: { error_code: "thread_unsupported_request" } }),
   },
 });

@@ -18,6 +18,7 @@ export function readBody(body: JsonObject, feed: Feed): JsonObject {
     if (body.error) feed.finish(failureOf(body.error));
     return body;
   }
+  feed.identify(body.id);
   const texts = new Map<JsonObject, FedText | undefined>();
   const calls = new Map<JsonObject, FedCall>();
   for (const block of objectsIn(content)) {

@@ -32,7 +32,11 @@ function readItem(block: JsonObject): JsonObject | undefined {
     }
     case "thinking":
     case "redacted_thinking":
-      return { type: "reasoning", content: [{ type: "reasoning_text", text: block.thinking }] };
+      return {
+        type: "reasoning",
+        content: [{ type: "reasoning_text", text: block.thinking }],
+        ...(Boolean(block.signature ?? block.data) && { isSigned: true }),
+      };
     default:
       return undefined;
   }
@@ -117,11 +121,12 @@ const CHOICES = new Map<unknown, string>([
   ["none", "none"],
 ]);
 
-export function readFields({ system, tool_choice }: JsonObject): JsonObject {
+export function readFields({ system, thread, tool_choice }: JsonObject): JsonObject {
   const choice = asObject(tool_choice);
   return {
     system: undefined,
     instructions: asText(textIn(system)),
+    previous_response_id: asText(asObject(thread)?.previous_message_id),
     tool_choice: choice && (CHOICES.get(choice.type) ?? { type: "function", name: choice.name }),
     parallel_tool_calls: choice?.disable_parallel_tool_use === true ? false : undefined,
   };

@@ -48,11 +48,14 @@ export class MessagesStream implements StreamReader {
     }
     if (type === "content_block_delta") return this.#delta(event);
     if (type === "content_block_stop") return this.#stopBlock(event);
-    const { usage = event.usage, content } = asObject(event.message) ?? {};
+    const { usage = event.usage, content, id } = asObject(event.message) ?? {};
     for (const [name, value] of Object.entries(asObject(usage) ?? {})) {
       if (value != null) this.#usage = { ...this.#usage, [name]: value };
     }
-    if (type === "message_start") this.#writer.startAt((this.#count = asList(content).length));
+    if (type === "message_start") {
+      this.#feed.identify(id);
+      this.#writer.startAt((this.#count = asList(content).length));
+    }
     if (type === "error") this.#breakOff(failureOf(event.error));
     const reason = type === "message_delta" && asObject(event.delta)?.stop_reason;
     return reason ? this.#finish(reason, true) : undefined;

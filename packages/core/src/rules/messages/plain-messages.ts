@@ -6,7 +6,8 @@ import { editingInput, type RequestRule } from "../request-rule.js";
 
 export const plainMessages: RequestRule = {
   id: "plain-messages",
-  summary: "Write a message that is a list of texts as one string, and leave out an empty answer.",
+  summary:
+    "Write a list of texts as one string, give an answer its `type`, and leave out an empty one.",
   isRoutine: true,
   rewrite: editingInput((input, { report }) =>
     editObjects(input, (item) => {
@@ -17,9 +18,14 @@ export const plainMessages: RequestRule = {
         report({ problem: "An earlier answer is empty", remedy: "it was left out" });
         return [];
       }
-      if (!Array.isArray(item.content)) return item;
+      // llama-server cannot tell what an answer with no `type` is.
+      const type = role === "assistant" ? "message" : item.type;
+      if (item.type !== type) {
+        report({ problem: "An earlier answer has no type", remedy: "it was added" });
+      }
+      if (!Array.isArray(item.content)) return patch(item, { type });
       report({ problem: "A message is a list of texts", remedy: "they were joined" });
-      return patch(item, { content });
+      return patch(item, { type, content });
     }),
   ),
 };

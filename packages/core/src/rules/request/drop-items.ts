@@ -11,6 +11,8 @@ export const dropItems: RequestRule = {
     editObjects(input, (item) => {
       if (!context.plan.dropItems.some((type) => type === item.type)) return item;
       if (item.type !== "reasoning") return quoted(item, context.document, context);
+      // Anthropic requires the signed thinking of a turn that is still running.
+      if (item.isSigned) return item;
       context.report({
         problem: "The backend does not take reasoning items",
         remedy: "they were left out",
