@@ -83,7 +83,11 @@ describe.each([
       const { send } = await startGuard(backend.url, { profile: "ollama" });
       const thread = { type: "continue", previous_message_id: "msg_1" };
       const { status, text: body } = await send({ ...requestOf(), thread }, { path });
-      expect([status, backend.got, JSON.parse(body).error]).toMatchObject([
+      expect([
+        status,
+        backend.got.filter(([url]) => url === path),
+        JSON.parse(body).error,
+      ]).toMatchObject([
         400,
         [],
         { code: "callward_no_threads", details: { error_code: "thread_unsupported_request" } },

@@ -84,7 +84,7 @@ const stepsOf = (path: string): string[] => path.match(/[\w$-]+/g) ?? [];
 
 /** The client mends such an error itself, by sending its whole history, and so gives nothing up. */
 export const isAboutThread = (body: unknown): boolean =>
-  /^thread_/.test(asText(valueAt(asObject(body) ?? {}, "error.details.error_code")) ?? "");
+  (asText(valueAt(asObject(body) ?? {}, "error.details.error_code")) ?? "").startsWith("thread_");
 
 /** Gives `undefined` for an error that no change to the request can, or may, get round. */
 export function readRefusal({ status, body }: Refusal): Reading | undefined {
