@@ -5,6 +5,7 @@ import { text } from "node:stream/consumers";
 import {
   functionCall,
   functionTool,
+  nativeBody,
   nativeEvents,
   nativeFrames,
   nativeRequest,
@@ -39,7 +40,11 @@ describe.each([
     async function answer(request, response) {
       got.push([request.url, await text(request)]);
       response.writeHead(200, { "content-type": "text/event-stream" });
-      response.end(streamOf(push, replayOf(push)));
+      response.end(
+        JSON.parse(got.at(-1)[1]).stream
+          ? streamOf(push, replayOf(push))
+          : JSON.stringify(nativeBody(api, [push])),
+      );
     }
     const server = createServer((...both) => void answer(...both)).listen(0, "127.0.0.1");
     onTestFinished(() => void server.close());
@@ -94,6 +99,16 @@ describe.each([
       ]);
     },
   );
+
+  test("a rule's reason reaches the client, and not the log", async () => {
+    const inspect = () => ({ action: "refuse", reason: "No git push." });
+    const { send, logs } = await startGuard((await startBackend()).url, {
+      callRules: [{ id: "no", summary: "", inspect }],
+    });
+    const answer = await send({ ...requestOf(), stream: false }, { path });
+    expect([answer.status, answer.text]).toEqual([400, expect.stringContaining("No git push.")]);
+    expect(logs.join()).not.toContain("git push");
+  });
 
   test("callward's own error has the shape of the API", async () => {
     const { send } = await startGuard((await startBackend()).url, { limits: { body: "100B" } });

@@ -56,7 +56,7 @@ test("says where it listens, what it read and where traffic goes, but no secret"
   const origin = await listening();
 
   expect((await clientsOf(origin).send(request())).status).toBe(200);
-  expect(output.stdout).toContain(`base_url="${origin}/v1"`);
+  expect(output.stdout).toContain(`base_url='${origin}/v1'`);
   expect(output.stdout).toContain(join(cwd, "callward.toml"));
   expect(output.stdout).toContain(`go to ${upstream.url}.`);
   expect(output.stdout + output.stderr).not.toContain("sk-held");

@@ -70,7 +70,7 @@ describe.skipIf(!executablePath)("the status page in Chromium", { timeout: 120_0
     const { proxy, send } = await startRig({ script: [fault.output] });
     const { page, complaints, fetched, shows } = await visit(proxy.origin);
     await shows("[role=status]", "Waiting for a client");
-    await shows("#connect", `base_url="${proxy.origin}/v1"`);
+    await shows("#connect", `base_url='${proxy.origin}/v1'`);
 
     await send(fault.request);
     await page.click(".turns summary");

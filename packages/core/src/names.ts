@@ -111,6 +111,7 @@ export type RuleId =
 
 /** The name of a built-in profile. */
 export type ProfileName =
+  | "anthropic"
   | "azure"
   | "chat-completions"
   | "chatgpt"

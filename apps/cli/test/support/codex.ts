@@ -11,9 +11,6 @@ export const CODEX_SCRIPT = createRequire(import.meta.url).resolve("@openai/code
 /** The arguments that make Codex run one turn and print its events. */
 export const EXEC_ARGS = ["exec", "--json", "--skip-git-repo-check"];
 
-/** A time limit for tests that run Codex: generous, since it only matters when one hangs. */
-export const CODEX_TIMEOUT_MS = 60_000;
-
 /** One line of `codex exec --json`. */
 interface CodexEvent {
   readonly type: string;

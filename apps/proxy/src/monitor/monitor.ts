@@ -62,6 +62,8 @@ export class Monitor {
   }
 
   proxyError({ status, code, message }: ProxyError): void {
+    // An error with another code is a rule's. Its reason may quote a call, and its turn is logged anyway.
+    if (!code.startsWith("callward_")) return;
     this.metrics.proxyErrors.inc({ code });
     if (status === 502 || status === 504) this.#count("unreachable");
     // Turning an upgrade away is how a client is told to use HTTP, and no cause for alarm.

@@ -44,6 +44,12 @@ export const BUILT_IN_PROFILES: readonly Profile[] = [
     hosts: ["api.openai.com", "*.api.openai.com"],
   },
   {
+    name: "anthropic",
+    description: "The Anthropic API: requests go as they are.",
+    hosts: ["api.anthropic.com"],
+    websocket: false,
+  },
+  {
     name: "functions-only",
     description: "Any backend that takes only flat function tools, over HTTP.",
     websocket: false,
