@@ -35,6 +35,7 @@ export type RuleId =
   | "drop-tools"
   | "drop-values"
   | "duplicate-items"
+  | "empty-members"
   | "empty-reply"
   | "error-form"
   | "event-type"

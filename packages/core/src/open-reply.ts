@@ -109,7 +109,7 @@ export function openNativeReply(
   return new GuardedNativeReply({
     api,
     reply,
-    request: { n: sent.n },
+    request: { n: sent.n, tool_choice: sent.tool_choice },
     isStored: api.isStored(sent),
     editsText: plan.fixes(textCalls),
     isReadOnly: ![replyForm, ...settings.itemRules].some((rule) => plan.fixes(rule)),

@@ -270,6 +270,23 @@ describe.each([
     without(({ content_block }) => content_block?.type === "text"),
   ],
   ["messages", "a second stop", (events) => events.toSpliced(-2, 0, events.at(-3))],
+  [
+    "chat",
+    "a reason to stop that hides the calls",
+    (events) =>
+      JSON.parse(
+        JSON.stringify(events).replace('"finish_reason":"tool_calls"', '"finish_reason":"stop"'),
+      ),
+  ],
+  ["chat", "usage and no choices", (events) => events.with(-1, { usage: events.at(-1).usage })],
+  [
+    "messages",
+    "a reason to stop that hides the calls",
+    (events) => events.with(-2, { ...events.at(-2), delta: { stop_reason: "end_turn" } }),
+  ],
+  ["messages", "no message_start", (events) => events.slice(1)],
+  ["messages", "two message_starts", (events) => [events[0], ...events]],
+  ["messages", "no usage", (events) => events.with(-2, { ...events.at(-2), usage: undefined })],
   ["messages", "no message_stop", without(({ type }) => type === "message_stop")],
   ["messages", "no message_delta", without(({ type }) => type === "message_delta")],
 ])("%s with %s", (api, _, spoil) => {
@@ -284,6 +301,12 @@ describe.each([
       open: 0,
     });
     expect(text).toMatch(/(\[DONE\]|"message_stop"\})\n\n$/);
+    expect(text.match(api === "chat" ? /"choices":\[\]/g : /event: message_start/g)).toHaveLength(
+      1,
+    );
+    expect(text).toMatch(
+      /"usage":\{[^}]*\}(,"choices":\[\])?\}\n\n(data: \[DONE|event: message_stop)|"usage".*"stop_reason".*\n\nevent: message_stop|"usage".*\n\ndata: .*finish_reason/,
+    );
     expect(new Set(rules)).toEqual(new Set(["reply-form"]));
   });
 
@@ -330,6 +353,22 @@ test("a call that follows a withdrawn one is no replay", async () => {
     ...nativeEvents("messages", [bash("ls -l")]).slice(1),
   ]);
   expect((await play("messages", requestOf("messages"), frames)).text).toBe(frames.join(""));
+});
+
+test("`stop` stays after a call that was forced", async () => {
+  const frames = answerOf("chat", [one], { stop: "stop" });
+  const tool_choice = { type: "function", function: { name: "bash" } };
+  expect((await play("chat", requestOf("chat", START, { tool_choice }), frames)).text).toBe(
+    frames.join(""),
+  );
+});
+
+test("`[DONE]` goes from a Messages stream only under a name", async () => {
+  const frames = answerOf("messages", ITEMS);
+  const after = async (last) =>
+    (await play("messages", requestOf("messages"), [...frames, last])).text;
+  expect(await after("event: data\ndata: [DONE]\n\n")).toBe(frames.join(""));
+  expect(await after("data: [DONE]\n\n")).toBe(`${frames.join("")}data: [DONE]\n\n`);
 });
 
 test("events with no name are named", async () => {

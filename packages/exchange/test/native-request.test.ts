@@ -134,6 +134,34 @@ describe.each(APIS)("on %s", (api) => {
     expect([name === "read.file", got.story.calls[0].name]).toEqual([false, "read.file"]);
   });
 
+  test("what is empty goes once it is refused, and nothing else does", async () => {
+    const sound = requestOf(api, [...START, assistantMessage("Hm."), userMessage("Go on.")]);
+    const request = structuredClone(sound);
+    if (api === "chat") request.messages.at(-2).tool_calls = [];
+    else request.messages.at(-2).content.push({ type: "text", text: "" });
+    const backend = picky(
+      api,
+      "messages: content must be non-empty",
+      (got) => has(got, "[]") || has(got, '""'),
+    );
+    expect((await play(api, request, backend)).last).toEqual(sound);
+  });
+
+  test("an id in letters that the backend refuses is replaced, in the call and its result", async () => {
+    const foreign = { ...make, call_id: "functions.bash:0" };
+    const path = api === "chat" ? "messages.2.tool_calls.0.id" : "messages.1.content.0.tool_use.id";
+    const backend = picky(api, `${path}: String should match pattern '^[a-zA-Z0-9_-]+$'`, (got) =>
+      has(got, "bash:0"),
+    );
+    const { sent } = await play(
+      api,
+      requestOf(api, [...START, foreign, outputFor(foreign)]),
+      backend,
+    );
+    const [, id] = /"id":"(\w+)"/.exec(sent[1]);
+    expect(sent).toEqual([sent[0], sent[0].replaceAll("functions.bash:0", id)]);
+  });
+
   test("a loop on a call that the client rejects is stopped", async () => {
     const tries = Array.from({ length: 5 }, () => call("teleport", {}));
     const history = [

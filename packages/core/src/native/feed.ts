@@ -37,6 +37,11 @@ export interface FeedOptions {
   readonly mends: (problem: string, remedy: string) => boolean;
 }
 
+const UNTOLD_CALL = [
+  "The reason to stop says that there is no call, and there is one",
+  "it was put right",
+] as const;
+
 const FED = Symbol("fed");
 
 export const isUnchanged = ({ sent, delivered }: FedCall): boolean =>
@@ -117,8 +122,11 @@ export class Feed {
     return fed;
   }
 
-  /** @param ending The `status` of the response, with its reason and its `usage`. */
-  finish(ending: JsonObject): Verdict {
+  /**
+   * @param ending The `status` of the response, with its reason and its `usage`.
+   * @param saysDone Whether the backend's reason to stop says that there is no call to run.
+   */
+  finish(ending: JsonObject, saysDone = false): Verdict {
     if (this.verdict) return this.verdict;
     this.endText();
     const { status } = ending;
@@ -129,7 +137,8 @@ export class Feed {
     for (const text of this.#undecided) text.kept ??= made.length > 0 ? "" : text.sent;
     const error = asObject(changed?.error) as Failure | undefined;
     const isEmptied = this.#hasSentCall && !this.#hasDelivered;
-    const stop = made.length > 0 ? "calls" : isEmptied ? "done" : undefined;
+    const hasUntold = saysDone && this.#hasDelivered && this.mends(...UNTOLD_CALL);
+    const stop = made.length > 0 || hasUntold ? "calls" : isEmptied ? "done" : undefined;
     return (this.verdict = {
       made,
       failure: error && { ...error, status: error.code === "server_error" ? 503 : 400 },

@@ -62,6 +62,8 @@ export interface NativeReplySetup extends FeedOptions {
   readonly isReadOnly: boolean;
 }
 
+const NAMED_DONE = ["An event holds `[DONE]`, on which SDKs throw", "it was left out"] as const;
+
 export class GuardedNativeReply implements NativeReply {
   heldSize = 0;
   readonly #setup: NativeReplySetup;
@@ -95,7 +97,12 @@ export class GuardedNativeReply implements NativeReply {
 
   push(frame: NativeFrame, parse: ParseEvent): NativeOutput[] {
     if (this.#hasFailed) return [];
-    if (frame.data === "[DONE]") this.#end(true, true);
+    if (frame.data === "[DONE]") {
+      this.#end(true, true);
+      const { api, mends } = this.#setup;
+      const isStray = api.namesEvents && frame.event !== undefined && mends(...NAMED_DONE);
+      if (isStray) return this.#release(parse);
+    }
     const reading = this.#hasEnded ? undefined : this.#read(frame, parse);
     if (this.#setup.isReadOnly || (!reading && !this.#held.first)) return [frame];
     this.#held.push({ frame, reading });

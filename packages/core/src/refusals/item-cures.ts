@@ -13,6 +13,7 @@ import { reasoningText } from "../rules/history/reasoning-text.js";
 import { completeItems } from "../rules/messages/complete-items.js";
 import { imageNotes } from "../rules/messages/image-notes.js";
 import { outputImages } from "../rules/messages/output-images.js";
+import { shortCallIds } from "../rules/messages/short-call-ids.js";
 import { stringOutputs } from "../rules/messages/string-outputs.js";
 import { hoistTools } from "../rules/tools/hoist-tools.js";
 import { inThread, lesson, type Refused, turnOn } from "./cure.js";
@@ -54,7 +55,11 @@ export function itemFieldCures(place: Place, refused: Refused): Needs[] {
     case "id":
       return [inThread(historyIds), inThread(historyIds, FOREIGN_IDS), ...drop];
     case "call_id":
-      return [inThread(orphanOutput, NAMED_OUTPUTS)];
+      // Another model may have written the id, in letters that this backend does not take.
+      return [
+        inThread(orphanOutput, NAMED_OUTPUTS),
+        ...(/pattern/i.test(reading.text) ? [turnOn(shortCallIds)] : []),
+      ];
     case "name":
       return [inThread(historyCalls, NAMES)];
     case "content.image_url":

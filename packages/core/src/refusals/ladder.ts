@@ -6,6 +6,7 @@ import { mergeSwitches, type Needs } from "../needs/needs.js";
 import type { Plan } from "../plan.js";
 import { asksForCompaction, COMPACTION_TRIGGER } from "../protocol/item-types.js";
 import type { RewrittenRequest } from "../request/rewrite-request.js";
+import { emptyMembers } from "../rules/chat/empty-members.js";
 import { maxCompletionTokens } from "../rules/chat/max-completion-tokens.js";
 import { maxTokens } from "../rules/chat/max-tokens.js";
 import { completeItems } from "../rules/messages/complete-items.js";
@@ -85,6 +86,9 @@ export function* ladder(refusal: Refusal, refused: Refused, earlier: Earlier): G
   // Few backends can compact, and those that cannot fail in many ways.
   if (!isOutage && asksForCompaction(request)) {
     yield { cures: [lesson({ dropItems: [COMPACTION_TRIGGER] })] };
+  }
+  if (!isOutage && /\b(empty|blank|null|none|whitespace)\b/i.test(reading.text)) {
+    yield { cures: [turnOn(emptyMembers)] };
   }
   yield* plainPlaces(pointed, refused);
   if (pointed.length > 0 || refusal.hasRetryAfter) return;

@@ -2,6 +2,7 @@
 import type { Needs, Switches } from "../needs/needs.js";
 import { DEFAULT_VALUES, HINTS, isApiName } from "../protocol/hints.js";
 import { isNamedKind } from "../protocol/identity.js";
+import { emptyMembers } from "../rules/chat/empty-members.js";
 import { reasoningNulls } from "../rules/history/reasoning-nulls.js";
 import { adjacentOutputs } from "../rules/messages/adjacent-outputs.js";
 import { alternateRoles } from "../rules/messages/alternate-roles.js";
@@ -58,6 +59,7 @@ const GENERAL: Readonly<Record<Area, readonly Needs[]>> = {
     turnOn(outputImages),
     turnOn(stringOutputs),
     turnOn(plainMessages),
+    turnOn(emptyMembers),
   ],
   hints: [turnOn(loneToolChoice)],
   content: [turnOn(alternateRoles), turnOn(shortCallIds), turnOn(imageNotes)],

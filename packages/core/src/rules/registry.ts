@@ -24,6 +24,7 @@ import { textCalls } from "./calls/text-calls.js";
 import { unreadPrompt } from "./calls/unread-prompt.js";
 import { cacheMarks } from "./chat/cache-marks.js";
 import { dropChatFields } from "./chat/drop-chat-fields.js";
+import { emptyMembers } from "./chat/empty-members.js";
 import { maxCompletionTokens } from "./chat/max-completion-tokens.js";
 import { maxTokens } from "./chat/max-tokens.js";
 import { reasoningPlaceholders } from "./chat/reasoning-placeholders.js";
@@ -179,6 +180,7 @@ export const DIALECT_RULES: readonly RequestRule[] = [
   repeatedRole,
   maxCompletionTokens,
   maxTokens,
+  emptyMembers,
   reasoningPlaceholders,
   signaturePlaceholders,
   cacheMarks,

@@ -9,6 +9,7 @@ import {
   ranToEnd,
   readCall,
   reasonAfter,
+  saysDone,
   withoutNull,
   writeCall,
 } from "./calls.js";
@@ -39,7 +40,7 @@ export function readBody(body: JsonObject, feed: Feed, request: JsonObject): Jso
     if (given) linkToDocument(given, body);
     return feed.call(call, ranToEnd(choice) || at < sent.length - 1 || looksWhole(call));
   });
-  const verdict = feed.finish(endingOf(choice, body.usage));
+  const verdict = feed.finish(endingOf(choice, body.usage), saysDone(choice, request));
   if (!joins && !verdict.stop && fed.every(isUnchanged)) return body;
 
   const delivered = fed.flatMap((each, at) =>
@@ -57,7 +58,7 @@ export function readBody(body: JsonObject, feed: Feed, request: JsonObject): Jso
       content: text && text.kept !== text.sent ? text.kept || null : message.content,
       tool_calls: calls.length > 0 ? calls : undefined,
     }),
-    finish_reason: reasonAfter(verdict, joins ? "tool_calls" : choice.finish_reason),
+    finish_reason: reasonAfter(verdict, choice.finish_reason),
   });
   const choices = joins
     ? [guarded]

@@ -35,6 +35,10 @@ export const looksWhole = (call: JsonObject): boolean =>
 export const ranToEnd = ({ finish_reason, native_finish_reason }: JsonObject): boolean =>
   endingOfFinish(asText(finish_reason) ?? "") === COMPLETED && !isLimit(native_finish_reason);
 
+/** OpenAI itself says `stop` after a call that was forced, and its clients expect that. */
+export const saysDone = ({ finish_reason }: JsonObject, { tool_choice }: JsonObject): boolean =>
+  finish_reason === "stop" && (tool_choice ?? "auto") === "auto";
+
 /** How a choice ended, as members of a response. */
 export const endingOf = (choice: JsonObject, usage: unknown): JsonObject => ({
   ...endingOfFinish(asText(choice.finish_reason) ?? ""),

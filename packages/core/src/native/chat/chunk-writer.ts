@@ -118,8 +118,7 @@ export class ChunkWriter {
   }
 
   #reason(sent: unknown): unknown {
-    const hasMoved = sent === "stop" && this.calls.some(({ isMoved }) => isMoved);
-    return reasonAfter(this.#feed.verdict ?? { made: [] }, hasMoved ? "tool_calls" : sent);
+    return reasonAfter(this.#feed.verdict ?? { made: [] }, sent);
   }
 
   #last(reason: unknown): JsonObject {

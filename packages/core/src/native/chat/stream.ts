@@ -6,7 +6,7 @@ import { asObject, asText, type JsonObject, objectsIn } from "../../json/values.
 import type { Reading, StreamReader } from "../api.js";
 import type { FedText, Feed } from "../feed.js";
 import { STRAY_CALL } from "./body.js";
-import { endingOf, looksWhole, ranToEnd, withoutNull } from "./calls.js";
+import { endingOf, looksWhole, ranToEnd, saysDone, withoutNull } from "./calls.js";
 import { type Chunk, ChunkWriter, type StreamedCall } from "./chunk-writer.js";
 
 const TEXTS = ["content", "reasoning_content", "reasoning"];
@@ -15,7 +15,7 @@ export class ChatStream implements StreamReader {
   run: StreamReader["run"];
   readonly #feed: Feed;
   readonly #writer: ChunkWriter;
-  readonly #hasOneChoice: boolean;
+  readonly #request: JsonObject;
   readonly #assembled = new Calls();
   readonly #calls = new Map<Call, StreamedCall>();
   /** The choice as the chunk with the reason to stop had it. */
@@ -27,7 +27,7 @@ export class ChatStream implements StreamReader {
   constructor(feed: Feed, request: JsonObject) {
     this.#feed = feed;
     this.#writer = new ChunkWriter(feed);
-    this.#hasOneChoice = !(Number(request.n) > 1);
+    this.#request = request;
   }
 
   read(event: JsonObject): Reading | undefined {
@@ -45,12 +45,15 @@ export class ChatStream implements StreamReader {
     const text = this.#feed.text(wordsIn(delta.content));
     const owners = objectsIn(delta.tool_calls).map((piece) => this.#add(piece, false));
     const hasStray =
-      this.#hasOneChoice && this.#addStrays(choices.filter((each) => each !== choice));
+      !(Number(this.#request.n) > 1) && this.#addStrays(choices.filter((each) => each !== choice));
     const isFinish = Boolean(choice?.finish_reason);
     if (isFinish) this.#finish ??= choice;
     const error = event.error ?? choice?.error;
     if (error) this.#close({ ...endingOfError(error) }, false);
 
+    if (event.usage && !error && !Array.isArray(event.choices) && this.#feed.mends(...NO_CHOICES)) {
+      return { isDue: () => true, write: (read) => [patch(read(), { choices: [] })] };
+    }
     if (!isFinish && !error && choices.length === 1) this.#startRun(delta, owners);
     if (owners.length === 0 && !isFinish && !hasStray) return this.#readingOf(text);
     return this.#held({ text, owners, isFinish, hasStray });
@@ -161,7 +164,7 @@ export class ChatStream implements StreamReader {
     this.#writer.calls = [...this.#calls.values()];
     this.#writer.lacksRole =
       Boolean(ending) && this.#hasChoice && !this.#hasRole && feed.mends(...NO_ROLE);
-    if (ending) feed.finish(ending);
+    if (ending) feed.finish(ending, saysDone(this.#finish ?? {}, this.#request));
     else feed.cut();
     return feed.verdict;
   }
@@ -169,6 +172,10 @@ export class ChatStream implements StreamReader {
 
 const REWRITTEN = "the call was written anew";
 const LATE_CALL = ["A call goes on after the reason to stop", "it was moved before that"] as const;
+const NO_CHOICES = [
+  "The chunk with the usage has no `choices`",
+  "it was given an empty list",
+] as const;
 const NO_ROLE = ["The stream names no role", "it was given one"] as const;
 
 /** @param id That of the call which the piece continues, or `undefined` if it begins one. */

@@ -30,7 +30,10 @@ export function readBody(body: JsonObject, feed: Feed): JsonObject {
     const isWhole = ranToEnd(stop_reason) || block !== content.at(-1);
     calls.set(block, feed.call(readCall(block, text), isWhole));
   }
-  const verdict = feed.finish(endingOf(stop_reason, asObject(body.usage)));
+  const verdict = feed.finish(
+    endingOf(stop_reason, asObject(body.usage)),
+    stop_reason === "end_turn",
+  );
 
   const blocks = editObjects(content, (block) => {
     const [text, call] = [texts.get(block), calls.get(block)];

@@ -1,6 +1,6 @@
 // Guards a Messages stream. A call waits for the end of its block, and any other block streams live.
 // Blocks may overlap: llama-server stops them all at the end, and clients read that well.
-import { parseJson, printJson } from "../../json/lossless.js";
+import { parseJson, patch, printJson } from "../../json/lossless.js";
 import { asList, asObject, asText, isObject, type JsonObject } from "../../json/values.js";
 import type { Reading, StreamReader } from "../api.js";
 import type { Feed } from "../feed.js";
@@ -18,7 +18,33 @@ const WRONG_INDEX = ["A block has a wrong index", "the blocks were numbered anew
 const NO_STOP = ["A block never stops", "it was stopped"] as const;
 const NO_START = ["A block has no start", "it was given one"] as const;
 const STRAY_STOP = ["A block stops that is not open", "that was left out"] as const;
-const NO_END = ["The message lacks one of its last events", "that was added"] as const;
+const NO_EVENT = [
+  "The message lacks its first event, or one of its last",
+  "that was added",
+] as const;
+
+const SECOND_START = ["The message starts twice", "the second start was left out"] as const;
+const NO_MEMBER = [
+  "An event lacks `content` or `usage`, on which SDKs throw",
+  "that was added",
+] as const;
+
+const NOTHING: Reading = { isDue: () => true, write: () => [] };
+const HEAD = {
+  type: "message",
+  role: "assistant",
+  content: [],
+  usage: { input_tokens: 0, output_tokens: 0 },
+};
+
+function withMembers(event: JsonObject): JsonObject {
+  if (event.type === "message_delta") return patch(event, { usage: { output_tokens: 0 } });
+  const head = asObject(event.message);
+  if (!head) return event;
+  return patch(event, {
+    message: patch(head, { content: head.content ?? [], usage: head.usage ?? HEAD.usage }),
+  });
+}
 
 export class MessagesStream implements StreamReader {
   run: StreamReader["run"];
@@ -30,6 +56,7 @@ export class MessagesStream implements StreamReader {
   readonly #open = new Set<Block>();
   #count = 0;
   #usage: JsonObject = {};
+  #hasStarted = false;
   #hasCall = false;
   #state: "running" | "ended" | "over" = "running";
 
@@ -40,6 +67,32 @@ export class MessagesStream implements StreamReader {
 
   read(event: JsonObject): Reading | undefined {
     this.run = undefined;
+    const { type, message, usage } = event;
+    if (type === "message_start" && this.#hasStarted && this.#feed.mends(...SECOND_START))
+      return NOTHING;
+    const isFirst = !this.#hasStarted && /^(message|content_block)_/.test(String(type));
+    this.#hasStarted ||= isFirst;
+    const reading = this.#readEvent(event);
+    if (isFirst && type !== "message_start" && this.#feed.mends(...NO_EVENT)) {
+      const start = {
+        type: "message_start",
+        message: { id: `msg_${crypto.randomUUID()}`, ...HEAD },
+      };
+      return this.#writer.after({ isDue: () => true, write: () => [start] }, reading);
+    }
+    const head = asObject(message);
+    const isBare =
+      type === "message_start"
+        ? head && !(head.content && head.usage)
+        : type === "message_delta" && !usage;
+    if (!isBare || !this.#feed.mends(...NO_MEMBER)) return reading;
+    return {
+      isDue: () => true,
+      write: (read) => (reading?.write(read) ?? [read()]).map(withMembers),
+    };
+  }
+
+  #readEvent(event: JsonObject): Reading | undefined {
     const { type } = event;
     if (type === "message_stop") return this.#stop();
     if (this.#state !== "running") return undefined;
@@ -63,7 +116,7 @@ export class MessagesStream implements StreamReader {
 
   end({ isClean }: { isClean: boolean }): Reading | undefined {
     if (this.#state === "running") this.#breakOff(undefined);
-    if (this.#state !== "ended" || !isClean || !this.#feed.mends(...NO_END)) return undefined;
+    if (this.#state !== "ended" || !isClean || !this.#feed.mends(...NO_EVENT)) return undefined;
     return { isDue: () => true, write: () => [{ type: "message_stop" }] };
   }
 
@@ -111,7 +164,7 @@ export class MessagesStream implements StreamReader {
   #stopBlock(event: JsonObject): Reading | undefined {
     const block = this.#blockOf(event);
     if (!block || !this.#open.delete(block)) {
-      return this.#feed.mends(...STRAY_STOP) ? { isDue: () => true, write: () => [] } : undefined;
+      return this.#feed.mends(...STRAY_STOP) ? NOTHING : undefined;
     }
     block.isOver = true;
     // The client forgets a block that is withdrawn, so such a call never runs.
@@ -151,13 +204,13 @@ export class MessagesStream implements StreamReader {
     const open = [...this.#open];
     for (const block of open) this.#close(block, ranToEnd(reason));
     this.#state = "ended";
-    this.#feed.finish(endingOf(reason, this.#usage));
+    this.#feed.finish(endingOf(reason, this.#usage), reason === "end_turn");
     return this.#writer.finish(open, hasFrame ? undefined : String(reason));
   }
 
   #stop(): Reading | undefined {
     const isWhole = [...this.#open].every(({ body }) => body.type !== "tool_use");
-    const adds = this.#state === "running" && isWhole && this.#feed.mends(...NO_END);
+    const adds = this.#state === "running" && isWhole && this.#feed.mends(...NO_EVENT);
     const ending = adds ? this.#finish(this.#hasCall ? "tool_use" : "end_turn", false) : undefined;
     if (this.#state === "running") this.#breakOff(undefined);
     this.#state = "over";
