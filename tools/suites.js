@@ -2,24 +2,39 @@
 import { availableParallelism } from "node:os";
 import { resolve } from "node:path";
 
+const root = resolve(import.meta.dirname, "..");
+
 const E2E = ["apps/*/test/e2e/*.test.ts", "apps/*/test/*-browser.test.ts"];
-const ALL = ["{packages,apps}/*/test/**/*.test.ts", "tools/{checks,eval}/test/**/*.test.ts"];
+const LIBRARIES = ["packages/*/test/**/*.test.ts"];
+const PROGRAMS = ["apps/*/test/**/*.test.ts", "tools/{checks,eval}/test/**/*.test.ts"];
 
 /** No test is timed, so this only ends one that hangs. */
 const TIMEOUT_MS = 180_000;
 
-const root = resolve(import.meta.dirname, "..");
-
-export default ({ mode }) => ({
+const project = (test) => ({
   root,
   test: {
     // The bundle is what users install, and it starts in less than half the time.
     env: { TESTED_BIN: resolve(root, "dist/bin.js") },
-    ...(mode === "e2e" ? { include: E2E } : { include: ALL, exclude: E2E }),
-    // Many tests mostly wait for another process.
-    maxWorkers: availableParallelism() + 1,
     testTimeout: TIMEOUT_MS,
     hookTimeout: TIMEOUT_MS,
     expect: { poll: { timeout: TIMEOUT_MS / 2 } },
+    ...test,
+  },
+});
+
+export default ({ mode }) => ({
+  root,
+  test: {
+    // Many tests mostly wait for another process.
+    maxWorkers: availableParallelism() + 1,
+    projects:
+      mode === "e2e"
+        ? [project({ name: "e2e", include: E2E })]
+        : [
+            project({ name: "programs", include: PROGRAMS, exclude: E2E }),
+            // The libraries keep no global state, so their tests need not load them anew for each file.
+            project({ name: "libraries", include: LIBRARIES, isolate: false }),
+          ],
   },
 });

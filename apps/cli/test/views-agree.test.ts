@@ -111,7 +111,7 @@ describe.each<Transport>(["JSON", "SSE", "WebSocket"])("on %s", (transport) => {
 
     const metrics = await (await fetch(`${proxy.origin}/metrics`)).text();
     expect(metrics.match(/^callward_turns_total.*/gm)).toEqual([
-      `callward_turns_total{transport="${wire}",route="create",outcome="${outcome}",status="${status ?? "none"}"} 1`,
+      `callward_turns_total{transport="${wire}",api="responses",route="create",outcome="${outcome}",status="${status ?? "none"}"} 1`,
     ]);
     await expectOnPage(proxy.origin, record);
 

@@ -38,6 +38,7 @@ describe.each([
   async function startBackend() {
     const got = [];
     async function answer(request, response) {
+      if (request.method === "GET") return void response.writeHead(404).end();
       got.push([request.url, await text(request)]);
       response.writeHead(200, { "content-type": "text/event-stream" });
       response.end(

@@ -90,6 +90,7 @@ test("only the profiles of HTTP-only backends turn WebSocket away", () => {
     .map(({ name }) => name)
     .filter((profile) => !createGuard({ profile }).allowsWebSocket);
   expect(httpOnly).toEqual([
+    "anthropic",
     "functions-only",
     "chat-completions",
     "llama.cpp",

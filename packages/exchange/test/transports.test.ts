@@ -170,7 +170,7 @@ test.each([
   ["POST", "/v1/responses/r1/cancel", { kind: "read", responseId: "r1" }],
   ["DELETE", "/v1/responses/r1", undefined],
   ["GET", "/v1/responses/r1/input_items", undefined],
-  ["POST", "/v1/chat/completions", undefined],
+  ["POST", "/v1/embeddings", undefined],
 ])("%s %s is routed as %o", (method, path, route) => {
   expect(routeOf(method, path)).toEqual(route);
 });

@@ -18,7 +18,7 @@ const streamed = askToPush({ stream: true });
 const bytes = (text: string) => new TextEncoder().encode(text);
 
 test.each([
-  ["POST", "/chat/completions"],
+  ["POST", "/embeddings"],
   ["GET", "/models?next=/responses"],
   ["DELETE", "/responses/resp_1"],
   ["GET", "/responses/resp_1/input_items"],

@@ -59,7 +59,7 @@ test("@callward/fetch guards an exchange", async () => {
   };
   const { guardedFetch } = await loadInBrowser<typeof import("@callward/fetch")>(
     "@callward/fetch",
-    { ...text, ...web, performance, setTimeout, clearTimeout },
+    { ...text, ...web, performance, setTimeout, clearTimeout, setInterval, clearInterval },
   );
   const storeErrors: unknown[] = [];
   const send = guardedFetch({

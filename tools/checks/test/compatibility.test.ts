@@ -83,7 +83,9 @@ test("stored lessons, deliveries and prompt sizes of version 1 still count", asy
         onFinding: ({ rule }) => rules.push(rule),
       },
     );
-    const answer = response([push, execCommand("ls")], { usage: { input_tokens } });
+    const answer = response([push, execCommand("ls")], {
+      usage: { input_tokens, output_tokens: 1, total_tokens: input_tokens + 1 },
+    });
     await filter?.push(Buffer.from(JSON.stringify(answer)));
     await filter?.end();
     return new Set(rules);

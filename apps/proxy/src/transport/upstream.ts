@@ -214,7 +214,8 @@ export class Upstream {
         (answer ?? outgoing).destroy(error);
       });
       outgoing.on("response", (received) => resolve((answer = received)));
-      outgoing.once("proxyConnect", ({ statusCode }: { statusCode: number }) => {
+      // The event has no status where a plain request needs no tunnel.
+      outgoing.once("proxyConnect", ({ statusCode = 200 }: { statusCode?: number }) => {
         if (statusCode < 500) return;
         reject(noTunnel(this.base.host, statusCode));
         outgoing.once("response", (refusal) => refusal.resume());

@@ -17,7 +17,10 @@ export const itemIds: StreamRule = {
     const id = asObject(event.item)?.id ?? event.item_id;
     return item !== undefined && id !== item.stableId && isItemEvent(event);
   },
-  breaksAtEnd: (_, items) => items.some(({ listed }) => listed && !asText(listed.id)),
+  // In a JSON body, only an SDK that validates it misses an id.
+  breaksAtEnd: (_, items, { isStream, client }) =>
+    (isStream || client?.isStrict === true) &&
+    items.some(({ listed }) => listed && !asText(listed.id)),
   event: (event, { stableId: id }) =>
     isObject(event.item)
       ? patch(event, { item: patch(event.item, { id }) })
