@@ -58,6 +58,8 @@ export class StreamRules {
   }
 
   watchEnd(response: JsonObject, items: readonly Item[]): void {
+    // Of the clients that read a JSON body, only the SDKs are known to miss anything in it.
+    if (!this.#view.isStream && !this.#view.client?.isStrict) return;
     this.#startIf("breaksAtEnd", (rule) => rule.breaksAtEnd?.(response, items, this.#view));
   }
 

@@ -17,10 +17,7 @@ export const itemIds: StreamRule = {
     const id = asObject(event.item)?.id ?? event.item_id;
     return item !== undefined && id !== item.stableId && isItemEvent(event);
   },
-  // In a JSON body, only an SDK that validates it misses an id.
-  breaksAtEnd: (_, items, { isStream, client }) =>
-    (isStream || client?.isStrict === true) &&
-    items.some(({ listed }) => listed && !asText(listed.id)),
+  breaksAtEnd: (_, items) => items.some(({ listed }) => listed && !asText(listed.id)),
   event: (event, { stableId: id }) =>
     isObject(event.item)
       ? patch(event, { item: patch(event.item, { id }) })
