@@ -17,7 +17,8 @@ export default {
       ignoreBinaries: ["nginx"],
       ignoreDependencies: ["@openai/codex"],
     },
-    "tools/real": { ignoreBinaries: ["micromamba"] },
+    "tools/programs": { ignoreBinaries: ["micromamba"] },
+    "tools/eval": { entry: ["src/{main,inside,mcp-server}.ts"] },
     "tools/checks": {
       entry: ["samples/*"],
       // The examples in the docs import them, and the checks need them built.

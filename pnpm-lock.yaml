@@ -451,8 +451,41 @@ importers:
         specifier: 1.5.1
         version: 1.5.1
 
+  tools/eval:
+    dependencies:
+      '@callward/core':
+        specifier: workspace:^
+        version: link:../../packages/core
+      '@callward/programs':
+        specifier: workspace:^
+        version: link:../programs
+      '@openai/codex':
+        specifier: 0.177.3
+        version: 0.177.3
+      callward:
+        specifier: workspace:^
+        version: link:../../apps/cli
+      commander:
+        specifier: ^14.0.3
+        version: 14.0.3
+      smol-toml:
+        specifier: ^1.9.1
+        version: 1.9.1
+    devDependencies:
+      '@callward/fixtures':
+        specifier: workspace:^
+        version: link:../../packages/fixtures
+      '@callward/mock-upstream':
+        specifier: workspace:^
+        version: link:../../packages/mock-upstream
+
+  tools/programs: {}
+
   tools/real:
     devDependencies:
+      '@callward/programs':
+        specifier: workspace:^
+        version: link:../programs
       '@callward/proxy':
         specifier: workspace:^
         version: link:../../apps/proxy

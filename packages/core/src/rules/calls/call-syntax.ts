@@ -16,7 +16,8 @@ const FREE_TEXT = { properties: { input: { type: "string" } }, required: ["input
 
 export const callSyntax: ItemRule = {
   id: "call-syntax",
-  summary: "Repair arguments that are in a fence, have a trailing comma or a raw line break, or are glued to others.",
+  summary:
+    "Repair arguments that are in a fence, have a trailing comma or a raw line break, or are glued to others.",
   isRepair: true,
   start: ({ catalog, sideEffects }) => ({
     inspect(call) {

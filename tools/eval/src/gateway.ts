@@ -1,0 +1,147 @@
+// The sandbox's one way out. It holds every arm to the same limits, and records what the model wrote.
+import { createHash } from "node:crypto";
+import { once } from "node:events";
+import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import * as http from "node:http";
+import * as https from "node:https";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { parseJson } from "@callward/core";
+import { asObject, type JsonObject, objectsIn } from "@callward/core/internal";
+import { type Reply, readReply } from "./messages.js";
+
+/** Of one run. Seconds would depend on the machine. */
+export const LIMITS = { rounds: 4, requests: 16, replyTokens: 160, outputTokens: 500 };
+
+export interface Backend {
+  readonly name: string;
+  /** The base URL, with `/v1`. */
+  readonly url: string;
+  readonly model: string;
+  readonly key?: string | undefined;
+  /** Default: the backend's own. */
+  readonly temperature?: number;
+}
+
+interface Answer {
+  readonly status: number;
+  readonly headers: http.OutgoingHttpHeaders;
+  readonly body: string;
+  readonly ms: number;
+}
+
+export interface Exchange extends Reply {
+  readonly request: JsonObject;
+  readonly status: number;
+  readonly body: string;
+  readonly ms: number;
+}
+
+interface GatewayOptions {
+  readonly backend: Backend;
+  readonly seed: number;
+  /** A folder of earlier answers. The same request gets the same one, so arms differ only once their requests do. */
+  readonly replies: string;
+  readonly onLimit: () => void;
+}
+
+const INFERENCE = /^\/v1\/(responses|chat\/completions)$/;
+/** Ollama describes and loads a model on these. Any other POST could make a server fetch or delete one. */
+const HARMLESS = /^\/api\/(show|generate)$/;
+/** These differ in every run, and never reach the model. */
+const LABELS = new Set(["id", "prompt_cache_key", "client_metadata", "internal_chat_message_metadata_passthrough"]);
+
+/** Listens on a Unix socket. Gives a function that closes it, and tells what passed. */
+export async function startGateway(socket: string, options: GatewayOptions): Promise<() => Promise<Exchange[]>> {
+  const { backend, seed, replies, onLimit } = options;
+  const exchanges: Exchange[] = [];
+  const pending: Promise<unknown>[] = [];
+  let failure: unknown;
+
+  async function serve(incoming: http.IncomingMessage, response: http.ServerResponse): Promise<unknown> {
+    const { method = "", url = "" } = incoming;
+    const given = await text(incoming);
+    const body = asObject(parseJson(given));
+    if (method === "GET" || HARMLESS.test(url)) return send(backend, incoming, given, response);
+    if (!INFERENCE.test(url) || !body) return response.writeHead(404).end();
+    if (isSpent(body, exchanges)) return onLimit();
+
+    const request = limited({ ...body, temperature: backend.temperature ?? body.temperature }, seed);
+    const key = JSON.stringify([backend.name, seed, url, request], (name, value: unknown) =>
+      LABELS.has(name) && !asObject(value)?.type ? undefined : value,
+    );
+    const file = join(replies, `${createHash("sha256").update(key).digest("hex")}.json`);
+    let answer: Answer;
+    if (existsSync(file)) {
+      answer = JSON.parse(readFileSync(file, "utf8")) as Answer;
+      response.writeHead(answer.status, answer.headers).end(answer.body);
+    } else {
+      answer = await send(backend, incoming, JSON.stringify(request), response);
+      if (answer.status === 200) {
+        writeFileSync(`${file}.part`, JSON.stringify(answer));
+        renameSync(`${file}.part`, file);
+      }
+    }
+    return exchanges.push({ request, status: answer.status, body: answer.body, ms: answer.ms, ...readReply(answer.body) });
+  }
+
+  const server = http.createServer((incoming, response) => {
+    const served = serve(incoming, response).catch((error: unknown) => {
+      failure ??= error;
+      onLimit();
+    });
+    pending.push(served);
+  });
+  await once(server.listen(socket), "listening");
+  return async () => {
+    await Promise.all(pending);
+    server.close().closeAllConnections();
+    // A backend that is down says nothing about an arm, so the run must not count.
+    if (failure) throw new Error(`${backend.url} could not be reached.`, { cause: failure });
+    return exchanges;
+  };
+}
+
+function isSpent(body: JsonObject, exchanges: readonly Exchange[]): boolean {
+  const isOutput = objectsIn(body.messages ?? body.input).map(
+    ({ role, type }) => role === "tool" || String(type).endsWith("_output"),
+  );
+  const rounds = isOutput.filter((is, at) => is && !isOutput[at - 1]).length;
+  const written = exchanges.reduce((sum, { outputTokens }) => sum + outputTokens, 0);
+  return rounds >= LIMITS.rounds || exchanges.length >= LIMITS.requests || written >= LIMITS.outputTokens;
+}
+
+/** The Responses API has no `seed`, so there only a server that is started with one is seeded. */
+function limited(body: JsonObject, seed: number): JsonObject {
+  if (!body.messages) return { ...body, max_output_tokens: LIMITS.replyTokens };
+  return { ...body, seed, max_completion_tokens: undefined, max_tokens: LIMITS.replyTokens };
+}
+
+/** Reads the answer to its end even if the agent hangs up, which could otherwise wedge Ollama. */
+async function send(
+  { url: base, key }: Backend,
+  { method, url = "" }: http.IncomingMessage,
+  body: string,
+  response: http.ServerResponse,
+): Promise<Answer> {
+  const started = Date.now();
+  const isApi = url.startsWith("/v1/");
+  const target = new URL(base);
+  target.pathname = (isApi ? target.pathname.replace(/\/$/, "") + url.slice(3) : url).split("?")[0] ?? "";
+  const request = (target.protocol === "https:" ? https : http).request(target, {
+    method,
+    agent: false,
+    headers: { "content-type": "application/json", ...(key && { authorization: `Bearer ${key}` }) },
+  });
+  const [reply] = (await once(request.end(body), "response")) as [http.IncomingMessage];
+  const { statusCode: status = 502, headers: { server = "", "content-type": type = "" } } = reply;
+  const headers = { server, "content-type": type };
+  response.writeHead(status, headers);
+  let all = "";
+  for await (const piece of reply.setEncoding("utf8")) {
+    all += piece as string;
+    response.write(piece);
+  }
+  response.end();
+  return { status, headers, body: all, ms: Date.now() - started };
+}

@@ -1,0 +1,51 @@
+// The real servers, each with the default model.
+import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { freePort, install, pathOf, startDaemon } from "@callward/programs";
+import { fetchModel, MODEL } from "./model.js";
+import { startOllama } from "./ollama.js";
+
+interface ServerOptions {
+  /** An empty folder. */
+  readonly folder: string;
+  readonly seed: number;
+  readonly threads: number;
+}
+
+type Start = (options: ServerOptions) => Promise<{ origin: string; stop: () => Promise<void> }>;
+
+const template = (kind: string): string =>
+  fileURLToPath(new URL(`../templates/${MODEL.name}.${kind}`, import.meta.url));
+
+export const SERVERS = {
+  async "llama-server"({ folder, seed, threads }) {
+    await install("llama-server");
+    const port = await freePort();
+    const origin = `http://127.0.0.1:${port}`;
+    const flags = {
+      model: await fetchModel(),
+      alias: MODEL.name,
+      host: "127.0.0.1",
+      port,
+      threads,
+      seed,
+      parallel: 1,
+      "ctx-size": MODEL.context,
+      "chat-template-file": template("jinja"),
+    };
+    const args = Object.entries(flags).flatMap(([name, value]) => [`--${name}`, String(value)]);
+    const { stop } = await startDaemon(pathOf("llama-server"), [...args, "--offline"], { folder, env: {}, readyAt: `${origin}/health` });
+    return { origin, stop };
+  },
+  async ollama({ folder, seed, threads }) {
+    await install("ollama");
+    const parameters = { seed, num_thread: threads, num_ctx: MODEL.context };
+    const modelfile = [
+      `FROM ${await fetchModel()}`,
+      `TEMPLATE """${readFileSync(template("gotmpl"), "utf8")}"""`,
+      ...Object.entries(parameters).map(([name, value]) => `PARAMETER ${name} ${value}`),
+    ];
+    return startOllama(folder, MODEL.name, modelfile.join("\n"));
+  },
+} satisfies Record<string, Start>;
+export type ServerName = keyof typeof SERVERS;
