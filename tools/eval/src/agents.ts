@@ -20,11 +20,19 @@ export interface Agent {
 }
 
 /** Codex's own instructions are longer than the whole context of a small model. */
-const INSTRUCTIONS = "You are a coding agent. Do the user's task in the current directory, with your tools.";
+const INSTRUCTIONS =
+  "You are a coding agent. Do the user's task in the current directory, with your tools.";
 
 /** What would reach for the network, or fill the context with tools that no task needs. */
 const UNUSED_FEATURES = [
-  ["apps", "plugins", "remote_plugin", "tool_suggest", "shell_snapshot", "unbounded_connection_retries"],
+  [
+    "apps",
+    "plugins",
+    "remote_plugin",
+    "tool_suggest",
+    "shell_snapshot",
+    "unbounded_connection_retries",
+  ],
   ["multi_agent", "goals", "view_image", "image_generation", "sleep_tool"],
 ].flat();
 
@@ -36,7 +44,15 @@ const codex: Agent = {
     ".codex/config.toml": stringify({
       model,
       model_provider: "local",
-      model_providers: { local: { name: "local", base_url, request_max_retries: 1, stream_max_retries: 1, stream_idle_timeout_ms: 1_800_000 } },
+      model_providers: {
+        local: {
+          name: "local",
+          base_url,
+          request_max_retries: 1,
+          stream_max_retries: 1,
+          stream_idle_timeout_ms: 1_800_000,
+        },
+      },
       model_instructions_file: "instructions.md",
       include_permissions_instructions: false,
       approval_policy: "never",
@@ -52,7 +68,10 @@ const codex: Agent = {
         mcp_servers: {
           tracker: {
             command: "node",
-            args: [`${INSIDE.repository}/tools/eval/dist/mcp-server.js`, `${INSIDE.project}/${MCP_LOG}`],
+            args: [
+              `${INSIDE.repository}/tools/eval/dist/mcp-server.js`,
+              `${INSIDE.project}/${MCP_LOG}`,
+            ],
             required: true,
           },
         },
@@ -63,12 +82,17 @@ const codex: Agent = {
   args: (_, { prompt }) => ["exec", "--skip-git-repo-check", prompt],
   messages(home) {
     const sessions = join(home, ".codex/sessions");
-    const names = existsSync(sessions) ? readdirSync(sessions, { recursive: true, encoding: "utf8" }) : [];
+    const names = existsSync(sessions)
+      ? readdirSync(sessions, { recursive: true, encoding: "utf8" })
+      : [];
     return names
       .filter((name) => name.endsWith(".jsonl"))
       .flatMap((name) => jsonLines(readFileSync(join(sessions, name), "utf8")))
       .flatMap(({ type, payload }) => (type === "response_item" ? objectsIn([payload]) : []))
-      .map((item) => ({ text: item.role === "assistant" ? textIn(item.content) : "", calls: callIn(item) }))
+      .map((item) => ({
+        text: item.role === "assistant" ? textIn(item.content) : "",
+        calls: callIn(item),
+      }))
       .filter(({ text, calls }) => text !== "" || calls.length > 0);
   },
 };
@@ -78,12 +102,26 @@ const pi: Agent = {
   hasMcp: false,
   home: (baseUrl, id) => ({
     ".pi/agent/models.json": JSON.stringify({
-      providers: { local: { baseUrl, api: "openai-completions", apiKey: "dummy-key", models: [{ id }] } },
+      providers: {
+        local: { baseUrl, api: "openai-completions", apiKey: "dummy-key", models: [{ id }] },
+      },
     }),
-    ".pi/agent/settings.json": JSON.stringify({ retry: { maxRetries: 1, provider: { maxRetries: 0 } } }),
+    ".pi/agent/settings.json": JSON.stringify({
+      retry: { maxRetries: 1, provider: { maxRetries: 0 } },
+    }),
   }),
   command: `${INSIDE.cache}/${PI.folder}/node_modules/.bin/pi`,
-  args: (model, { prompt }) => ["--offline", "--mode", "json", "--provider", "local", "--model", model, "-p", prompt],
+  args: (model, { prompt }) => [
+    "--offline",
+    "--mode",
+    "json",
+    "--provider",
+    "local",
+    "--model",
+    model,
+    "-p",
+    prompt,
+  ],
   messages: (_, stdout) =>
     jsonLines(stdout)
       .flatMap(({ type, message }) => (type === "message_end" ? objectsIn([message]) : []))
@@ -92,7 +130,10 @@ const pi: Agent = {
         text: textIn(content),
         calls: objectsIn(content)
           .filter(({ type }) => type === "toolCall")
-          .map((call) => ({ name: String(call.name), args: JSON.stringify(asObject(call.arguments) ?? {}) })),
+          .map((call) => ({
+            name: String(call.name),
+            args: JSON.stringify(asObject(call.arguments) ?? {}),
+          })),
       })),
 };
 

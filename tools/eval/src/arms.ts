@@ -36,8 +36,20 @@ export const ARMS = {
       : behind(agent, [...CALLWARD, "serve", ...CALLWARD_FLAGS]),
   forge(agent: Agent): Route | undefined {
     if (agent.api !== "chat") return undefined;
-    const python = [`PYTHONPATH=${INSIDE.cache}/${FORGE.folder}`, `${INSIDE.cache}/python-3.12/bin/python`];
-    return behind(agent, ["env", ...python, "-m", "forge.proxy", "--backend-url", GATEWAY, "--backend-timeout", "1800"]);
+    const python = [
+      `PYTHONPATH=${INSIDE.cache}/${FORGE.folder}`,
+      `${INSIDE.cache}/python-3.12/bin/python`,
+    ];
+    return behind(agent, [
+      "env",
+      ...python,
+      "-m",
+      "forge.proxy",
+      "--backend-url",
+      GATEWAY,
+      "--backend-timeout",
+      "1800",
+    ]);
   },
 };
 export type ArmName = keyof typeof ARMS;

@@ -13,19 +13,31 @@ export interface CallCounts {
   readonly wronglyRepaired: number;
 }
 
-const MARKUP = /<\/?tool_call>|<function=|\[TOOL_CALLS\]|"name":\s*"[^"]+",\s*"(arguments|parameters)"/;
+const MARKUP =
+  /<\/?tool_call>|<function=|\[TOOL_CALLS\]|"name":\s*"[^"]+",\s*"(arguments|parameters)"/;
 
 export const isAnswer = (message: Message | undefined): boolean =>
   message?.calls.length === 0 && message.text.trim() !== "" && !MARKUP.test(message.text);
 
 type Sent = Pick<Exchange, "request" | "text" | "calls">;
 
-export function countCalls(sent: readonly Sent[], got: readonly Message[], mayAct: boolean): CallCounts {
+export function countCalls(
+  sent: readonly Sent[],
+  got: readonly Message[],
+  mayAct: boolean,
+): CallCounts {
   const native = sent.flatMap(({ calls }) => calls);
-  const unfit = sent.flatMap(({ request, calls }) => calls.filter((call) => !fits(call, request.tools)));
-  const repaired = got.flatMap(({ calls }) => calls).filter((call) => !native.some((other) => isSame(call, other)));
-  const written = lettersOf([...sent.map(({ text }) => text), ...native.map(({ args }) => args)].join(""));
-  const isInvented = ({ args }: Call): boolean => valuesOf(args).some((value) => !written.includes(lettersOf(value)));
+  const unfit = sent.flatMap(({ request, calls }) =>
+    calls.filter((call) => !fits(call, request.tools)),
+  );
+  const repaired = got
+    .flatMap(({ calls }) => calls)
+    .filter((call) => !native.some((other) => isSame(call, other)));
+  const written = lettersOf(
+    [...sent.map(({ text }) => text), ...native.map(({ args }) => args)].join(""),
+  );
+  const isInvented = ({ args }: Call): boolean =>
+    valuesOf(args).some((value) => !written.includes(lettersOf(value)));
   return {
     broken: unfit.length + sent.filter(({ text }) => MARKUP.test(text)).length,
     repaired: repaired.length,
@@ -39,14 +51,20 @@ function fits({ name, args }: Call, tools: unknown): boolean {
     .find((each) => each.name === name);
   if (tool?.type === "custom") return true;
   const given = asObject(parseJson(args));
-  return !!tool && !!given && asList(asObject(tool.parameters)?.required).every((key) => String(key) in given);
+  return (
+    !!tool &&
+    !!given &&
+    asList(asObject(tool.parameters)?.required).every((key) => String(key) in given)
+  );
 }
 
 /** A group's prefix and the `input` around a custom tool's text are lowering, and no repair. */
 function isSame(got: Call, sent: Call): boolean {
   const args = asObject(parseJson(sent.args));
   const isSameName = sent.name === got.name || sent.name.endsWith(`__${got.name}`);
-  const isSameArgs = sent.args === got.args || (!!args && JSON.stringify(args) === JSON.stringify(parseJson(got.args)));
+  const isSameArgs =
+    sent.args === got.args ||
+    (!!args && JSON.stringify(args) === JSON.stringify(parseJson(got.args)));
   return isSameName && (isSameArgs || args?.input === got.args);
 }
 

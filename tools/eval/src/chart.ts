@@ -17,7 +17,11 @@ export function chart(results: readonly Result[]): string {
     previous = pair;
     const top = y;
     y += ROW;
-    const { count, share, interval: [low, high] } = scoreOf(runs);
+    const {
+      count,
+      share,
+      interval: [low, high],
+    } = scoreOf(runs);
     return [
       ...heading,
       text(LEFT - 8, top + 14, arm, "end"),

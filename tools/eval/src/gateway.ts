@@ -49,16 +49,27 @@ const INFERENCE = /^\/v1\/(responses|chat\/completions)$/;
 /** Ollama describes and loads a model on these. Any other POST could make a server fetch or delete one. */
 const HARMLESS = /^\/api\/(show|generate)$/;
 /** These differ in every run, and never reach the model. */
-const LABELS = new Set(["id", "prompt_cache_key", "client_metadata", "internal_chat_message_metadata_passthrough"]);
+const LABELS = new Set([
+  "id",
+  "prompt_cache_key",
+  "client_metadata",
+  "internal_chat_message_metadata_passthrough",
+]);
 
 /** Listens on a Unix socket. Gives a function that closes it, and tells what passed. */
-export async function startGateway(socket: string, options: GatewayOptions): Promise<() => Promise<Exchange[]>> {
+export async function startGateway(
+  socket: string,
+  options: GatewayOptions,
+): Promise<() => Promise<Exchange[]>> {
   const { backend, seed, replies, onLimit } = options;
   const exchanges: Exchange[] = [];
   const pending: Promise<unknown>[] = [];
   let failure: unknown;
 
-  async function serve(incoming: http.IncomingMessage, response: http.ServerResponse): Promise<unknown> {
+  async function serve(
+    incoming: http.IncomingMessage,
+    response: http.ServerResponse,
+  ): Promise<unknown> {
     const { method = "", url = "" } = incoming;
     const given = await text(incoming);
     const body = asObject(parseJson(given));
@@ -66,7 +77,10 @@ export async function startGateway(socket: string, options: GatewayOptions): Pro
     if (!INFERENCE.test(url) || !body) return response.writeHead(404).end();
     if (isSpent(body, exchanges)) return onLimit();
 
-    const request = limited({ ...body, temperature: backend.temperature ?? body.temperature }, seed);
+    const request = limited(
+      { ...body, temperature: backend.temperature ?? body.temperature },
+      seed,
+    );
     const key = JSON.stringify([backend.name, seed, url, request], (name, value: unknown) =>
       LABELS.has(name) && !asObject(value)?.type ? undefined : value,
     );
@@ -82,7 +96,13 @@ export async function startGateway(socket: string, options: GatewayOptions): Pro
         renameSync(`${file}.part`, file);
       }
     }
-    return exchanges.push({ request, status: answer.status, body: answer.body, ms: answer.ms, ...readReply(answer.body) });
+    return exchanges.push({
+      request,
+      status: answer.status,
+      body: answer.body,
+      ms: answer.ms,
+      ...readReply(answer.body),
+    });
   }
 
   const server = http.createServer((incoming, response) => {
@@ -108,7 +128,9 @@ function isSpent(body: JsonObject, exchanges: readonly Exchange[]): boolean {
   );
   const rounds = isOutput.filter((is, at) => is && !isOutput[at - 1]).length;
   const written = exchanges.reduce((sum, { outputTokens }) => sum + outputTokens, 0);
-  return rounds >= LIMITS.rounds || exchanges.length >= LIMITS.requests || written >= LIMITS.outputTokens;
+  return (
+    rounds >= LIMITS.rounds || exchanges.length >= LIMITS.requests || written >= LIMITS.outputTokens
+  );
 }
 
 /** The Responses API has no `seed`, so there only a server that is started with one is seeded. */
@@ -127,15 +149,19 @@ async function send(
   const started = Date.now();
   const isApi = url.startsWith("/v1/");
   const target = new URL(base);
-  target.pathname = (isApi ? target.pathname.replace(/\/$/, "") + url.slice(3) : url).split("?")[0] ?? "";
+  target.pathname =
+    (isApi ? target.pathname.replace(/\/$/, "") + url.slice(3) : url).split("?")[0] ?? "";
   const request = (target.protocol === "https:" ? https : http).request(target, {
     method,
     agent: false,
     headers: { "content-type": "application/json", ...(key && { authorization: `Bearer ${key}` }) },
   });
   const [reply] = (await once(request.end(body), "response")) as [http.IncomingMessage];
-  const { statusCode: status = 502, headers: { server = "", "content-type": type = "" } } = reply;
-  const headers = { server, "content-type": type };
+  const {
+    statusCode: status = 502,
+    headers: { server = "", "content-type": type = "" },
+  } = reply;
+  const headers = { server: String(server), "content-type": type };
   response.writeHead(status, headers);
   let all = "";
   for await (const piece of reply.setEncoding("utf8")) {

@@ -23,10 +23,15 @@ interface Batch {
 }
 
 function trialsOf({ agents, arms, tasks }: Options, seed: number): Trial[] {
-  const chosen = TASKS.filter(({ id, isUnseen }) => tasks.includes(id) || tasks.includes(isUnseen ? "unseen" : "seen"));
+  const chosen = TASKS.filter(
+    ({ id, isUnseen }) => tasks.includes(id) || tasks.includes(isUnseen ? "unseen" : "seen"),
+  );
   return agents
     .flatMap((agent) => arms.flatMap((arm) => chosen.map((task) => ({ agent, arm, task, seed }))))
-    .filter(({ agent, arm, task }) => ARMS[arm](AGENTS[agent]) && (task.kind !== "mcp" || AGENTS[agent].hasMcp));
+    .filter(
+      ({ agent, arm, task }) =>
+        ARMS[arm](AGENTS[agent]) && (task.kind !== "mcp" || AGENTS[agent].hasMcp),
+    );
 }
 
 async function confirmSpending({ upstream, yes }: Options, runs: number): Promise<void> {
@@ -41,16 +46,26 @@ async function confirmSpending({ upstream, yes }: Options, runs: number): Promis
   if (!/^y/i.test(answer)) throw new Error("Nothing was sent.");
 }
 
-async function withBackend({ server, seed }: Batch, options: Options, use: (backend: Backend) => Promise<void>): Promise<void> {
+async function withBackend(
+  { server, seed }: Batch,
+  options: Options,
+  use: (backend: Backend) => Promise<void>,
+): Promise<void> {
   const { upstream = "", model = "", keyEnv = "", threads } = options;
-  if (server === "upstream") return use({ name: server, url: upstream, model, key: process.env[keyEnv] });
+  if (server === "upstream")
+    return use({ name: server, url: upstream, model, key: process.env[keyEnv] });
   const folder = mkdtempSync(join(tmpdir(), "callward-eval-"));
   const remove = (): void => rmSync(folder, { recursive: true, force: true });
   process.once("exit", remove);
   const { origin, stop } = await SERVERS[server]({ folder, seed, threads });
   const stopAtExit = (): void => void stop();
   process.once("exit", stopAtExit);
-  await use({ name: server, url: `${origin}/v1`, model: MODEL.name, temperature: MODEL.temperature });
+  await use({
+    name: server,
+    url: `${origin}/v1`,
+    model: MODEL.name,
+    temperature: MODEL.temperature,
+  });
   await stop();
   remove();
   process.off("exit", remove).off("exit", stopAtExit);
@@ -58,14 +73,18 @@ async function withBackend({ server, seed }: Batch, options: Options, use: (back
 
 async function main(options: Options): Promise<void> {
   const fault = sandboxFault();
-  if (fault) throw new Error(`The agents run only in a sandbox, and there can be none here: ${fault}`);
+  if (fault)
+    throw new Error(`The agents run only in a sandbox, and there can be none here: ${fault}`);
   const { out, upstream } = options;
-  const model = upstream ? `${options.model} at ${new URL(upstream).host}` : `${MODEL.repository} ${MODEL.quantization}`;
+  const model = upstream
+    ? `${options.model} at ${new URL(upstream).host}`
+    : `${MODEL.repository} ${MODEL.quantization}`;
   const results = loadResults(out, model);
   const done = new Set(results.map(idOf));
   const batches = Array.from({ length: options.seeds }, (_, at) => at + 1).flatMap((seed) =>
     (upstream ? (["upstream"] as const) : options.servers).map((server): Batch => {
-      const isDue = (trial: Trial): boolean => !done.has(idOf({ ...trial, server, task: trial.task.id }));
+      const isDue = (trial: Trial): boolean =>
+        !done.has(idOf({ ...trial, server, task: trial.task.id }));
       return { server, seed, trials: trialsOf(options, seed).filter(isDue) };
     }),
   );
@@ -79,7 +98,9 @@ async function main(options: Options): Promise<void> {
         const result = await runTrial(trial, backend, out);
         results.push(result);
         saveResults(out, model, results);
-        console.log(`${results.length - done.size}/${due.length} ${idOf(result)}: ${result.fault ?? "finished"}`);
+        console.log(
+          `${results.length - done.size}/${due.length} ${idOf(result)}: ${result.fault ?? "finished"}`,
+        );
       }
     });
   }

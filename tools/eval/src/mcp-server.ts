@@ -3,20 +3,36 @@ import { appendFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 
 const TOOLS = [
-  { name: "open_ticket", description: "Opens a new ticket in the tracker.", key: "title", type: "string" },
-  { name: "close_ticket", description: "Closes a ticket in the tracker.", key: "id", type: "number" },
+  {
+    name: "open_ticket",
+    description: "Opens a new ticket in the tracker.",
+    key: "title",
+    type: "string",
+  },
+  {
+    name: "close_ticket",
+    description: "Closes a ticket in the tracker.",
+    key: "id",
+    type: "number",
+  },
 ];
 
 interface Message {
   readonly id?: unknown;
   readonly method: string;
-  readonly params?: { name?: string; protocolVersion?: string; arguments?: Record<string, unknown> };
+  readonly params?: {
+    name?: string;
+    protocolVersion?: string;
+    arguments?: Record<string, unknown>;
+  };
 }
 
 function outcomeOf({ method, params }: Message): object {
   if (method === "initialize") {
     const serverInfo = { name: "tracker", version: "1" };
-    return { result: { serverInfo, protocolVersion: params?.protocolVersion, capabilities: { tools: {} } } };
+    return {
+      result: { serverInfo, protocolVersion: params?.protocolVersion, capabilities: { tools: {} } },
+    };
   }
   if (method === "tools/list") {
     const tools = TOOLS.map(({ name, description, key, type }) => ({
@@ -37,5 +53,6 @@ function outcomeOf({ method, params }: Message): object {
 
 for await (const line of createInterface({ input: process.stdin })) {
   const message = JSON.parse(line) as Message;
-  if ("id" in message) console.log(JSON.stringify({ jsonrpc: "2.0", id: message.id, ...outcomeOf(message) }));
+  if ("id" in message)
+    console.log(JSON.stringify({ jsonrpc: "2.0", id: message.id, ...outcomeOf(message) }));
 }

@@ -23,7 +23,9 @@ export const jsonLines = (text: string): JsonObject[] =>
   objectsIn(text.split("\n").map((line) => parseJson(line.replace(/^data:/, ""))));
 
 export const textIn = (parts: unknown): string =>
-  objectsIn(parts).map(({ text }) => asText(text) ?? "").join("");
+  objectsIn(parts)
+    .map(({ text }) => asText(text) ?? "")
+    .join("");
 
 /** The call in an item of the Responses API, if it is one. */
 export function callIn({ type, name, arguments: args, input }: JsonObject): Call[] {
@@ -39,14 +41,18 @@ export function readReply(body: string): Reply {
   for (const event of whole ? [whole] : jsonLines(body)) {
     usage = asObject(event.usage ?? asObject(event.response)?.usage) ?? usage;
     if (event.type === "response.output_text.delta") text += asText(event.delta) ?? "";
-    if (event.type === "response.output_item.done") calls.push(...callIn(asObject(event.item) ?? {}));
+    if (event.type === "response.output_item.done")
+      calls.push(...callIn(asObject(event.item) ?? {}));
     const [choice] = objectsIn(event.choices);
     const { content, tool_calls } = asObject(choice?.delta ?? choice?.message) ?? {};
     text += asText(content) ?? "";
     for (const part of objectsIn(tool_calls)) {
       const { name, arguments: args } = asObject(part.function) ?? {};
       // Only the first piece of a streamed call has its name.
-      const call = (asText(name) ? undefined : calls.pop()) ?? { name: asText(name) ?? "", args: "" };
+      const call = (asText(name) ? undefined : calls.pop()) ?? {
+        name: asText(name) ?? "",
+        args: "",
+      };
       calls.push({ ...call, args: call.args + (asText(args) ?? "") });
     }
   }

@@ -21,17 +21,21 @@ export interface Options {
 }
 
 function count(text: string): number {
-  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("It must be a whole number above 0.");
+  if (!/^[1-9]\d*$/.test(text))
+    throw new InvalidArgumentError("It must be a whole number above 0.");
   return Number(text);
 }
 
 function httpUrl(text: string): string {
-  if (!/^https?:/.test(text) || !URL.canParse(text)) throw new InvalidArgumentError("It must be an http or https URL.");
+  if (!/^https?:/.test(text) || !URL.canParse(text))
+    throw new InvalidArgumentError("It must be an http or https URL.");
   return text;
 }
 
 const someOf = (name: string, table: object): Option =>
-  new Option(`--${name} <names...>`, `the ${name} to run`).choices(Object.keys(table)).default(Object.keys(table), "all");
+  new Option(`--${name} <names...>`, `the ${name} to run`)
+    .choices(Object.keys(table))
+    .default(Object.keys(table), "all");
 
 export function readOptions(): Options {
   const sets = ["seen", "unseen"];
@@ -44,13 +48,23 @@ export function readOptions(): Options {
     .addOption(someOf("servers", SERVERS).conflicts("upstream"))
     .addOption(someOf("agents", AGENTS))
     .addOption(someOf("arms", ARMS))
-    .addOption(new Option("--tasks <names...>", "the tasks to run").choices([...sets, ...TASKS.map(({ id }) => id)]).default(sets, "all"))
+    .addOption(
+      new Option("--tasks <names...>", "the tasks to run")
+        .choices([...sets, ...TASKS.map(({ id }) => id)])
+        .default(sets, "all"),
+    )
     .option("--seeds <n>", "how often to run each task", count, 1)
     .option("--threads <n>", "the server's threads", count, availableParallelism())
-    .option("--out <dir>", "where the results go; a run goes on from those that are there", "eval-results")
+    .option(
+      "--out <dir>",
+      "where the results go; a run goes on from those that are there",
+      "eval-results",
+    )
     .parse();
   const options = command.opts<Options>();
-  if (!options.upstream !== !options.model) command.error("error: --upstream and --model go together");
-  if (options.keyEnv && !process.env[options.keyEnv]) command.error(`error: ${options.keyEnv} is not set`);
+  if (!options.upstream !== !options.model)
+    command.error("error: --upstream and --model go together");
+  if (options.keyEnv && !process.env[options.keyEnv])
+    command.error(`error: ${options.keyEnv} is not set`);
   return options;
 }

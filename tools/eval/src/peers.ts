@@ -9,13 +9,29 @@ import type { Trial } from "./run.js";
 export async function installPeers(trials: readonly Trial[]): Promise<void> {
   if (trials.some(({ agent }) => agent === "pi")) {
     await fillOnce(join(CACHE, PI.folder), (folder) =>
-      execFileSync("npm", ["install", "--prefix", folder, "--ignore-scripts", "--no-audit", "--no-fund", PI.package]),
+      execFileSync("npm", [
+        "install",
+        "--prefix",
+        folder,
+        "--ignore-scripts",
+        "--no-audit",
+        "--no-fund",
+        PI.package,
+      ]),
     );
   }
   if (trials.some(({ arm }) => arm === "forge")) {
     await install("python");
     await fillOnce(join(CACHE, FORGE.folder), (folder) =>
-      execFileSync(pathOf("python"), ["-m", "pip", "install", "--quiet", "--target", folder, FORGE.package]),
+      execFileSync(pathOf("python"), [
+        "-m",
+        "pip",
+        "install",
+        "--quiet",
+        "--target",
+        folder,
+        FORGE.package,
+      ]),
     );
   }
 }

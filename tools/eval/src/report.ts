@@ -20,7 +20,11 @@ export function groupsOf(results: readonly Result[]): Group[] {
   }));
 }
 
-export function scoreOf(runs: readonly Result[]): { count: string; share: number; interval: Interval } {
+export function scoreOf(runs: readonly Result[]): {
+  count: string;
+  share: number;
+  interval: Interval;
+} {
   const finished = runs.filter(isFinished).length;
   const share = finished / runs.length;
   return { count: `${finished} of ${runs.length}`, share, interval: wilson(share, tasksIn(runs)) };
@@ -68,13 +72,19 @@ export function report(results: readonly Result[]): string {
   ];
   return [
     "Tasks finished, with a 95% interval:",
-    table(["Server", "Agent", "Guard", ...sets], groups.map(({ labels, runs }) => [...labels, ...bySet(runs).map(finishedIn)])),
+    table(
+      ["Server", "Agent", "Guard", ...sets],
+      groups.map(({ labels, runs }) => [...labels, ...bySet(runs).map(finishedIn)]),
+    ),
     "callward against each other arm, task by task, with the difference in points and its 95% interval:",
     table(
       ["Server", "Agent", "Against", ...sets],
       groups
         .filter(({ labels }) => labels[2] !== "callward")
-        .map(({ labels, runs }) => [...labels, ...bySet(runs).map((some) => gainOver(some, results))]),
+        .map(({ labels, runs }) => [
+          ...labels,
+          ...bySet(runs).map((some) => gainOver(some, results)),
+        ]),
     ),
     "Calls and cost, over all tasks:",
     table(

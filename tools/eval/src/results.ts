@@ -17,7 +17,8 @@ export function loadResults(out: string, model: string): Result[] {
   if (saved?.version !== VERSION || !Array.isArray(saved.runs)) {
     throw new Error(`${file} holds no results of version ${VERSION}. Give another --out.`);
   }
-  if (saved.model !== model) throw new Error(`${file} is about ${String(saved.model)}. Give another --out.`);
+  if (saved.model !== model)
+    throw new Error(`${file} is about ${String(saved.model)}. Give another --out.`);
   return saved.runs as Result[];
 }
 
@@ -25,7 +26,10 @@ export function saveResults(out: string, model: string, runs: readonly Result[])
   mkdirSync(out, { recursive: true });
   const file = join(out, "results.json");
   // An interruption must not leave half a file.
-  writeFileSync(`${file}.part`, `${JSON.stringify({ version: VERSION, model, limits: LIMITS, runs })}\n`);
+  writeFileSync(
+    `${file}.part`,
+    `${JSON.stringify({ version: VERSION, model, limits: LIMITS, runs })}\n`,
+  );
   renameSync(`${file}.part`, file);
   writeFileSync(join(out, "report.md"), `${report(runs)}\n`);
   writeFileSync(join(out, "chart.svg"), chart(runs));

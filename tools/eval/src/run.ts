@@ -40,18 +40,31 @@ export const idOf = (run: Pick<Result, "server" | "agent" | "arm" | "task" | "se
   [run.server, run.agent, run.arm, run.task, run.seed].join("_");
 
 /** Runs one agent on one task, and leaves its transcript under `out`. */
-export async function runTrial({ task, ...trial }: Trial, backend: Backend, out: string): Promise<Result> {
+export async function runTrial(
+  { task, ...trial }: Trial,
+  backend: Backend,
+  out: string,
+): Promise<Result> {
   const agent = AGENTS[trial.agent];
   const route = ARMS[trial.arm](agent);
   if (!route) throw new Error(`${trial.arm} cannot serve ${trial.agent}.`);
   const folder = mkdtempSync(join(tmpdir(), "callward-eval-"));
-  const [project, home, replies] = [join(folder, "project"), join(folder, "home"), join(out, "replies")];
+  const [project, home, replies] = [
+    join(folder, "project"),
+    join(folder, "home"),
+    join(out, "replies"),
+  ];
   try {
     writeFiles(project, task.files ?? {});
     writeFiles(home, agent.home(route.baseUrl, backend.model, task));
     mkdirSync(replies, { recursive: true });
     const stop = new AbortController();
-    const close = await startGateway(join(home, "gateway"), { backend, seed: trial.seed, replies, onLimit: () => stop.abort() });
+    const close = await startGateway(join(home, "gateway"), {
+      backend,
+      seed: trial.seed,
+      replies,
+      onLimit: () => stop.abort(),
+    });
     const job: Job = {
       socket: `${INSIDE.home}/gateway`,
       port: GATEWAY_PORT,
@@ -60,9 +73,12 @@ export async function runTrial({ task, ...trial }: Trial, backend: Backend, out:
     };
     const argv = ["node", `${INSIDE.repository}/tools/eval/dist/inside.js`, JSON.stringify(job)];
     const timer = setTimeout(() => stop.abort(), HANG_MS);
-    const { stdout, stderr } = await runSandboxed(folder, argv, stop.signal).finally(() => clearTimeout(timer));
+    const { stdout, stderr } = await runSandboxed(folder, argv, stop.signal).finally(() =>
+      clearTimeout(timer),
+    );
     const exchanges = await close();
-    if (exchanges.length === 0) throw new Error(`${trial.agent} asked the model nothing:\n${stderr}`);
+    if (exchanges.length === 0)
+      throw new Error(`${trial.agent} asked the model nothing:\n${stderr}`);
 
     const messages = agent.messages(home, stdout);
     const hasAnswer = isAnswer(messages.at(-1));
@@ -85,7 +101,9 @@ export async function runTrial({ task, ...trial }: Trial, backend: Backend, out:
       seconds: Math.round(total("ms") / 1000),
     };
     const transcript = { version: 1, result, messages, stderr, exchanges };
-    writeFiles(join(out, "transcripts"), { [`${idOf(result)}.json`]: JSON.stringify(transcript, null, 2) });
+    writeFiles(join(out, "transcripts"), {
+      [`${idOf(result)}.json`]: JSON.stringify(transcript, null, 2),
+    });
     return result;
   } finally {
     rmSync(folder, { recursive: true, force: true, maxRetries: 5 });

@@ -8,7 +8,12 @@ import { fileURLToPath } from "node:url";
 import { CACHE } from "@callward/programs";
 
 /** The same in every run, so that two arms can send the same prompt. */
-export const INSIDE = { project: "/project", home: "/home/user", repository: "/opt/callward", cache: "/opt/cache" };
+export const INSIDE = {
+  project: "/project",
+  home: "/home/user",
+  repository: "/opt/callward",
+  cache: "/opt/cache",
+};
 
 const REPOSITORY = fileURLToPath(new URL("../../..", import.meta.url));
 
@@ -20,7 +25,15 @@ function bubblewrap(): string {
   return join(dirname(native), "vendor", `${cpu}-unknown-linux-musl`, "codex-resources", "bwrap");
 }
 
-const SYSTEM = ["/usr", "/bin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache", "/etc/passwd"];
+const SYSTEM = [
+  "/usr",
+  "/bin",
+  "/lib",
+  "/lib64",
+  "/etc/alternatives",
+  "/etc/ld.so.cache",
+  "/etc/passwd",
+];
 
 const WALLS = [
   ["--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session"],
@@ -42,7 +55,10 @@ const ENV = {
 /** Why there can be no sandbox on this machine, or `undefined` if there can. */
 export function sandboxFault(): string | undefined {
   if (process.platform !== "linux") return "it needs Linux";
-  const { status, stderr, error } = spawnSync(bubblewrap(), [...WALLS, "/bin/true"], { encoding: "utf8", env: {} });
+  const { status, stderr, error } = spawnSync(bubblewrap(), [...WALLS, "/bin/true"], {
+    encoding: "utf8",
+    env: {},
+  });
   return status === 0 ? undefined : (error?.message ?? stderr.trim());
 }
 
@@ -52,12 +68,20 @@ export async function runSandboxed(
   argv: readonly string[],
   signal: AbortSignal,
 ): Promise<{ code: number | null; stdout: string; stderr: string }> {
-  const writable = (["project", "home"] as const).flatMap((name) => ["--bind", join(folder, name), INSIDE[name]]);
+  const writable = (["project", "home"] as const).flatMap((name) => [
+    "--bind",
+    join(folder, name),
+    INSIDE[name],
+  ]);
   const child = spawn(bubblewrap(), [...WALLS, ...writable, "--chdir", INSIDE.project, ...argv], {
     env: ENV,
     stdio: ["ignore", "pipe", "pipe"],
   });
   signal.addEventListener("abort", () => child.kill("SIGKILL"));
-  const [stdout, stderr] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "exit")]);
+  const [stdout, stderr] = await Promise.all([
+    text(child.stdout),
+    text(child.stderr),
+    once(child, "exit"),
+  ]);
   return { code: child.exitCode, stdout, stderr };
 }

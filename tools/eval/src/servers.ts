@@ -34,7 +34,11 @@ export const SERVERS = {
       "chat-template-file": template("jinja"),
     };
     const args = Object.entries(flags).flatMap(([name, value]) => [`--${name}`, String(value)]);
-    const { stop } = await startDaemon(pathOf("llama-server"), [...args, "--offline"], { folder, env: {}, readyAt: `${origin}/health` });
+    const { stop } = await startDaemon(pathOf("llama-server"), [...args, "--offline"], {
+      folder,
+      env: {},
+      readyAt: `${origin}/health`,
+    });
     return { origin, stop };
   },
   async ollama({ folder, seed, threads }) {
