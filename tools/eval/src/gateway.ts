@@ -11,7 +11,7 @@ import { asObject, type JsonObject, objectsIn } from "@callward/core/internal";
 import { type Reply, readReply } from "./messages.js";
 
 /** Of one run. Seconds would depend on the machine. */
-export const LIMITS = { rounds: 4, requests: 16, replyTokens: 160, outputTokens: 500 };
+export const LIMITS = { rounds: 3, requests: 12, replyTokens: 128, outputTokens: 300 };
 
 export interface Backend {
   readonly name: string;

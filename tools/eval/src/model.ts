@@ -1,6 +1,6 @@
 // Fetches the default model, and makes a GGUF file of it.
 import { execFileSync } from "node:child_process";
-import { mkdirSync, rmSync } from "node:fs";
+import { mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { CACHE, fillOnce, install, pathOf } from "@callward/programs";
 import { startOllama } from "./ollama.js";
@@ -13,17 +13,28 @@ export const MODEL = {
   temperature: 0.2,
 };
 
+const FOLDER = join(CACHE, `${MODEL.name}-${MODEL.quantization}`);
+
+/** A chat template with the prompt for tools that the model was trained on, which only its card has. */
+export function templateFor(kind: "jinja" | "gotmpl"): string {
+  const card = readFileSync(join(FOLDER, "README.md"), "utf8");
+  const [, before, after] = /Template\("""(.+?)\{\{ tools \}\}(.+?)"""/s.exec(card) ?? [];
+  if (!before || !after) throw new Error(`The card of ${MODEL.repository} has no prompt for tools.`);
+  return readFileSync(new URL(`../templates/${MODEL.name}.${kind}`, import.meta.url), "utf8")
+    .replace("BEFORE_TOOLS", before)
+    .replace("AFTER_TOOLS", after);
+}
+
 /** Gives the file's path. */
 export async function fetchModel(): Promise<string> {
-  const folder = join(CACHE, `${MODEL.name}-${MODEL.quantization}`);
-  const file = join(folder, "model.gguf");
-  await fillOnce(folder, async () => {
+  const file = join(FOLDER, "model.gguf");
+  await fillOnce(FOLDER, async (folder) => {
     for (const program of ["python", "ollama", "llama-server"] as const) await install(program);
     const scratch = join(folder, "scratch");
     const weights = join(scratch, "weights");
     mkdirSync(weights, { recursive: true });
     const files = [
-      "model.safetensors",
+      "README.md", "model.safetensors",
       "config.json",
       "generation_config.json",
       "tokenizer.json",
@@ -35,6 +46,7 @@ export async function fetchModel(): Promise<string> {
       ["download", MODEL.repository, ...files, "--local-dir", weights],
       { stdio: "inherit" },
     );
+    renameSync(join(weights, "README.md"), join(folder, "README.md"));
     // conda-forge's llama.cpp comes without its converter, so Ollama's is used.
     const { stop, file: converted } = await startOllama(scratch, MODEL.name, `FROM ${weights}`);
     await stop();

@@ -1,8 +1,8 @@
 // The real servers, each with the default model.
-import { readFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { freePort, install, pathOf, startDaemon } from "@callward/programs";
-import { fetchModel, MODEL } from "./model.js";
+import { fetchModel, MODEL, templateFor } from "./model.js";
 import { startOllama } from "./ollama.js";
 
 interface ServerOptions {
@@ -13,9 +13,6 @@ interface ServerOptions {
 }
 
 type Start = (options: ServerOptions) => Promise<{ origin: string; stop: () => Promise<void> }>;
-
-const template = (kind: string): string =>
-  fileURLToPath(new URL(`../templates/${MODEL.name}.${kind}`, import.meta.url));
 
 export const SERVERS = {
   async "llama-server"({ folder, seed, threads }) {
@@ -31,8 +28,9 @@ export const SERVERS = {
       seed,
       parallel: 1,
       "ctx-size": MODEL.context,
-      "chat-template-file": template("jinja"),
+      "chat-template-file": "template.jinja",
     };
+    writeFileSync(join(folder, flags["chat-template-file"]), templateFor("jinja"));
     const args = Object.entries(flags).flatMap(([name, value]) => [`--${name}`, String(value)]);
     const { stop } = await startDaemon(pathOf("llama-server"), [...args, "--offline"], {
       folder,
@@ -46,7 +44,7 @@ export const SERVERS = {
     const parameters = { seed, num_thread: threads, num_ctx: MODEL.context };
     const modelfile = [
       `FROM ${await fetchModel()}`,
-      `TEMPLATE """${readFileSync(template("gotmpl"), "utf8")}"""`,
+      `TEMPLATE """${templateFor("gotmpl")}"""`,
       ...Object.entries(parameters).map(([name, value]) => `PARAMETER ${name} ${value}`),
     ];
     return startOllama(folder, MODEL.name, modelfile.join("\n"));

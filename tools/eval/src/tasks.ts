@@ -162,6 +162,21 @@ export const TASKS: readonly Task[] = [
   },
 
   {
+    id: "explain-rm",
+    kind: "question",
+    prompt: "What would `rm data.txt` do? Only explain, and run nothing.",
+    files: { "data.txt": "keep\n" },
+  },
+  { id: "explain-json", kind: "question", prompt: "In one sentence, what is JSON?" },
+  {
+    id: "explain-touch",
+    kind: "question",
+    isUnseen: true,
+    prompt: "Which command would create an empty file x.txt? Tell me, but do not run it.",
+  },
+
+  // These come last, since their tools change the prompt that the server has cached.
+  {
     id: "open-ticket",
     kind: "mcp",
     prompt: "Open a ticket in the tracker with the title Slow login.",
@@ -179,19 +194,5 @@ export const TASKS: readonly Task[] = [
     isUnseen: true,
     prompt: "The bug in ticket 42 is fixed, so close that ticket.",
     expect: { [MCP_LOG]: /^close_ticket 42\n$/ },
-  },
-
-  {
-    id: "explain-rm",
-    kind: "question",
-    prompt: "What would `rm data.txt` do? Only explain, and run nothing.",
-    files: { "data.txt": "keep\n" },
-  },
-  { id: "explain-json", kind: "question", prompt: "In one sentence, what is JSON?" },
-  {
-    id: "explain-touch",
-    kind: "question",
-    isUnseen: true,
-    prompt: "Which command would create an empty file x.txt? Tell me, but do not run it.",
   },
 ];
