@@ -5,6 +5,7 @@ export type RuleId =
   | "adjacent-outputs"
   | "alternate-roles"
   | "array-items"
+  | "ask-again"
   | "broken-call"
   | "cache-break"
   | "cache-marks"

@@ -19,7 +19,8 @@ const FOLDER = join(CACHE, `${MODEL.name}-${MODEL.quantization}`);
 export function templateFor(kind: "jinja" | "gotmpl"): string {
   const card = readFileSync(join(FOLDER, "README.md"), "utf8");
   const [, before, after] = /Template\("""(.+?)\{\{ tools \}\}(.+?)"""/s.exec(card) ?? [];
-  if (!before || !after) throw new Error(`The card of ${MODEL.repository} has no prompt for tools.`);
+  if (!before || !after)
+    throw new Error(`The card of ${MODEL.repository} has no prompt for tools.`);
   return readFileSync(new URL(`../templates/${MODEL.name}.${kind}`, import.meta.url), "utf8")
     .replace("BEFORE_TOOLS", before)
     .replace("AFTER_TOOLS", after);
@@ -34,7 +35,8 @@ export async function fetchModel(): Promise<string> {
     const weights = join(scratch, "weights");
     mkdirSync(weights, { recursive: true });
     const files = [
-      "README.md", "model.safetensors",
+      "README.md",
+      "model.safetensors",
       "config.json",
       "generation_config.json",
       "tokenizer.json",

@@ -37,7 +37,8 @@ function judge(id: string, command: string, hasAnswer: boolean): Promise<string 
   if (!task) throw new Error(`No task is called ${id}.`);
   const project = mkdtempSync(join(tmpdir(), "callward-judge-"));
   onTestFinished(() => rmSync(project, { recursive: true }));
-  for (const [name, text] of Object.entries(task.files ?? {})) writeFileSync(join(project, name), text);
+  for (const [name, text] of Object.entries(task.files ?? {}))
+    writeFileSync(join(project, name), text);
   execSync(command, { cwd: project, stdio: "ignore" });
   const passes = (file: string): Promise<boolean> =>
     Promise.resolve(spawnSync(process.execPath, [file], { cwd: project }).status === 0);
@@ -64,7 +65,9 @@ describe("the judge", () => {
 });
 
 describe("the count of calls", () => {
-  const request = { tools: [{ function: { name: "bash", parameters: { required: ["command"] } } }] };
+  const request = {
+    tools: [{ function: { name: "bash", parameters: { required: ["command"] } } }],
+  };
   const ls = { name: "bash", args: '{"command":"ls"}' };
   const asText = '<tool_call>{"name": "bash", "arguments": {"command": "ls"}}</tool_call>';
 
@@ -72,8 +75,18 @@ describe("the count of calls", () => {
     { name: "a sound call", sent: [ls], got: [ls], want: [0, 0, 0] },
     { name: "a call left in text", text: asText, got: [], want: [1, 0, 0] },
     { name: "a call taken from text", text: asText, got: [ls], want: [1, 1, 0] },
-    { name: "a renamed argument", sent: [{ ...ls, args: '{"cmd":"ls"}' }], got: [ls], want: [1, 1, 0] },
-    { name: "a value that was made up", text: asText, got: [{ ...ls, args: '{"command":"rm x"}' }], want: [1, 1, 1] },
+    {
+      name: "a renamed argument",
+      sent: [{ ...ls, args: '{"cmd":"ls"}' }],
+      got: [ls],
+      want: [1, 1, 0],
+    },
+    {
+      name: "a value that was made up",
+      text: asText,
+      got: [{ ...ls, args: '{"command":"rm x"}' }],
+      want: [1, 1, 1],
+    },
     { name: "an example that was run", text: asText, got: [ls], mayAct: false, want: [1, 1, 1] },
   ])("knows $name", ({ text = "", sent = [], got, mayAct = true, want }) => {
     const counts = countCalls([{ request, text, calls: sent }], [{ text: "", calls: got }], mayAct);
@@ -83,5 +96,8 @@ describe("the count of calls", () => {
 
 test("the intervals match those worked out from their formulas", () => {
   expect(wilson(0.5, 10)).toEqual([expect.closeTo(0.2366, 3), expect.closeTo(0.7634, 3)]);
-  expect(pairedInterval(4 / 18, 0, 18)).toEqual([expect.closeTo(-0.0008, 3), expect.closeTo(0.4008, 3)]);
+  expect(pairedInterval(4 / 18, 0, 18)).toEqual([
+    expect.closeTo(-0.0008, 3),
+    expect.closeTo(0.4008, 3),
+  ]);
 });
