@@ -17,6 +17,8 @@ export interface Backend {
   readonly name: string;
   /** The base URL, with `/v1`. */
   readonly url: string;
+  /** A twin, for requests whose tools differ from the run's first. forge's retries do, and would evict the cached prompt. */
+  readonly spareUrl?: string | undefined;
   readonly model: string;
   readonly key?: string | undefined;
   /** Default: the backend's own. */
@@ -90,7 +92,9 @@ export async function startGateway(
       answer = JSON.parse(readFileSync(file, "utf8")) as Answer;
       response.writeHead(answer.status, answer.headers).end(answer.body);
     } else {
-      answer = await send(backend, incoming, JSON.stringify(request), response);
+      const { tools } = exchanges[0]?.request ?? request;
+      const spare = JSON.stringify(tools) !== JSON.stringify(request.tools) && backend.spareUrl;
+      answer = await send({ ...backend, url: spare || backend.url }, incoming, JSON.stringify(request), response);
       if (answer.status === 200) {
         writeFileSync(`${file}.part`, JSON.stringify(answer));
         renameSync(`${file}.part`, file);

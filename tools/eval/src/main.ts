@@ -46,29 +46,29 @@ async function confirmSpending({ upstream, yes }: Options, runs: number): Promis
   if (!/^y/i.test(answer)) throw new Error("Nothing was sent.");
 }
 
-async function withBackend(
-  { server, seed }: Batch,
-  options: Options,
-  use: (backend: Backend) => Promise<void>,
-): Promise<void> {
-  const { upstream = "", model = "", keyEnv = "", threads } = options;
-  if (server === "upstream")
-    return use({ name: server, url: upstream, model, key: process.env[keyEnv] });
+/** Starts a server, which runs until `stop` or the end of this process. */
+async function startServer(server: ServerName, seed: number, threads: number): Promise<{ url: string; stop: () => Promise<void> }> {
   const folder = mkdtempSync(join(tmpdir(), "callward-eval-"));
   const remove = (): void => rmSync(folder, { recursive: true, force: true });
   process.once("exit", remove);
-  const { origin, stop } = await SERVERS[server]({ folder, seed, threads });
-  const stopAtExit = (): void => void stop();
-  process.once("exit", stopAtExit);
-  await use({
-    name: server,
-    url: `${origin}/v1`,
-    model: MODEL.name,
-    temperature: MODEL.temperature,
-  });
-  await stop();
-  remove();
-  process.off("exit", remove).off("exit", stopAtExit);
+  const daemon = await SERVERS[server]({ folder, seed, threads });
+  const kill = (): void => void daemon.stop();
+  process.once("exit", kill);
+  async function stop(): Promise<void> {
+    process.off("exit", remove).off("exit", kill);
+    await daemon.stop();
+    remove();
+  }
+  return { url: `${daemon.origin}/v1`, stop };
+}
+
+async function withBackend({ server, seed, trials }: Batch, options: Options, use: (backend: Backend) => Promise<void>): Promise<void> {
+  const { upstream = "", model = "", keyEnv = "", threads } = options;
+  if (server === "upstream") return use({ name: server, url: upstream, model, key: process.env[keyEnv] });
+  const first = await startServer(server, seed, threads);
+  const spare = trials.some(({ arm }) => arm === "forge") ? await startServer(server, seed, threads) : undefined;
+  await use({ name: server, url: first.url, spareUrl: spare?.url, model: MODEL.name, temperature: MODEL.temperature });
+  await Promise.all([first.stop(), spare?.stop()]);
 }
 
 async function main(options: Options): Promise<void> {
