@@ -11,11 +11,20 @@ export default {
     // The root repeats them for tools/bundle.js. A test in tools/checks compares the versions.
     ".": { ignoreDependencies: [...new Set(runtimeDependencies)] },
     // The tests find its executable by path.
-    "apps/cli": { ignoreDependencies: ["@openai/codex"] },
+    "apps/cli": {
+      entry: ["test/support/stand-in-agent.js"],
+      ignoreDependencies: ["@openai/codex"],
+      ignoreBinaries: ["script"],
+    },
+    "apps/proxy": { ignoreBinaries: ["openssl"] },
     "apps/bench": {
       entry: ["src/{main,bare-pipe,heap-probe}.ts"],
       ignoreBinaries: ["nginx"],
       ignoreDependencies: ["@openai/codex"],
+    },
+    "tools/real": {
+      entry: ["src/inside.js"],
+      ignoreBinaries: ["unshare", "ip", "mount"],
     },
     "tools/programs": { ignoreBinaries: ["micromamba"] },
     "tools/eval": { entry: ["src/{main,inside,mcp-server}.ts"] },

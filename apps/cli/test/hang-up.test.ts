@@ -5,8 +5,6 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { BIN, folderWith, startBackend, TIMEOUT_MS } from "./support/callward.js";
 import { HAS_TERMINAL, onTerminal } from "./support/terminal.js";
 
-vi.setConfig({ testTimeout: TIMEOUT_MS });
-
 const eventually = <T>(check: () => T) => vi.waitFor(check, TIMEOUT_MS / 2);
 
 async function serveOnTerminal(prefix = "") {
@@ -21,7 +19,9 @@ async function serveOnTerminal(prefix = "") {
   const origin = await eventually(() => /listening on (\S+)/.exec(read("log"))[1]);
   const isUp = () => fetch(`${origin}/healthz`).then(Boolean, () => false);
   const signal = (name: NodeJS.Signals) => process.kill(Number(read("pid")), name);
-  onTestFinished(async () => void ((await isUp()) && signal("SIGKILL")));
+  onTestFinished(async () => {
+    if (await isUp()) signal("SIGKILL");
+  });
   const hasReloaded = () => eventually(() => expect(read("log")).toContain("were reloaded"));
   return { terminal, isUp, signal, hasReloaded };
 }

@@ -1,15 +1,16 @@
 // What callward's commands need of the proxy. It is no part of the public API.
 export { holdsKey, isLoopback, TOKEN_HEADER } from "./access.js";
+export { isAnthropicKey } from "./anthropic-client.js";
 export { identifyUpstream } from "./backend/identify-upstream.js";
 export { type Probe, Probes, probesIn } from "./backend/probes.js";
 export type { KnownServer } from "./backend/upstream-server.js";
 export { isOpenAi } from "./backend/vendor.js";
-export { isSameBackend, OPENAI_URL, publicPart } from "./base-url.js";
+export { ANTHROPIC_URL, isSameBackend, OPENAI_URL, publicPart } from "./base-url.js";
 export { fileLayer, readText } from "./config/file.js";
 export { PROJECT_FILE, userConfigFile } from "./config/find-files.js";
 export { heldCredentials } from "./config/held-credentials.js";
 export type { Config } from "./config/schema.js";
-export { codeOf } from "./errors.js";
+export { codeOf, ProxyError } from "./errors.js";
 export { checkLayer } from "./config/load.js";
 export { resolveConfig } from "./config/resolve.js";
 export { withRuleModule } from "./config/rule-module.js";
@@ -26,3 +27,4 @@ export { userFolder } from "./user-folders.js";
 export { printable } from "./monitor/log.js";
 export { decompress } from "./transport/encoding.js";
 export { zstdWindowOf } from "./transport/zstd.js";
+export { shellOf } from "./shell.js";

@@ -7,8 +7,6 @@ import { callIn, jsonLines, type Message, textIn } from "./messages.js";
 import { INSIDE } from "./sandbox.js";
 import { MCP_LOG, type Task } from "./tasks.js";
 
-export const PI = { package: "@mariozechner/pi-coding-agent@0.73.1", folder: "pi-0.73.1" };
-
 export interface Agent {
   readonly api: "responses" | "chat";
   readonly hasMcp: boolean;
@@ -111,7 +109,7 @@ const pi: Agent = {
       retry: { maxRetries: 1, provider: { maxRetries: 0 } },
     }),
   }),
-  command: `${INSIDE.cache}/${PI.folder}/node_modules/.bin/pi`,
+  command: "pi",
   args: (model, { prompt }) => [
     "--offline",
     "--mode",

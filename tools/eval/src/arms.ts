@@ -11,8 +11,7 @@ const GATEWAY = `http://127.0.0.1:${GATEWAY_PORT}`;
 const PROXY_PORT = "9001";
 const PROXY = `http://127.0.0.1:${PROXY_PORT}`;
 
-const CALLWARD = ["node", `${INSIDE.repository}/apps/cli/dist/bin.js`];
-const CALLWARD_FLAGS = ["--upstream", `${GATEWAY}/v1`];
+const CALLWARD = `${INSIDE.repository}/apps/cli/dist/bin.js`;
 
 interface Route extends Pick<Job, "proxy"> {
   /** Where the agent's settings point. */
@@ -21,35 +20,37 @@ interface Route extends Pick<Job, "proxy"> {
   readonly start: readonly string[];
 }
 
-const behind = ({ command }: Agent, argv: string[]): Route => ({
-  baseUrl: `${PROXY}/v1`,
-  start: [command],
-  proxy: { argv: [...argv, "--port", PROXY_PORT], readyAt: `${PROXY}/healthz` },
-});
-
 /** Each gives `undefined` for an agent that it cannot serve. */
 export const ARMS = {
   none: ({ command }: Agent): Route => ({ baseUrl: `${GATEWAY}/v1`, start: [command] }),
-  callward: (agent: Agent): Route =>
-    agent.command === "codex"
-      ? { baseUrl: `${GATEWAY}/v1`, start: [...CALLWARD, "codex", ...CALLWARD_FLAGS, "--"] }
-      : behind(agent, [...CALLWARD, "serve", ...CALLWARD_FLAGS]),
-  forge(agent: Agent): Route | undefined {
-    if (agent.api !== "chat") return undefined;
-    const python = [
-      `PYTHONPATH=${INSIDE.cache}/${FORGE.folder}`,
-      `${INSIDE.cache}/python-3.12/bin/python`,
-    ];
-    return behind(agent, [
-      "env",
-      ...python,
-      "-m",
-      "forge.proxy",
-      "--backend-url",
-      GATEWAY,
-      "--backend-timeout",
-      "1800",
-    ]);
+  callward: ({ command }: Agent): Route => ({
+    baseUrl: `${GATEWAY}/v1`,
+    start: ["node", CALLWARD, command, "--upstream", `${GATEWAY}/v1`, "--"],
+  }),
+  forge({ api, command }: Agent): Route | undefined {
+    if (api !== "chat") return undefined;
+    const argv = [
+      [
+        "env",
+        `PYTHONPATH=${INSIDE.cache}/${FORGE.folder}`,
+        `${INSIDE.cache}/python-3.12/bin/python`,
+      ],
+      [
+        "-m",
+        "forge.proxy",
+        "--backend-url",
+        GATEWAY,
+        "--port",
+        PROXY_PORT,
+        "--backend-timeout",
+        "1800",
+      ],
+    ].flat();
+    return {
+      baseUrl: `${PROXY}/v1`,
+      start: [command],
+      proxy: { argv, readyAt: `${PROXY}/health` },
+    };
   },
 };
 export type ArmName = keyof typeof ARMS;

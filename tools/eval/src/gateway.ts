@@ -94,7 +94,12 @@ export async function startGateway(
     } else {
       const { tools } = exchanges[0]?.request ?? request;
       const spare = JSON.stringify(tools) !== JSON.stringify(request.tools) && backend.spareUrl;
-      answer = await send({ ...backend, url: spare || backend.url }, incoming, JSON.stringify(request), response);
+      answer = await send(
+        { ...backend, url: spare || backend.url },
+        incoming,
+        JSON.stringify(request),
+        response,
+      );
       if (answer.status === 200) {
         writeFileSync(`${file}.part`, JSON.stringify(answer));
         renameSync(`${file}.part`, file);

@@ -47,7 +47,11 @@ async function confirmSpending({ upstream, yes }: Options, runs: number): Promis
 }
 
 /** Starts a server, which runs until `stop` or the end of this process. */
-async function startServer(server: ServerName, seed: number, threads: number): Promise<{ url: string; stop: () => Promise<void> }> {
+async function startServer(
+  server: ServerName,
+  seed: number,
+  threads: number,
+): Promise<{ url: string; stop: () => Promise<void> }> {
   const folder = mkdtempSync(join(tmpdir(), "callward-eval-"));
   const remove = (): void => rmSync(folder, { recursive: true, force: true });
   process.once("exit", remove);
@@ -62,12 +66,25 @@ async function startServer(server: ServerName, seed: number, threads: number): P
   return { url: `${daemon.origin}/v1`, stop };
 }
 
-async function withBackend({ server, seed, trials }: Batch, options: Options, use: (backend: Backend) => Promise<void>): Promise<void> {
+async function withBackend(
+  { server, seed, trials }: Batch,
+  options: Options,
+  use: (backend: Backend) => Promise<void>,
+): Promise<void> {
   const { upstream = "", model = "", keyEnv = "", threads } = options;
-  if (server === "upstream") return use({ name: server, url: upstream, model, key: process.env[keyEnv] });
+  if (server === "upstream")
+    return use({ name: server, url: upstream, model, key: process.env[keyEnv] });
   const first = await startServer(server, seed, threads);
-  const spare = trials.some(({ arm }) => arm === "forge") ? await startServer(server, seed, threads) : undefined;
-  await use({ name: server, url: first.url, spareUrl: spare?.url, model: MODEL.name, temperature: MODEL.temperature });
+  const spare = trials.some(({ arm }) => arm === "forge")
+    ? await startServer(server, seed, threads)
+    : undefined;
+  await use({
+    name: server,
+    url: first.url,
+    spareUrl: spare?.url,
+    model: MODEL.name,
+    temperature: MODEL.temperature,
+  });
   await Promise.all([first.stop(), spare?.stop()]);
 }
 

@@ -2,10 +2,10 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
-import { CACHE } from "@callward/programs";
+import { CACHE, folderOfAgent, OFFLINE } from "@callward/programs";
 
 /** The same in every run, so that two arms can send the same prompt. */
 export const INSIDE = {
@@ -45,7 +45,13 @@ const WALLS = [
 ].flat();
 
 const ENV = {
-  PATH: `/opt/bin:${INSIDE.repository}/tools/eval/node_modules/.bin:/usr/bin:/bin`,
+  ...OFFLINE,
+  PATH: [
+    "/opt/bin",
+    `${INSIDE.repository}/tools/eval/node_modules/.bin`,
+    `${INSIDE.cache}/${basename(folderOfAgent("pi"))}/node_modules/.bin`,
+    "/usr/bin:/bin",
+  ].join(":"),
   HOME: INSIDE.home,
   SHELL: "/bin/bash",
   LANG: "C.UTF-8",

@@ -1,2 +1,3 @@
+export * from "./agents.js";
 export * from "./daemon.js";
 export * from "./install.js";

@@ -29,7 +29,10 @@ interface Traffic {
   readonly clientCredentials?: "forward" | "withhold";
   /** False if the program is only to print its help, or the like. */
   readonly runsModel?: boolean;
-  readonly onRequest?: (headers: IncomingHttpHeaders) => void;
+  /** Throws to turn a request away. */
+  readonly admit?: (request: IncomingMessage) => void;
+  /** Gives the URL by which a request is routed, and may take headers out of it. */
+  readonly rewrite?: (url: string, headers: IncomingHttpHeaders) => string;
 }
 
 /** What a program must be told to use the proxy. */
@@ -49,7 +52,7 @@ export async function launch(
   traffic: Traffic,
 ): Promise<number> {
   const { prefix = "/v1", api = upstreamOf(settings), runsModel = true } = traffic;
-  const { model, causes, clientCredentials, onRequest } = traffic;
+  const { model, causes, clientCredentials, admit, rewrite } = traffic;
   const summary = new Summary();
   let say = tell;
   exemptFromHttpProxy();
@@ -63,9 +66,10 @@ export async function launch(
       onTurn: (record, details) => summary.addTurn(record, details),
       onIdentity: (sentence) => say(sentence),
       clientCredentials,
-      rewriteUrl(request: IncomingMessage): string {
-        onRequest?.(request.headers);
-        return secret ? takeRunSecret(request) : (request.url ?? "");
+      admit,
+      rewriteUrl(request) {
+        const url = secret ? takeRunSecret(request) : (request.url ?? "");
+        return rewrite?.(url, request.headers) ?? url;
       },
     },
   );

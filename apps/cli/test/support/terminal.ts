@@ -6,13 +6,17 @@ import { onTestFinished, vi } from "vitest";
 /** Node opens no pseudo-terminal, so util-linux's `script` does. */
 export const HAS_TERMINAL = /util-linux/.test(String(spawnSync("script", ["--version"]).stdout));
 
+/** Node's own pattern leaves the text of a title that has blanks. */
+const WINDOW_TITLE = new RegExp(String.raw`\x1b\]0;[^\x07]*\x07`, "g");
+
 interface Terminal {
   /** Killing it closes the terminal. */
   readonly window: ChildProcess;
   readonly done: Promise<unknown>;
-  type(keys: string): void;
+  /** Pastes a line, and presses Enter. */
+  enter(line: string): Promise<void>;
   /** Waits for the text on the terminal to match, and gives the match. */
-  shown(pattern: RegExp): Promise<string>;
+  readonly shown: (pattern: RegExp) => Promise<string>;
 }
 
 /** Runs a shell's command line on a terminal of its own. */
@@ -26,7 +30,7 @@ export function onTerminal(line: string, cwd: string, env: Record<string, string
   window.stdout.setEncoding("utf8").on("data", (text: string) => (output += text));
   window.stdin.on("error", () => {});
   function match(pattern: RegExp): string {
-    const text = stripVTControlCharacters(output);
+    const text = stripVTControlCharacters(output.replace(WINDOW_TITLE, ""));
     const found = pattern.exec(text)?.[0];
     if (found === undefined) throw new Error(`No ${pattern} in ${text.slice(-3000)}`);
     return found;
@@ -34,7 +38,9 @@ export function onTerminal(line: string, cwd: string, env: Record<string, string
   return {
     window,
     done: once(window, "close"),
-    type: (keys) => void window.stdin.write(keys),
+    // Codex takes an Enter amid fast typing for a part of a paste, but not one after a marked paste.
+    enter: (text) =>
+      new Promise((done) => window.stdin.write(`\x1b[200~${text}\x1b[201~\r`, () => done())),
     shown: (pattern) => vi.waitFor(() => match(pattern), { timeout: 80_000, interval: 100 }),
   };
 }

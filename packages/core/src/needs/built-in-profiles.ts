@@ -125,6 +125,7 @@ export const BUILT_IN_PROFILES: readonly Profile[] = [
       "plain-schemas",
       "no-chains",
       "cut-prompt",
+      "ask-again",
       ...TEMPLATE,
       ...STREAMS,
     ],
