@@ -2,7 +2,7 @@
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { request } from "@callward/fixtures";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { callward, folderWith, startBackend, startCallward } from "./support/callward.js";
 
 const SECRET = /callward-run-\w+/;
@@ -32,6 +32,23 @@ test.each<Record<string, string>>([
   expect(upstream.turns).toEqual([]);
   expect(await statusAt(given)).toBe(200);
   expect(JSON.stringify(upstream.requests)).not.toMatch(SECRET);
+});
+
+test("the printed address opens the status page, and spends no key", async () => {
+  const upstream = await startBackend();
+  const args = ["run", "--upstream", upstream.url, "--", process.execPath, "-e", WAITER];
+  const { child } = startCallward(args, { env: { CALLWARD_UPSTREAM_API_KEY: "held" } });
+  let said = "";
+  child.stderr?.on("data", (chunk) => (said += chunk));
+  await vi.waitFor(() => expect(said).toMatch(/status page is at \S+\n/), 60_000);
+  const [, page = ""] = /status page is at (\S+)/.exec(said) ?? [];
+
+  const text = await (await fetch(page)).text();
+  expect(text).toContain("Waiting for a client");
+  expect(text).not.toContain("Connect a client");
+  expect((await fetch(new URL(page).origin)).status).toBe(401);
+  const body = JSON.stringify(request());
+  expect((await fetch(`${page}v1/responses`, { method: "POST", body })).status).toBe(401);
 });
 
 test("a configured token gets in too", async () => {

@@ -5,6 +5,7 @@ import { text } from "node:stream/consumers";
 import {
   functionCall,
   functionTool,
+  nativeBody,
   nativeEvents,
   nativeFrames,
   nativeRequest,
@@ -39,7 +40,11 @@ describe.each([
     async function answer(request, response) {
       got.push([request.url, await text(request)]);
       response.writeHead(200, { "content-type": "text/event-stream" });
-      response.end(streamOf(push, replayOf(push)));
+      response.end(
+        JSON.parse(got.at(-1)[1]).stream
+          ? streamOf(push, replayOf(push))
+          : JSON.stringify(nativeBody(api, [push])),
+      );
     }
     const server = createServer((...both) => void answer(...both)).listen(0, "127.0.0.1");
     onTestFinished(() => void server.close());
@@ -74,6 +79,35 @@ describe.each([
       await send(body, { path });
       expect(backend.got.at(-1)).toEqual([path, body.replace(',"pattern":"."', "")]);
     }
+  });
+
+  test.runIf(api === "messages")(
+    "an SDK is told in its own code to go on without a thread",
+    async () => {
+      const backend = await startBackend();
+      const { send } = await startGuard(backend.url, { profile: "ollama" });
+      const thread = { type: "continue", previous_message_id: "msg_1" };
+      const { status, text: body } = await send({ ...requestOf(), thread }, { path });
+      expect([
+        status,
+        backend.got.filter(([url]) => url === path),
+        JSON.parse(body).error,
+      ]).toMatchObject([
+        400,
+        [],
+        { code: "callward_no_threads", details: { error_code: "thread_unsupported_request" } },
+      ]);
+    },
+  );
+
+  test("a rule's reason reaches the client, and not the log", async () => {
+    const inspect = () => ({ action: "refuse", reason: "No git push." });
+    const { send, logs } = await startGuard((await startBackend()).url, {
+      callRules: [{ id: "no", summary: "", inspect }],
+    });
+    const answer = await send({ ...requestOf(), stream: false }, { path });
+    expect([answer.status, answer.text]).toEqual([400, expect.stringContaining("No git push.")]);
+    expect(logs.join()).not.toContain("git push");
   });
 
   test("callward's own error has the shape of the API", async () => {

@@ -66,6 +66,7 @@ export type RuleId =
   | "missing-events"
   | "missing-output"
   | "no-chains"
+  | "no-threads"
   | "object-schema"
   | "one-call"
   | "open-functions-group"
@@ -86,6 +87,7 @@ export type RuleId =
   | "reasoning-placeholders"
   | "reasoning-text"
   | "repeated-call"
+  | "repeated-role"
   | "reply-form"
   | "required-members"
   | "restore-call"
@@ -110,6 +112,7 @@ export type RuleId =
 
 /** The name of a built-in profile. */
 export type ProfileName =
+  | "anthropic"
   | "azure"
   | "chat-completions"
   | "chatgpt"

@@ -6,6 +6,7 @@ import { failureOf } from "./failure.js";
 import { LessonList } from "./lessons.js";
 import { type Log, printable } from "./log.js";
 import { Metrics, statusLabel } from "./metrics.js";
+import { ModelList } from "./models.js";
 
 type UpstreamFault = "unreachable" | "broken_stream" | "status_4xx" | "status_5xx";
 
@@ -17,6 +18,7 @@ export class Monitor {
   readonly metrics: Metrics = new Metrics();
   readonly activity: Activity = new Activity();
   readonly lessons: LessonList = new LessonList();
+  readonly models: ModelList = new ModelList();
   openStreams = 0;
   readonly #log: Log;
   readonly #routineLogged = new Set<string>();
@@ -60,6 +62,8 @@ export class Monitor {
   }
 
   proxyError({ status, code, message }: ProxyError): void {
+    // An error with another code is a rule's. Its reason may quote a call, and its turn is logged anyway.
+    if (!code.startsWith("callward_")) return;
     this.metrics.proxyErrors.inc({ code });
     if (status === 502 || status === 504) this.#count("unreachable");
     // Turning an upgrade away is how a client is told to use HTTP, and no cause for alarm.
