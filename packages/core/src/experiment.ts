@@ -15,7 +15,6 @@ import { explainLesson } from "./refusals/explain.js";
 import { type Earlier, ladder, refusedIn, type Rung } from "./refusals/ladder.js";
 import { isMissingRoute } from "./refusals/missing-route.js";
 import { type Reading, readRefusal, type Refusal } from "./refusals/read-refusal.js";
-import { askAgain, EMPTY_REPLY, withNote } from "./rules/ask-again.js";
 import { learn } from "./rules/turn-rules.js";
 import { planFor } from "./settings.js";
 import { offersActingTool } from "./tools/hosted.js";
@@ -41,7 +40,6 @@ export class Experiment {
   /** The trials that the answer to the last attempt can prove. */
   #atStake: readonly Trial[] = [];
   #mayBeOutage = false;
-  #hasAskedAgain = false;
   #features: Set<string> | undefined;
 
   /** @param given What the backend needs beyond its profiles and lessons. */
@@ -74,8 +72,6 @@ export class Experiment {
     carry: Carry | undefined,
     onUnchanged: (attempt: Attempt) => void,
   ): boolean {
-    // The note may be what was refused, which says nothing about the client's request.
-    if (this.#hasAskedAgain) return false;
     const last = this.attempt;
     const reading = readRefusal(refusal);
     // Ids and times differ between two refusals of one fault.
@@ -103,21 +99,6 @@ export class Experiment {
       }
     }
     return false;
-  }
-
-  /** Takes an empty reply, and tells whether `attempt` is now one that asks for another. */
-  askAgain(): boolean {
-    const { asked, attempt: last } = this;
-    if (this.#hasAskedAgain || this.#count >= MAX_ATTEMPTS || last.plan.modeOf(askAgain) === "off")
-      return false;
-    const sent = withNote(asked.sent, last.request);
-    if (!sent) return false;
-    last.findings.report(askAgain, EMPTY_REPLY);
-    const attempt = last.plan.fixes(askAgain) && prepare({ ...asked, sent }, last.needs, last);
-    if (!attempt || attempt.problem) return false;
-    this.#hasAskedAgain = this.isGuess = true;
-    this.#take(attempt, this.#atStake);
-    return true;
   }
 
   /** What the turn has shown, if the backend accepts the attempt. */

@@ -5,7 +5,6 @@ export type RuleId =
   | "adjacent-outputs"
   | "alternate-roles"
   | "array-items"
-  | "ask-again"
   | "broken-call"
   | "cache-break"
   | "cache-marks"

@@ -21,7 +21,6 @@ import { explainLesson, UNPROVEN } from "./refusals/explain.js";
 import { isMissingRoute } from "./refusals/missing-route.js";
 import type { Refusal } from "./refusals/read-refusal.js";
 import type { Reply } from "./reply/reply.js";
-import { askAgain } from "./rules/ask-again.js";
 import type { Explanation, Finding, RuleMode } from "./rules/rule.js";
 import { chatDialect, learn } from "./rules/turn-rules.js";
 import type { Settings } from "./settings.js";
@@ -80,8 +79,6 @@ export interface Turn<Request> {
    * @param carry Takes the place of the one that was given, if that was lost or stale.
    */
   refused(refusal: Refusal, carry?: Carry): boolean;
-  /** Takes a reply with no output, and tells whether there is a new attempt to send. That one is a guess. */
-  askAgain(): boolean;
   /** Call once the backend has accepted the request. The turn fills `cures`, and lets go of the request. */
   accepted(): void;
   /** Call when the turn is over, however it ended. Gives the memories with what it has shown, each one itself if that is nothing. */
@@ -155,13 +152,6 @@ export class GuardedTurn implements Turn<unknown> {
       this.problem = lacked ? lacked.missing : experiment.conflict;
     }
     return false;
-  }
-
-  askAgain(): boolean {
-    const experiment = this.#experiment;
-    if (!experiment || !this.#findings.attempt(askAgain, () => experiment.askAgain())) return false;
-    this.#begin(experiment);
-    return true;
   }
 
   accepted(): void {

@@ -43,8 +43,6 @@ export interface AnswerHead {
   readonly status: number | undefined;
   /** The body of an error, parsed if it is JSON. Under status 200, a failure before any output. */
   readonly error?: unknown;
-  /** True if the response completed with no output at all. */
-  readonly isEmpty?: boolean;
   readonly hasRetryAfter?: boolean | undefined;
   /** True if the error came with no status, and `status` only stands in for one. */
   readonly lacksStatus?: boolean;
@@ -333,11 +331,6 @@ export class Pipeline {
           native,
           decoder,
         };
-        if (sent.head.isEmpty && turn.askAgain()) {
-          if (original) transport.discard?.(original.answer);
-          original = sent;
-          continue;
-        }
         const refusal = request && refusalIn(sent.head);
         if (!refusal && (isSuccess(sent.head) || !isGuess)) {
           if (isSuccess(sent.head) && route === "create") await state.accept(turn);

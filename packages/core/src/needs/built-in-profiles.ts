@@ -134,7 +134,6 @@ export const BUILT_IN_PROFILES: readonly Profile[] = [
       "plain-schemas",
       "no-chains",
       "cut-prompt",
-      "ask-again",
       "no-threads",
       ...TEMPLATE,
       ...STREAMS,

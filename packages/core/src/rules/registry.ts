@@ -103,7 +103,6 @@ import { plainSchemas } from "./tools/plain-schemas.js";
 import { schemaProperties } from "./tools/schema-properties.js";
 import { schemaTypes } from "./tools/schema-types.js";
 import { undeferTools } from "./tools/undefer-tools.js";
-import { askAgain } from "./ask-again.js";
 import { cacheBreak, chatDialect, learn, replyForm, uncompress } from "./turn-rules.js";
 
 export const TOOL_RULES: readonly ToolRule[] = [
@@ -258,7 +257,6 @@ export const DEFAULT_RULES: readonly Rule[] = [
 export const BUILT_IN_RULES: readonly Rule[] = [
   ...new Set([
     ...DEFAULT_RULES,
-    askAgain,
     ...TOOL_RULES,
     ...REQUEST_RULES,
     ...HISTORY_RULES,

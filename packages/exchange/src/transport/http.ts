@@ -127,7 +127,7 @@ export async function guardHttp<Answer extends { readonly status: number }>(
       }
       const opening = new Opening(limits, awaitsCompaction);
       if (status === 200 && holdMs > 0) await request.peek?.(each, opening.look, holdMs);
-      return { status, hasRetryAfter, error: opening.failure, isEmpty: opening.isEmpty };
+      return { status, hasRetryAfter, error: opening.failure };
     },
     discard: (each) => request.discard?.(each),
     isCompressed: (context.header("content-encoding") ?? "identity") !== "identity",

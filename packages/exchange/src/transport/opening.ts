@@ -16,7 +16,7 @@ const MAX_BYTES = 1024 * 1024;
 
 const BEFORE_OUTPUT =
   /^(response\.(created|queued|in_progress)|keepalive|ping|message_start|codex\..*)$/;
-const ENDINGS = new Set<unknown>(["error", "response.failed", "response.completed"]);
+const FAILURES = new Set<unknown>(["error", "response.failed"]);
 
 const SKIPPED_TRIGGER = {
   error: { message: "The item type `compaction_trigger` is not supported." },
@@ -28,8 +28,6 @@ const isCompaction = (item: JsonObject | undefined): boolean =>
 export class Opening {
   /** The error, or the failed response. */
   failure: JsonObject | undefined;
-  /** Whether a stream completed with no output. */
-  isEmpty = false;
   readonly #limits: Limits;
   readonly #splitter = createFrameSplitter({ maxFrameBytes: MAX_BYTES });
   /** Set if the body is one JSON document. */
@@ -77,14 +75,13 @@ export class Opening {
       return this.#lookForCompaction(parseObject(frame.data ?? "", this.#limits) ?? {});
     }
     // A name spares the parsing of a large event.
-    if (frame.event && frame.event !== "message" && !ENDINGS.has(frame.event)) {
+    if (frame.event && frame.event !== "message" && !FAILURES.has(frame.event)) {
       return BEFORE_OUTPUT.test(frame.event);
     }
     if (!frame.data) return true;
     const event = parseObject(frame.data, this.#limits) ?? {};
     if (isError(event) || frame.event === "error") this.failure = event;
     else this.#judge(event.type === "response.failed" ? (asObject(event.response) ?? {}) : event);
-    this.isEmpty = isEmptyEnd(event);
     return !this.failure && (BEFORE_OUTPUT.test(asText(event.type) ?? "") || isEmptyChunk(event));
   }
 
@@ -105,13 +102,8 @@ export class Opening {
 /** A chat stream begins with a chunk that has only a role, or no choice. */
 const isEmptyChunk = ({ choices }: JsonObject): boolean =>
   Array.isArray(choices) &&
-  objectsIn(choices).every((choice) => !choice.finish_reason && isBlank(choice));
-
-const isBlank = ({ delta }: JsonObject): boolean =>
-  Object.entries(asObject(delta) ?? {}).every(([key, value]) => key === "role" || !value);
-
-function isEmptyEnd({ type, response, choices }: JsonObject): boolean {
-  if (type === "response.completed") return objectsIn(asObject(response)?.output).length === 0;
-  const [choice] = objectsIn(choices);
-  return choice?.finish_reason === "stop" && isBlank(choice);
-}
+  objectsIn(choices).every(
+    ({ delta, finish_reason }) =>
+      !finish_reason &&
+      Object.entries(asObject(delta) ?? {}).every(([key, value]) => key === "role" || !value),
+  );
