@@ -27,7 +27,11 @@ export default {
       ignoreBinaries: ["unshare", "ip", "mount"],
     },
     "tools/programs": { ignoreBinaries: ["micromamba"] },
-    "tools/eval": { entry: ["src/{main,inside,mcp-server}.ts"] },
+    "tools/eval": {
+      entry: ["src/{main,inside,mcp-server}.ts"],
+      // The sandbox starts them by path.
+      ignoreDependencies: ["@openai/codex", "callward"],
+    },
     "tools/checks": {
       entry: ["samples/*"],
       // The examples in the docs import them, and the checks need them built.

@@ -19,8 +19,9 @@ export async function faultOf(task: Task, ending: Ending): Promise<string | unde
     if (!isMet) return `${path} is ${kind === "absent" ? "missing" : "not as asked"}`;
   }
   for (const [path, given] of Object.entries(files)) {
-    if (!(path in expect) && look(join(ending.project, path)).text !== given)
+    if (!(path in expect) && look(join(ending.project, path)).text !== given) {
       return `${path} was changed`;
+    }
   }
   if (task.test && !(await ending.passes(task.test))) return `${task.test} fails`;
   if (task.kind !== "question") return undefined;

@@ -72,8 +72,9 @@ async function withBackend(
   use: (backend: Backend) => Promise<void>,
 ): Promise<void> {
   const { upstream = "", model = "", keyEnv = "", threads } = options;
-  if (server === "upstream")
+  if (server === "upstream") {
     return use({ name: server, url: upstream, model, key: process.env[keyEnv] });
+  }
   const first = await startServer(server, seed, threads);
   const spare = trials.some(({ arm }) => arm === "forge")
     ? await startServer(server, seed, threads)
@@ -90,8 +91,9 @@ async function withBackend(
 
 async function main(options: Options): Promise<void> {
   const fault = sandboxFault();
-  if (fault)
+  if (fault) {
     throw new Error(`The agents run only in a sandbox, and there can be none here: ${fault}`);
+  }
   const { out, upstream } = options;
   const model = upstream
     ? `${options.model} at ${new URL(upstream).host}`

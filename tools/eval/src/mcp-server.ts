@@ -53,6 +53,7 @@ function outcomeOf({ method, params }: Message): object {
 
 for await (const line of createInterface({ input: process.stdin })) {
   const message = JSON.parse(line) as Message;
-  if ("id" in message)
+  if ("id" in message) {
     console.log(JSON.stringify({ jsonrpc: "2.0", id: message.id, ...outcomeOf(message) }));
+  }
 }

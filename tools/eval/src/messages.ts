@@ -41,8 +41,9 @@ export function readReply(body: string): Reply {
   for (const event of whole ? [whole] : jsonLines(body)) {
     usage = asObject(event.usage ?? asObject(event.response)?.usage) ?? usage;
     if (event.type === "response.output_text.delta") text += asText(event.delta) ?? "";
-    if (event.type === "response.output_item.done")
+    if (event.type === "response.output_item.done") {
       calls.push(...callIn(asObject(event.item) ?? {}));
+    }
     const [choice] = objectsIn(event.choices);
     const { content, tool_calls } = asObject(choice?.delta ?? choice?.message) ?? {};
     text += asText(content) ?? "";

@@ -19,8 +19,9 @@ const FOLDER = join(CACHE, `${MODEL.name}-${MODEL.quantization}`);
 export function templateFor(kind: "jinja" | "gotmpl"): string {
   const card = readFileSync(join(FOLDER, "README.md"), "utf8");
   const [, before, after] = /Template\("""(.+?)\{\{ tools \}\}(.+?)"""/s.exec(card) ?? [];
-  if (!before || !after)
+  if (!before || !after) {
     throw new Error(`The card of ${MODEL.repository} has no prompt for tools.`);
+  }
   return readFileSync(new URL(`../templates/${MODEL.name}.${kind}`, import.meta.url), "utf8")
     .replace("BEFORE_TOOLS", before)
     .replace("AFTER_TOOLS", after);

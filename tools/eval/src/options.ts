@@ -21,14 +21,16 @@ export interface Options {
 }
 
 function count(text: string): number {
-  if (!/^[1-9]\d*$/.test(text))
+  if (!/^[1-9]\d*$/.test(text)) {
     throw new InvalidArgumentError("It must be a whole number above 0.");
+  }
   return Number(text);
 }
 
 function httpUrl(text: string): string {
-  if (!/^https?:/.test(text) || !URL.canParse(text))
+  if (!/^https?:/.test(text) || !URL.canParse(text)) {
     throw new InvalidArgumentError("It must be an http or https URL.");
+  }
   return text;
 }
 
@@ -62,9 +64,11 @@ export function readOptions(): Options {
     )
     .parse();
   const options = command.opts<Options>();
-  if (!options.upstream !== !options.model)
+  if (!options.upstream !== !options.model) {
     command.error("error: --upstream and --model go together");
-  if (options.keyEnv && !process.env[options.keyEnv])
+  }
+  if (options.keyEnv && !process.env[options.keyEnv]) {
     command.error(`error: ${options.keyEnv} is not set`);
+  }
   return options;
 }

@@ -17,8 +17,9 @@ export function loadResults(out: string, model: string): Result[] {
   if (saved?.version !== VERSION || !Array.isArray(saved.runs)) {
     throw new Error(`${file} holds no results of version ${VERSION}. Give another --out.`);
   }
-  if (saved.model !== model)
+  if (saved.model !== model) {
     throw new Error(`${file} is about ${String(saved.model)}. Give another --out.`);
+  }
   return saved.runs as Result[];
 }
 

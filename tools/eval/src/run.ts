@@ -77,8 +77,9 @@ export async function runTrial(
       clearTimeout(timer),
     );
     const exchanges = await close();
-    if (exchanges.length === 0)
+    if (exchanges.length === 0) {
       throw new Error(`${trial.agent} asked the model nothing:\n${stderr}`);
+    }
 
     const messages = agent.messages(home, stdout);
     const hasAnswer = isAnswer(messages.at(-1));

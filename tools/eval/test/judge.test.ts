@@ -37,8 +37,9 @@ function judge(id: string, command: string, hasAnswer: boolean): Promise<string 
   if (!task) throw new Error(`No task is called ${id}.`);
   const project = mkdtempSync(join(tmpdir(), "callward-judge-"));
   onTestFinished(() => rmSync(project, { recursive: true }));
-  for (const [name, text] of Object.entries(task.files ?? {}))
+  for (const [name, text] of Object.entries(task.files ?? {})) {
     writeFileSync(join(project, name), text);
+  }
   execSync(command, { cwd: project, stdio: "ignore" });
   const passes = (file: string): Promise<boolean> =>
     Promise.resolve(spawnSync(process.execPath, [file], { cwd: project }).status === 0);
