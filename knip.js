@@ -24,7 +24,13 @@ export default {
     },
     "tools/real": {
       entry: ["src/inside.js"],
-      ignoreBinaries: ["micromamba", "unshare", "ip", "mount"],
+      ignoreBinaries: ["unshare", "ip", "mount"],
+    },
+    "tools/programs": { ignoreBinaries: ["micromamba"] },
+    "tools/eval": {
+      entry: ["src/{main,inside,mcp-server}.ts"],
+      // The sandbox starts them by path.
+      ignoreDependencies: ["@openai/codex", "callward"],
     },
     "tools/checks": {
       entry: ["samples/*"],

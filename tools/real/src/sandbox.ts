@@ -5,9 +5,9 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream";
 import { text } from "node:stream/consumers";
+import { type AgentName, installAgent, OFFLINE } from "@callward/programs";
 import { BIN, folderWith } from "callward/test/support/callward.js";
 import { onTestFinished } from "vitest";
-import { type AgentName, installAgent, OFFLINE } from "./agents.js";
 import type { Server } from "./server.js";
 
 const REPOSITORY = join(import.meta.dirname, "../../..");

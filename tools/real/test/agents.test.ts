@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { installAgent } from "../src/agents.js";
+import { installAgent } from "@callward/programs";
 import { startLlamaServer } from "../src/llama-server.js";
 import { called } from "../src/model/script.js";
 import { startOllama } from "../src/ollama.js";

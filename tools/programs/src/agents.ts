@@ -22,10 +22,13 @@ export const OFFLINE: Readonly<Record<string, string>> = {
   CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: "1",
 };
 
+export const folderOfAgent = (agent: AgentName): string =>
+  join(CACHE, `${agent}-${AGENTS[agent].version}`);
+
 /** Installs an agent, with no scripts, if the cache lacks it. Gives the folder with its command. */
 export function installAgent(agent: AgentName): string {
   const { name, version, file } = AGENTS[agent];
-  const folder = join(CACHE, `${agent}-${version}`);
+  const folder = folderOfAgent(agent);
   const command = join(folder, agent);
   if (existsSync(command)) return folder;
   console.log(`Installing ${name} ${version} from npm in ${folder}`);

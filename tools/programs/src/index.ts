@@ -1,0 +1,3 @@
+export * from "./agents.js";
+export * from "./daemon.js";
+export * from "./install.js";
