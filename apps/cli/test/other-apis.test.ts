@@ -113,21 +113,6 @@ describe.each([
     });
   });
 
-  if (agent === "claude")
-    test("doctor finds the agent's own backend, and sends Anthropic's key in its header", async () => {
-      const keys = new Set();
-      const upstream = await startServer(api, path, undefined, (headers) =>
-        keys.add(headers["x-api-key"]),
-      );
-      const env = {
-        HOME: folderWith(),
-        ANTHROPIC_BASE_URL: upstream.replace("/v1", ""),
-        KEY: "sk-ant-api-made-up",
-      };
-      const run = await doctor(["--agent", agent, "-m", "m", "--api-key-env", "KEY"], { env });
-      expect([run.code, run.upstream, keys]).toEqual([0, upstream, new Set([env.KEY])]);
-    });
-
   test("doctor says that the backend lacks another agent's API", async () => {
     const run = await doctor([
       "--agent",
@@ -139,4 +124,18 @@ describe.each([
     ]);
     expect([run.code, run.table.api[1]]).toEqual([1, expect.stringMatching(/^fail: no .* API$/)]);
   });
+});
+
+test("doctor finds the agent's own backend, and sends Anthropic's key in its header", async () => {
+  const keys = new Set();
+  const upstream = await startServer("messages", "/v1/messages", undefined, (headers) =>
+    keys.add(headers["x-api-key"]),
+  );
+  const env = {
+    HOME: folderWith(),
+    ANTHROPIC_BASE_URL: upstream.replace("/v1", ""),
+    KEY: "sk-ant-api-made-up",
+  };
+  const run = await doctor(["--agent", "claude", "-m", "m", "--api-key-env", "KEY"], { env });
+  expect([run.code, run.upstream, keys]).toEqual([0, upstream, new Set([env.KEY])]);
 });

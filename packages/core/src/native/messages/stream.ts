@@ -68,8 +68,9 @@ export class MessagesStream implements StreamReader {
   read(event: JsonObject): Reading | undefined {
     this.run = undefined;
     const { type, message, usage } = event;
-    if (type === "message_start" && this.#hasStarted && this.#feed.mends(...SECOND_START))
+    if (type === "message_start" && this.#hasStarted && this.#feed.mends(...SECOND_START)) {
       return NOTHING;
+    }
     const isFirst = !this.#hasStarted && /^(message|content_block)_/.test(String(type));
     this.#hasStarted ||= isFirst;
     const reading = this.#readEvent(event);
