@@ -5,8 +5,9 @@ import { resolve } from "node:path";
 const root = resolve(import.meta.dirname, "..");
 
 const E2E = ["apps/*/test/e2e/*.test.ts", "apps/*/test/*-browser.test.ts"];
-const LIBRARIES = ["packages/*/test/**/*.test.ts"];
-const PROGRAMS = ["apps/*/test/**/*.test.ts", "tools/{checks,eval}/test/**/*.test.ts"];
+/** These keep no global state, or run the product in another process, so files can share their modules. */
+const SHARED = ["packages/*/test/**/*.test.ts", "apps/cli/test/*.test.ts"];
+const ISOLATED = ["apps/proxy/test/*.test.ts", "tools/{checks,eval}/test/**/*.test.ts"];
 
 /** No test is timed, so this only ends one that hangs. */
 const TIMEOUT_MS = 180_000;
@@ -32,9 +33,8 @@ export default ({ mode }) => ({
       mode === "e2e"
         ? [project({ name: "e2e", include: E2E })]
         : [
-            project({ name: "programs", include: PROGRAMS, exclude: E2E }),
-            // The libraries keep no global state, so their tests need not load them anew for each file.
-            project({ name: "libraries", include: LIBRARIES, isolate: false }),
+            project({ name: "isolated", include: ISOLATED, exclude: E2E }),
+            project({ name: "shared", include: SHARED, isolate: false }),
           ],
   },
 });

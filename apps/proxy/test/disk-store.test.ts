@@ -85,12 +85,15 @@ test("old threads make room, and push out no lesson", async () => {
   const root = newFolder();
   const store = open(root, { storeSize: "256KiB" });
   await store.set(LESSONS, "kept");
-  for (let at = 0; at < 300; at++) await store.set(keyOf("thread", `${at}`), "x".repeat(4000));
+  await store.set(keyOf("thread", "0"), "oldest");
+  // Files that are written within one tick of the clock have the same time.
+  await new Promise((done) => setTimeout(done, 20));
+  for (let at = 1; at < 300; at++) await store.set(keyOf("thread", `${at}`), "x".repeat(4000));
   await new Promise((done) => setTimeout(done, 20));
   await store.set(THREAD, "newest");
   await eventually(() => expect(filesIn(root).length).toBeLessThanOrEqual(64));
   expect([await store.get(LESSONS), await store.get(THREAD)]).toEqual(["kept", "newest"]);
-  expect(await store.get(keyOf("thread", "0"))).toBeUndefined();
+  await eventually(async () => expect(await store.get(keyOf("thread", "0"))).toBeUndefined());
 });
 
 test("it goes on when its folder is deleted", async () => {

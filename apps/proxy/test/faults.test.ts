@@ -200,7 +200,8 @@ describe("a client that stops reading", () => {
 test("an open stream holds no copy of its request, and a broken one leaves nothing behind", async () => {
   setFlagsFromString("--expose-gc");
   const gc = runInNewContext("gc");
-  const used = () => (gc(), process.memoryUsage().heapUsed + process.memoryUsage().external);
+  // Buffers are freed only by the collection after the one that finds them.
+  const used = () => (gc(), gc(), process.memoryUsage().heapUsed + process.memoryUsage().external);
   const rig = await startRig({
     script: () => ({
       chunks: (async function* () {

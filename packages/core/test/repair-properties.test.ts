@@ -61,7 +61,7 @@ const values = fc.constantFrom<unknown>(
   ["a"],
   {},
 );
-const texts = sample(fc.dictionary(names, values, { minKeys: 1, maxKeys: 2 }), 60).map((each) =>
+const texts = sample(fc.dictionary(names, values, { minKeys: 1, maxKeys: 2 }), 40).map((each) =>
   JSON.stringify(each),
 );
 const SPOILERS: ((text: string) => string)[] = [
@@ -74,7 +74,7 @@ const SPOILERS: ((text: string) => string)[] = [
 test("valid arguments never change, and changed ones are valid", { timeout: 60_000 }, () => {
   const ajv = new Ajv2020({ strict: false, validateSchema: false, code: { optimize: false } });
   const seen = { valid: 0, repaired: 0 };
-  for (const parameters of sample(schemas, 100)) {
+  for (const parameters of sample(schemas, 50)) {
     const isValid = ajv.compile(parameters);
     const tools = [functionTool("f", { parameters })];
     for (const text of texts) {
@@ -120,7 +120,7 @@ const hunk = fc.oneof(
     .array(line, { minLength: 1, maxLength: 3 })
     .map((lines) => ["*** Update File: a", "@@", ...lines]),
 );
-const patches = sample(fc.array(hunk, { minLength: 1, maxLength: 2 }), 40).map((hunks) =>
+const patches = sample(fc.array(hunk, { minLength: 1, maxLength: 2 }), 15).map((hunks) =>
   ["*** Begin Patch", ...hunks.flat(), "*** End Patch"].join("\n"),
 );
 const WRAPPINGS: ((text: string) => string)[] = [

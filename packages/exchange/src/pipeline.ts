@@ -291,8 +291,10 @@ export class Pipeline {
     const startedAt = isFirst ? this.#createdAt : performance.now();
     const draft: Draft = { start, startedAt, attempts: [], findings: [] };
     this.#start = start;
+    // A closure here would keep `body` alive for as long as the turn runs.
+    const progress = this.#progressOf.bind(this, draft);
     notify((started: TurnStart) => {
-      const tap = onStart?.(started, body, () => this.#progressOf(draft));
+      const tap = onStart?.(started, body, progress);
       this.tap ??= tap || undefined;
       // `notify` handles the rejection of a listener that is async.
       return tap;

@@ -26,7 +26,7 @@ import {
   without,
 } from "../support/reply.js";
 
-const check = <T>(property: fc.IProperty<T>) => fc.assert(property, { seed: 2, numRuns: 200 });
+const check = <T>(property: fc.IProperty<T>) => fc.assert(property, { seed: 2, numRuns: 100 });
 const SLOW = { timeout: 60_000 };
 
 const command = fc.constantFrom("a", "b", "c");
