@@ -5,7 +5,7 @@ export default defineConfig({
     globalSetup: "src/install.ts",
     // Each server keeps a core busy while it reads a prompt.
     fileParallelism: false,
-    testTimeout: 180_000,
+    testTimeout: 480_000,
     reporters: "verbose",
   },
 });

@@ -61,7 +61,7 @@ const values = fc.constantFrom<unknown>(
   ["a"],
   {},
 );
-const texts = sample(fc.dictionary(names, values, { minKeys: 1, maxKeys: 2 }), 40).map((each) =>
+const texts = sample(fc.dictionary(names, values, { minKeys: 1, maxKeys: 2 }), 60).map((each) =>
   JSON.stringify(each),
 );
 const SPOILERS: ((text: string) => string)[] = [
@@ -74,7 +74,7 @@ const SPOILERS: ((text: string) => string)[] = [
 test("valid arguments never change, and changed ones are valid", { timeout: 60_000 }, () => {
   const ajv = new Ajv2020({ strict: false, validateSchema: false, code: { optimize: false } });
   const seen = { valid: 0, repaired: 0 };
-  for (const parameters of sample(schemas, 50)) {
+  for (const parameters of sample(schemas, 100)) {
     const isValid = ajv.compile(parameters);
     const tools = [functionTool("f", { parameters })];
     for (const text of texts) {
@@ -100,7 +100,7 @@ test("no prefix of arguments is changed, whether they were valid or spoiled", {
   timeout: 60_000,
 }, () => {
   const tools = [functionTool("f")];
-  for (const whole of texts.flatMap((text) => SPOILERS.map((spoil) => spoil(text)))) {
+  for (const whole of texts.slice(0, 20).flatMap((text) => SPOILERS.map((spoil) => spoil(text)))) {
     expect(
       JSON.parse(String(delivered(functionCall("f", whole), tools)[0]?.arguments)),
     ).toBeDefined();

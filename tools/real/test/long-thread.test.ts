@@ -62,6 +62,18 @@ function rolloutsOf({ path }: CodexHome): string {
     .join("");
 }
 
+/** Codex draws its screen in no fixed order, so its rollout tells when a task has ended. */
+async function endOfTask(
+  terminal: ReturnType<typeof onTerminal>,
+  home: CodexHome,
+  words: string,
+): Promise<void> {
+  await terminal.shown(new RegExp(words));
+  await expect
+    .poll(() => rolloutsOf(home), { timeout: 60_000 })
+    .toMatch(new RegExp(`"task_complete".*"${words}"`));
+}
+
 async function expectNoFailure({ done, shown }: ReturnType<typeof onTerminal>): Promise<void> {
   await done;
   const summary = await shown(/callward: \d+ turns [^]*/);
@@ -78,7 +90,7 @@ test.each(SERVERS)(
     const env = { ...userEnv(home), CODEX_OSS_BASE_URL: nowhere };
 
     const first = onTerminal(`${begin(server.url)} -m ${NAME} "${TASK}"`, home.cwd, env);
-    await first.shown(/Paused\.[^]*Worked/);
+    await endOfTask(first, home, "Paused.");
     await first.enter("/quit");
     const printed = await first.shown(/codex resume [\da-f-]{36}/);
     await expectNoFailure(first);
@@ -89,7 +101,7 @@ test.each(SERVERS)(
     const second = onTerminal(`callward ${printed}`, home.cwd, env);
     await second.shown(/Paused\./);
     await second.enter(NEXT);
-    await second.shown(/Finished\.[^]*Worked/);
+    await endOfTask(second, home, "Finished.");
     const prompt = await server.lastPrompt();
     await second.enter("/quit");
     await expectNoFailure(second);

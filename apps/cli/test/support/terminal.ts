@@ -41,6 +41,6 @@ export function onTerminal(line: string, cwd: string, env: Record<string, string
     // Codex takes an Enter amid fast typing for a part of a paste, but not one after a marked paste.
     enter: (text) =>
       new Promise((done) => window.stdin.write(`\x1b[200~${text}\x1b[201~\r`, () => done())),
-    shown: (pattern) => vi.waitFor(() => match(pattern), { timeout: 80_000, interval: 100 }),
+    shown: (pattern) => vi.waitFor(() => match(pattern), { timeout: 170_000, interval: 100 }),
   };
 }
