@@ -1,31 +1,23 @@
-import type { Decoder, Finding, Outgoing, Refusal, Reply } from "@callward/core";
+import type { Decoder, Finding, Outgoing, Reply } from "@callward/core";
 import {
-  asksForCompaction,
-  asText,
   countValues,
   type JsonObject,
   measure,
   type NativeReply,
-  nativeReplyOf,
   notify,
   viewOf,
 } from "@callward/core/internal";
+import { isSuccess, sendOnce, sendTurn, type Sent, type Transport } from "./attempts.js";
 import { Claim } from "./claim.js";
-import type { ExchangeContext, TurnTap } from "./context.js";
+import type { ExchangeContext } from "./context.js";
 import { codeIn, endOfError, reasonIn, type TurnEnd } from "./outcome.js";
-import { type Edited, RequestBody } from "./request-body.js";
+import type { Edited, RequestBody } from "./request-body.js";
 import { RequestError } from "./request-error.js";
 import type { ChainStore } from "./state/chains.js";
 import { ReadState } from "./state/read-state.js";
 import { RequestState, type TurnState } from "./state/request-state.js";
-import {
-  apiOf,
-  type Attempt,
-  type Route,
-  type TurnProgress,
-  type TurnRecord,
-  type TurnStart,
-} from "./turn-record.js";
+import { apiOf, type Route, type TurnRecord } from "./turn-record.js";
+import { TurnRecorder } from "./turn-recorder.js";
 
 /** A request is in memory as text, of up to two bytes a character, and parsed. An edit is printed and encoded. */
 const COPIES = { read: 4, edited: 7, kept: 2 };
@@ -33,43 +25,6 @@ const BYTES_PER_VALUE = 100;
 
 /** Each save writes all calls so far, so past this many, saves come ever more seldom. */
 const PROMPT_SAVES = 128;
-
-/** Longer than any real model's name. */
-const MAX_MODEL_LENGTH = 128;
-
-/** What the start of the backend's answer says. */
-export interface AnswerHead {
-  /** `undefined` if the connection closed with no answer. */
-  readonly status: number | undefined;
-  /** The body of an error, parsed if it is JSON. Under status 200, a failure before any output. */
-  readonly error?: unknown;
-  readonly hasRetryAfter?: boolean | undefined;
-  /** True if the error came with no status, and `status` only stands in for one. */
-  readonly lacksStatus?: boolean;
-  /** True if the transport could not send the request again now. */
-  readonly isFinal?: boolean;
-}
-
-/** How far to read into a response, to see whether it fails. */
-export interface LookAhead {
-  readonly holdMs: number;
-  readonly awaitsCompaction: boolean;
-}
-
-const NO_LOOK: LookAhead = { holdMs: 0, awaitsCompaction: false };
-/** Nobody watches a compaction stream, and Codex waits five minutes for an event. */
-const COMPACTION_LOOK: LookAhead = { holdMs: 240_000, awaitsCompaction: true };
-
-/** How a request reaches the backend. `Answer` is the transport's own kind of answer. */
-export interface Transport<Answer> {
-  /** Resolves once the answer has begun. With nothing `edited`, it sends the client's request as it came. */
-  send(edited: Edited | undefined, path: string | undefined): Promise<Answer>;
-  headOf(answer: Answer, look: LookAhead): AnswerHead | Promise<AnswerHead>;
-  /** Lets go of an answer that the client will not get. */
-  discard?(answer: Answer): void;
-  /** Whether the client's request is compressed. */
-  readonly isCompressed?: boolean | undefined;
-}
 
 /** The backend's last answer. If it is a response, the transport relays it through `reply`. */
 export interface Answered<Answer> {
@@ -82,23 +37,9 @@ export interface Answered<Answer> {
   readonly error: unknown;
 }
 
-/** The parts of a turn record that are gathered on the way. */
-interface Draft {
-  readonly start: TurnStart;
-  readonly startedAt: number;
-  readonly attempts: Attempt[];
-  readonly findings: Finding[];
-  /** Not set for a record that only takes findings which came after the end. */
-  awaits?: TurnProgress["awaits"];
-  addedMs?: number;
-  /** Of the answer that the client got. */
-  status?: number | undefined;
-}
-
 /** Takes one client request through its steps, on any transport: load, send, relay, save and report. */
 export class Pipeline {
-  /** What `onStart` gave for this request. */
-  tap: TurnTap | undefined;
+  readonly recorder: TurnRecorder;
   /** The memory of what the reply holds, and of the bytes that it has yet to get. */
   readonly held: Claim;
   readonly unread: Claim;
@@ -106,13 +47,8 @@ export class Pipeline {
   /** The reply keeps their declarations after the request has gone. */
   readonly #tools: Claim;
   readonly #route: Route;
-  readonly #transport: TurnRecord["transport"];
   readonly #context: ExchangeContext;
   readonly #chains: ChainStore;
-  readonly #createdAt = performance.now();
-  /** Set from the start of a turn until its record is emitted. */
-  #draft: Draft | undefined;
-  #start: TurnStart | undefined;
   #state: TurnState | undefined;
   #reply: Reply | undefined;
   #native: NativeReply | undefined;
@@ -126,12 +62,13 @@ export class Pipeline {
     context: ExchangeContext,
     chains: ChainStore,
   ) {
+    const isHolding = (): boolean => Boolean((this.#native ?? this.#reply)?.heldSize);
+    this.recorder = new TurnRecorder(route, transport, context, isHolding);
     this.held = new Claim(context, this);
     this.unread = new Claim(context, this);
     this.#request = new Claim(context, this);
     this.#tools = new Claim(context, this);
     this.#route = route;
-    this.#transport = transport;
     this.#context = context;
     this.#chains = chains;
   }
@@ -143,14 +80,12 @@ export class Pipeline {
     const route = this.#route;
     try {
       const request = route.kind === "read" ? undefined : this.parse(body);
-      this.#begin(request, body.bytes).awaits = "state";
-      const sizeAt = (copies: number): number =>
-        copies * body.size + BYTES_PER_VALUE * countValues(request);
-      this.#request.set(sizeAt(COPIES.read));
+      this.recorder.begin(request, body.bytes).awaits = "state";
+      const parsedSize = BYTES_PER_VALUE * countValues(request);
+      this.#request.set(COPIES.read * body.size + parsedSize);
       this.#tools.set(COPIES.kept * measure(request?.tools).size);
-      const print = (outgoing: Outgoing): Edited | undefined => {
-        if (!outgoing.json) return undefined;
-        this.#request.set(sizeAt(COPIES.edited));
+      const print = (outgoing: Outgoing): Edited => {
+        this.#request.set(COPIES.edited * body.size + parsedSize);
         return body.print(outgoing);
       };
       const { answer, head, reply, native, decoder } = await (route.kind === "read"
@@ -159,7 +94,7 @@ export class Pipeline {
       this.#request.set(0);
       this.#reply = reply;
       this.#native = native;
-      this.beginResponse().status = head.status;
+      this.recorder.beginResponse().status = head.status;
       const sentError = isSuccess(head) ? undefined : head.error;
       const error = (native ?? reply).refuse(sentError, head.status);
       if (!isSuccess(head)) {
@@ -196,7 +131,7 @@ export class Pipeline {
 
   /** Ends the turn with callward's own error, or with what sending threw. */
   fail(error: unknown, body: Uint8Array | undefined): Promise<void> {
-    if (!this.#start) this.#begin(undefined, body);
+    if (!this.recorder.hasBegun) this.recorder.begin(undefined, body);
     return this.finish(endOfError(error));
   }
 
@@ -217,24 +152,16 @@ export class Pipeline {
     return this.#reply && this.#state?.delivered?.add(this.#reply.delivered);
   }
 
-  /** After steering, the backend starts another response unasked. It is a turn of its own. */
-  beginResponse(): Draft {
-    const draft = this.#openDraft();
-    draft.awaits = "response";
-    return draft;
-  }
-
   /** The one exit: saves state, and emits the record. A later call only saves a newer response. */
-  async finish({ outcome, code, reason }: TurnEnd): Promise<void> {
-    const { signal, onTurn } = this.#context;
+  async finish(end: TurnEnd): Promise<void> {
     const reply = this.#reply;
     let usage: TurnRecord["usage"];
     const remembering = this.#state?.remember?.();
     if (reply?.response && reply.response !== this.#savedResponse) {
       this.#savedResponse = reply.response;
-      const isSeenComplete = outcome === "completed" && !signal?.aborted;
+      const isSeenComplete = end.outcome === "completed" && !this.#context.signal?.aborted;
       [usage] = await Promise.all([
-        this.#state?.save(reply, this.#draft?.findings ?? []),
+        this.#state?.save(reply, this.recorder.findings),
         isSeenComplete ? this.#state?.delivered?.clear() : this.saveDelivered(),
       ]);
     }
@@ -242,69 +169,13 @@ export class Pipeline {
     await remembering;
     this.free();
 
-    const draft = this.#draft;
-    this.#draft = undefined;
-    if (!draft) return;
-    const { start, startedAt, awaits: _, ...gathered } = draft;
-    const hasClientLeft = signal?.aborted && (outcome === "cut" || outcome === "unreachable");
-    const record: TurnRecord = {
-      ...start,
-      ...gathered,
-      thread: this.#state?.threadHash,
-      ...(hasClientLeft ? { outcome: "cancelled" } : { outcome, code }),
-      status: draft.status ?? draft.attempts.at(-1)?.status,
-      durationMs: performance.now() - startedAt,
-      usage,
-      lessons: this.#state?.lessons ?? [],
-    };
-    notify(this.tap?.onTurn, record);
-    notify((done: TurnRecord) => onTurn?.(done, { reason }), record);
-  }
-
-  #openDraft(): Draft {
-    return this.#draft ?? this.#begin(this.#start, undefined);
-  }
-
-  #progressOf({ awaits, attempts, findings }: Draft): TurnProgress | undefined {
-    const isHolding = awaits === "response" && Boolean((this.#native ?? this.#reply)?.heldSize);
-    return awaits && { awaits: isHolding ? "call" : awaits, attempts, findings };
-  }
-
-  /** Announces a turn, and starts its record. */
-  #begin(
-    request: { model?: unknown; generate?: unknown } | undefined,
-    body: Uint8Array | undefined,
-  ): Draft {
-    const { upstream, turnId, tokenLabel, onStart } = this.#context;
-    const isFirst = !this.#start;
-    const start: TurnStart = {
-      id: (isFirst && this.#transport === "http" && turnId) || crypto.randomUUID(),
-      time: Date.now(),
-      transport: this.#transport,
-      route: this.#route.kind,
-      api: apiOf(this.#route),
-      upstream,
-      model: asText(request?.model)?.slice(0, MAX_MODEL_LENGTH),
-      ...(request?.generate === false && { isPrewarm: true }),
-      ...(tokenLabel !== undefined && { tokenLabel }),
-    };
-    const startedAt = isFirst ? this.#createdAt : performance.now();
-    const draft: Draft = { start, startedAt, attempts: [], findings: [] };
-    this.#start = start;
-    // A closure here would keep `body` alive for as long as the turn runs.
-    const progress = this.#progressOf.bind(this, draft);
-    notify((started: TurnStart) => {
-      const tap = onStart?.(started, body, progress);
-      this.tap ??= tap || undefined;
-      // `notify` handles the rejection of a listener that is async.
-      return tap;
-    }, start);
-    return (this.#draft = draft);
+    const { threadHash: thread, lessons = [] } = this.#state ?? {};
+    this.recorder.emit(end, { thread, usage, lessons });
   }
 
   async #sendRequest<Answer>(
     request: JsonObject | undefined,
-    print: (outgoing: Outgoing) => Edited | undefined,
+    print: (outgoing: Outgoing) => Edited,
     transport: Transport<Answer>,
   ): Promise<Sent<Answer>> {
     const route = this.#route.kind === "input" ? "input" : "create";
@@ -312,46 +183,13 @@ export class Pipeline {
     const state = await RequestState.load(view, route, this.#context, this.#chains);
     this.#state = state;
     const turn = state.open(this.#onFinding, transport.isCompressed === true);
-    const mayLook = request && route === "create" && !state.isResumable;
-    const look = (): LookAhead =>
-      asksForCompaction(turn.request) ? COMPACTION_LOOK : { ...NO_LOOK, holdMs: state.holdMs };
-    /** The last refusal of an attempt that was no guess. The client gets it if the guesses fail. */
-    let original: Sent<Answer> | undefined;
-    let answered: Sent<Answer> | undefined;
-    try {
-      while (!turn.problem) {
-        const { reply, decoder, isGuess } = turn;
-        const native = nativeReplyOf(turn);
-        // A body that is no JSON object goes as it came, and once.
-        const sent = {
-          ...(await this.#attempt(
-            transport,
-            request && [print(turn.outgoing), turn.outgoing.path],
-            mayLook ? look() : NO_LOOK,
-          )),
-          reply,
-          native,
-          decoder,
-        };
-        const refusal = request && refusalIn(sent.head);
-        if (!refusal && (isSuccess(sent.head) || !isGuess)) {
-          if (isSuccess(sent.head) && route === "create") await state.accept(turn);
-          return (answered = sent);
-        }
-        const spare = isGuess ? sent : original;
-        if (spare) transport.discard?.(spare.answer);
-        if (!isGuess) original = sent;
-        const goesOn =
-          refusal && (turn.refused(refusal, await state.recoverCarry(refusal)) || turn.problem);
-        if (!goesOn) return (answered = original ?? sent);
-      }
-      throw new RequestError(turn.problem);
-    } catch (error) {
-      if (turn.isGuess && original) return (answered = original);
-      throw error;
-    } finally {
-      if (original && original !== answered) transport.discard?.(original.answer);
-    }
+    return sendTurn(turn, {
+      route,
+      state,
+      transport,
+      recorder: this.recorder,
+      print: request && print,
+    });
   }
 
   /** A read has nothing to rewrite, so it is sent while its state loads. */
@@ -360,7 +198,7 @@ export class Pipeline {
     if (guard.readProblem) throw new RequestError(guard.readProblem);
     const [state, sent] = await Promise.all([
       ReadState.load(id, this.#chains.records),
-      this.#attempt(transport, undefined, NO_LOOK),
+      sendOnce(transport, this.recorder),
     ]);
     this.#state = state;
     return {
@@ -369,50 +207,8 @@ export class Pipeline {
     };
   }
 
-  async #attempt<Answer>(
-    transport: Transport<Answer>,
-    outgoing: readonly [edited: Edited | undefined, path: string] | undefined,
-    look: LookAhead,
-  ): Promise<Pick<Sent<Answer>, "answer" | "head">> {
-    const draft = this.#openDraft();
-    draft.awaits = "answer";
-    const sentAt = performance.now();
-    draft.addedMs ??= sentAt - draft.startedAt;
-    let head: AnswerHead | undefined;
-    try {
-      const answer = await transport.send(outgoing?.[0], outgoing?.[1]);
-      head = await transport.headOf(answer, look);
-      return { answer, head };
-    } finally {
-      draft.attempts.push({
-        status: head?.status,
-        code: codeIn(head?.error),
-        durationMs: performance.now() - sentAt,
-      });
-    }
-  }
-
   readonly #onFinding = (finding: Finding): void => {
-    // A finding about an event that came after the end must still reach a record.
-    if (!this.#state?.wasReported?.(finding)) this.#openDraft().findings.push(finding);
+    if (!this.#state?.wasReported?.(finding)) this.recorder.add(finding);
     notify(this.#context.onFinding, finding);
   };
-}
-
-interface Sent<Answer> {
-  readonly answer: Answer;
-  readonly head: AnswerHead;
-  readonly reply: Reply;
-  readonly native?: NativeReply | undefined;
-  readonly decoder?: Decoder | undefined;
-}
-
-const isSuccess = ({ status }: AnswerHead): boolean =>
-  status !== undefined && status >= 200 && status < 300;
-
-/** `undefined` if the answer is none, or the request could not be sent again. */
-function refusalIn(head: AnswerHead): Refusal | undefined {
-  const { status, error: body, isFinal, hasRetryAfter, lacksStatus } = head;
-  if (!status || body === undefined || isFinal) return undefined;
-  return { status: lacksStatus ? 200 : status, body, hasRetryAfter };
 }

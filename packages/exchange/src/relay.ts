@@ -101,7 +101,7 @@ export class Relay<Frame> {
     // A list is no event, so it only keeps the frame's place.
     const event = (parsed ?? []) as Event<Frame>;
     event[SOURCE] = { frame, event };
-    if (event.type === "response.created") this.#pipeline.beginResponse();
+    if (event.type === "response.created") this.#pipeline.recorder.beginResponse();
     const { filler } = this.#framing;
     const size = this.#framing.bytesOf(frame).length;
     const due = this.reply.push(event, size, name);

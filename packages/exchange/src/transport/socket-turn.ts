@@ -1,7 +1,8 @@
 import { asObject, asText, isTerminal, type JsonObject } from "@callward/core/internal";
+import type { AnswerHead } from "../attempts.js";
 import { decoder, encoder } from "../json.js";
 import type { Limits } from "../limits.js";
-import type { AnswerHead, Pipeline } from "../pipeline.js";
+import type { Pipeline } from "../pipeline.js";
 import { type Framing, Relay } from "../relay.js";
 import { type Edited, RequestBody } from "../request-body.js";
 

@@ -83,7 +83,7 @@ class Connection implements SocketGuard {
     const text = decoder.decode(message);
     const { only } = this.#lanes;
     if (only?.current.relay?.ignores(text)) {
-      notify(only.current.pipeline.tap?.onMessage, message);
+      notify(only.current.pipeline.recorder.tap?.onMessage, message);
       return this.#ends.toClient(message);
     }
 
@@ -125,7 +125,7 @@ class Connection implements SocketGuard {
 
   #receive(lane: Lane, message: Uint8Array, event: JsonObject | undefined): void | Promise<void> {
     const turn = lane.current;
-    notify(turn.pipeline.tap?.onMessage, message);
+    notify(turn.pipeline.recorder.tap?.onMessage, message);
     if (turn.relay) return this.#relay(turn, message, event);
     if (!event || !isAnswer(event) || turn.phase === "over") return this.#ends.toClient(message);
     const status = typeof event.status === "number" ? event.status : 400;
