@@ -1,7 +1,7 @@
 // The real servers, each with the default model.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { freePort, install, pathOf, startDaemon } from "@callward/programs";
+import { freePort, install, startDaemon } from "@callward/programs";
 import { fetchModel, MODEL, templateFor } from "./model.js";
 import { startOllama } from "./ollama.js";
 
@@ -16,7 +16,6 @@ type Start = (options: ServerOptions) => Promise<{ origin: string; stop: () => P
 
 export const SERVERS = {
   async "llama-server"({ folder, seed, threads }) {
-    await install("llama-server");
     const port = await freePort();
     const origin = `http://127.0.0.1:${port}`;
     const flags = {
@@ -27,14 +26,16 @@ export const SERVERS = {
       threads,
       seed,
       parallel: 1,
+      // On a CPU, flash attention nearly halves the speed of writing.
+      "flash-attn": "off",
       "ctx-size": MODEL.context,
       "chat-template-file": "template.jinja",
     };
     writeFileSync(join(folder, flags["chat-template-file"]), templateFor("jinja"));
     const args = Object.entries(flags).flatMap(([name, value]) => [`--${name}`, String(value)]);
-    const { stop } = await startDaemon(pathOf("llama-server"), [...args, "--offline"], {
+    const { stop } = await startDaemon("llama-server", [...args, "--offline"], {
       folder,
-      env: {},
+      env: { PATH: process.env.PATH ?? "" },
       readyAt: `${origin}/health`,
     });
     return { origin, stop };
