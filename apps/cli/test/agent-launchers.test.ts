@@ -104,7 +104,7 @@ describe.each<[string, string, (url: string) => Setup]>([
     const run = await launch(name, { ...usersSetup(own.url), args: ["a prompt"] });
     expect(own.posts).toEqual([`${path} ${KEYS}`]);
     expect([run.code, run.args.at(-1)]).toEqual([7, "a prompt"]);
-    expect(run.stderr).toContain("1 turn (1 completed)");
+    expect(run.stderr).toMatch(/the status page is at http:.*1 turn \(1 completed\)/s);
   });
 
   test("sends another upstream none of the agent's keys", async () => {

@@ -70,7 +70,7 @@ function run(launcher: Launcher, route: AgentRoute): Promise<number> {
     },
     {
       // The probe asks on the Responses API, which says nothing of a server's other routes.
-      runsModel: false,
+      mayProbe: false,
       clientCredentials: isDetour ? "withhold" : "forward",
       rewrite: (url) => url.replace(HOST_IN_PATH, "/v1"),
       causes: [

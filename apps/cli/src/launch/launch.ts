@@ -30,6 +30,8 @@ interface Traffic {
   readonly clientCredentials?: "forward" | "withhold";
   /** False if the program is only to print its help, or the like. */
   readonly runsModel?: boolean;
+  /** Whether a probe of the Responses API tells something of its requests. Default: `runsModel`. */
+  readonly mayProbe?: boolean;
   /** Throws to turn a request away. */
   readonly admit?: (request: IncomingMessage) => void;
   /** Gives the URL by which a request is routed, and may take headers out of it. */
@@ -53,7 +55,7 @@ export async function launch(
   traffic: Traffic,
 ): Promise<number> {
   const { prefix = "/v1", api = upstreamOf(settings), runsModel = true } = traffic;
-  const { model, causes, clientCredentials, admit, rewrite } = traffic;
+  const { mayProbe = runsModel, model, causes, clientCredentials, admit, rewrite } = traffic;
   const summary = new Summary();
   let say = tell;
   exemptFromHttpProxy();
@@ -81,7 +83,7 @@ export async function launch(
   let code: number;
   try {
     const server = await soon(proxy.identify(prefix));
-    if (server && runsModel) await probeOnce(proxy, server, { upstream: api, model });
+    if (server && mayProbe) await probeOnce(proxy, server, { upstream: api, model });
     const invocation = await invocationFor({ origin: proxy.origin, secret }, server);
     if (runsModel && (pageToken || isLoopback(config.host))) {
       tell(`the status page is at ${rootWith(proxy.origin, pageToken)}/`);
