@@ -240,6 +240,8 @@ describe("mistakes", () => {
     ],
     [{ env: { CALLWARD_API_KEY: SECRET } }, "did you mean CALLWARD_UPSTREAM_API_KEY?"],
     [{ env: { CALLWARD_TOKEN: "" } }, "CALLWARD_TOKEN: expected a value, but it is empty"],
+    [{ env: { CALLWARD_CHATGPT_UPSTREAM: "" } }, "CHATGPT_UPSTREAM: expected a value"],
+    [{ env: { CALLWARD_ANTHROPIC_UPSTREAM: "" } }, "ANTHROPIC_UPSTREAM: expected a value"],
     [{ env: { CALLWARD_PORT: "80a" } }, "CALLWARD_PORT: expected a whole number"],
     [{ env: { CALLWARD_PORT: "1", callward_port: "2" } }, "CALLWARD_PORT: set twice"],
     [

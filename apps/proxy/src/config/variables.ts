@@ -25,7 +25,7 @@ const variablesOf = ({ properties = {} }: Shape, above: readonly string[]): Vari
 const VARIABLES = variablesOf(SETTINGS, []);
 
 /** Read as unset, one that failed to expand would open the proxy, or send traffic elsewhere. */
-const MAY_NOT_BE_EMPTY = /^CALLWARD_(TOKEN|CONFIG$|(CHATGPT_)?UPSTREAM)/;
+const MAY_NOT_BE_EMPTY = /^CALLWARD_(TOKEN|CONFIG$|([A-Z]+_)?UPSTREAM)/;
 
 /** Kubernetes sets these in every pod, for each service whose name begins with `callward`. */
 const isServiceLink = (name: string, value: string): boolean =>
