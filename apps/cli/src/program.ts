@@ -40,7 +40,7 @@ export function createProgram(): Command {
         "claude               or Claude Code; also opencode, pi, qwen and cline",
         "doctor               find out whether Codex will work on a backend",
         "run -- node agent.js run any other client behind it",
-      )}\n\nExit codes: 0 clean, 1 findings, 2 misuse or bad input.`,
+      )}\n\nExit codes: 0 clean, 1 a fault was found, 2 misuse or bad input.`,
     );
   addProxyCommands(program);
   addDoctor(program);

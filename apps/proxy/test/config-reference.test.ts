@@ -73,8 +73,7 @@ function reference(): string {
     "### `[[side_effects]]`",
     table(sideEffects?.items),
     "## Limits",
-    "These go under `[limits]`. `memory` counts each request's bytes, and an estimate of its parsed\n" +
-      "form, until the backend answers; one that is alone is always taken. Replies count only towards `held`.",
+    "These go under `[limits]`. [Memory](operations.md#memory) says what counts towards `memory`.",
     table(limits, ["limits"]),
   ].join("\n\n");
 }
