@@ -69,7 +69,7 @@ const nameBefore = (cursor: Cursor, closer: string): string =>
   andThen(cursor, cursor.name(), closer);
 
 /** `{"name": …, "arguments": …}`. Llama says `parameters`. */
-function jsonCall(value: unknown, document: unknown = value): WrittenCall {
+function jsonCall(value: unknown, document: unknown): WrittenCall {
   const { name, arguments: given, parameters } = asObject(value) ?? {};
   const args = given ?? parameters ?? {};
   const text = typeof args === "string" ? args : printJson(args, document);
@@ -77,11 +77,17 @@ function jsonCall(value: unknown, document: unknown = value): WrittenCall {
   return { name: String(name), args: text };
 }
 
-/** Hermes, Qwen and GLM share this tag. */
+/** One such call, or a list of them. */
+function jsonCalls(cursor: Cursor): WrittenCall[] {
+  const document = parseJson(cursor.json());
+  return (Array.isArray(document) ? document : [document]).map((call) => jsonCall(call, document));
+}
+
+/** Hermes, SmolLM, Qwen and GLM share this tag. */
 function toolCallTag(cursor: Cursor): WrittenCall[] {
   if (cursor.token("<function=")) return andThen(cursor, [qwenFunction(cursor)], "</tool_call>");
-  if (cursor.text[cursor.at] === "{") {
-    return andThen(cursor, [jsonCall(parseJson(cursor.json()))], "</tool_call>");
+  if (/[[{]/.test(cursor.text.charAt(cursor.at))) {
+    return andThen(cursor, jsonCalls(cursor), "</tool_call>");
   }
   const name = cursor.name();
   const args = list(cursor, "<arg_key>", "</tool_call>", () => ({
@@ -188,10 +194,7 @@ function kimi(cursor: Cursor): WrittenCall[] {
 
 function mistral(cursor: Cursor): WrittenCall[] {
   cursor.blanks();
-  if (cursor.text[cursor.at] === "[") {
-    const calls = parseJson(cursor.json()) as unknown[];
-    return calls.map((call) => jsonCall(call, calls));
-  }
+  if (cursor.text[cursor.at] === "[") return jsonCalls(cursor);
   const name = cursor.name();
   if (cursor.token("[CALL_ID]")) cursor.name();
   cursor.expect("[ARGS]");
@@ -199,8 +202,8 @@ function mistral(cursor: Cursor): WrittenCall[] {
 }
 
 function llama(cursor: Cursor): WrittenCall[] {
-  const calls = [jsonCall(parseJson(cursor.json()))];
-  while (cursor.optional(";")) calls.push(jsonCall(parseJson(cursor.json())));
+  const calls = jsonCalls(cursor);
+  while (cursor.optional(";")) calls.push(...jsonCalls(cursor));
   return andOptional(cursor, calls, "<|eom_id|>", "<|eot_id|>");
 }
 

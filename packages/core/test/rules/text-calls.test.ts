@@ -69,6 +69,7 @@ const qwen = `<function=run>\n<parameter=cmd>\n${ARGS.cmd}\n</parameter>\n<param
 const m3 = (...tags: string[]) => tags.map((tag) => `]<]minimax[>[${tag}`).join("");
 const SYNTAXES = {
   Hermes: hermes(ARGS),
+  SmolLM: `<tool_call>[{"name": "run", "arguments": ${json}}]</tool_call>`,
   Qwen: `<tool_call>\n${qwen}\n</tool_call>`,
   "Qwen with no outer tag": qwen,
   GLM: `<tool_call>run\n<arg_key>cmd</arg_key>\n<arg_value>${ARGS.cmd}</arg_value><arg_key>count</arg_key><arg_value>3</arg_value>\n</tool_call>`,
