@@ -1,12 +1,12 @@
 // Codex tells a model that it does not know to edit with `apply_patch`, but offers it no such tool,
 // and takes its context for 272,000 tokens at most. An entry in its catalog mends both.
-import { readFile, writeFile } from "node:fs/promises";
-import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { parseJson } from "@callward/core";
-import { asObject, asText, type JsonObject, objectsIn } from "@callward/core/internal";
+import { asObject, type JsonObject, objectsIn } from "@callward/core/internal";
 import { tell } from "../terminal.js";
 import type { CodexArgs } from "./codex-args.js";
+import { readNamedFile } from "./codex-config.js";
 import type { CodexModel } from "./codex-context.js";
 import { fallbackInstructions } from "./codex-instructions.js";
 import { asOverrides, codexOutput } from "./codex-output.js";
@@ -48,6 +48,7 @@ export async function writeCatalog(
   if (models.some(({ slug }) => describes(slug, model.name))) return undefined;
   const instructions = await fallbackInstructions(model.config, run.scratch);
   if (instructions === undefined) return giveUp("Codex's instructions could not be read");
+  const own = await readNamedFile(model.config, "model_instructions_file", run.args);
 
   const entry = {
     ...FALLBACK,
@@ -55,7 +56,8 @@ export async function writeCatalog(
     display_name: model.name,
     visibility: "none",
     base_instructions: instructions,
-    apply_patch_tool_type: "freeform",
+    // A patch tool that the instructions never name only draws a small model away from the shell.
+    ...((own ?? instructions).includes("apply_patch") && { apply_patch_tool_type: "freeform" }),
     input_modalities: context.seesImages ? ["text", "image"] : ["text"],
     ...(context.size !== undefined && { context_window: context.size }),
   };
@@ -79,14 +81,13 @@ async function currentModels(
   { config }: CodexModel,
   { args, redirect }: CatalogRun,
 ): Promise<JsonObject[]> {
-  const own = asText(config("model_catalog_json"))?.replace(/^~(?=[\\/])/, homedir());
   // `debug` reads no profile and always the user's config, so it might ask another provider for a list.
   const isBundled = args.profile !== undefined || args.ignoresUserConfig || args.isOss;
   const words = isBundled
     ? ["debug", "models", "--bundled"]
     : [...asOverrides([...args.overrides, ...redirect.overrides]), "debug", "models"];
-  const text = own
-    ? await readFile(resolve(args.folder ?? "", own), "utf8").catch(() => undefined)
-    : await codexOutput(words, { env: { ...process.env, ...redirect.env } });
+  const text =
+    (await readNamedFile(config, "model_catalog_json", args)) ??
+    (await codexOutput(words, { env: { ...process.env, ...redirect.env } }));
   return [...objectsIn(asObject(parseJson(text ?? ""))?.models)];
 }

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join, resolve, win32 } from "node:path";
 import { parse, TomlError } from "smol-toml";
@@ -10,6 +11,23 @@ import type { CodexArgs } from "./codex-args.js";
 export type CodexConfig = (...keys: string[]) => unknown;
 
 const PROJECT_FILE = ".codex/config.toml";
+
+/** The settings that name a file. In a config file, such a path starts at that file's folder. */
+const FILE_KEYS = ["model_catalog_json", "model_instructions_file"] as const;
+
+const pathFrom = (folder: string, path: string): string =>
+  resolve(folder, path.replace(/^~(?=[\\/])/, homedir()));
+
+/** The text of the file that a setting names, or `undefined` if it is not set. Codex itself reports one that cannot be read. */
+export async function readNamedFile(
+  config: CodexConfig,
+  key: (typeof FILE_KEYS)[number],
+  { folder = "" }: CodexArgs,
+): Promise<string | undefined> {
+  const path = config(key);
+  if (typeof path !== "string") return undefined;
+  return readFile(pathFrom(folder, path), "utf8").catch(() => "");
+}
 
 export const codexHome = (): string => process.env.CODEX_HOME || join(homedir(), ".codex");
 
@@ -71,9 +89,11 @@ async function readToml(file: string): Promise<unknown> {
   const text = textOf(await readSource(file)).replace(/^\uFEFF/, "");
   try {
     const table = parse(text, { integersAsBigInt: "asNeeded" });
-    const catalog = table.model_catalog_json;
-    if (typeof catalog !== "string" || catalog.startsWith("~")) return table;
-    return { ...table, model_catalog_json: resolve(dirname(file), catalog) };
+    for (const key of FILE_KEYS) {
+      const path = table[key];
+      if (typeof path === "string") table[key] = pathFrom(dirname(file), path);
+    }
+    return table;
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     // Only the message's first line is shown. The rest quote the file, which may hold a key.

@@ -117,6 +117,16 @@ test.each([
   expect(JSON.stringify(upstream.turns.at(-1).body).includes("Mine.")).toBe(!canPatch);
 });
 
+test.each([
+  ["Edit with apply_patch.", true],
+  ["Edit with sed.", false],
+])("the user's own instructions, %j, get the patch tool: %s", async (text, canPatch) => {
+  const { home, run, tools } = await setUp({}, { model_instructions_file: "mine.md" });
+  writeFileSync(join(home.path, "mine.md"), text);
+  await run();
+  expect([contextSizeIn(home), tools().includes("apply_patch")]).toEqual([1_000_000, canPatch]);
+});
+
 test("a dry run adds nothing", async () => {
   const { run, tools } = await setUp({ backend: "openai" });
   await run(["--dry-run"]);
