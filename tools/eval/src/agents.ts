@@ -53,7 +53,6 @@ const codex: Agent = {
       },
       model_instructions_file: "instructions.md",
       include_permissions_instructions: false,
-      include_environment_context: false,
       approval_policy: "never",
       sandbox_mode: "danger-full-access",
       allow_login_shell: false,

@@ -58,6 +58,9 @@ const LABELS = new Set([
   "internal_chat_message_metadata_passthrough",
 ]);
 
+/** Codex starts a command's output with a random id and a time, which would set two arms apart by chance. */
+const OUTPUT_HEAD = /Chunk ID: \w+\\nWall time: [\d.]+/g;
+
 /** Listens on a Unix socket. Gives a function that closes it, and tells what passed. */
 export async function startGateway(
   socket: string,
@@ -74,7 +77,7 @@ export async function startGateway(
   ): Promise<unknown> {
     const { method = "", url = "" } = incoming;
     const given = await text(incoming);
-    const body = asObject(parseJson(given));
+    const body = asObject(parseJson(given.replace(OUTPUT_HEAD, "Chunk ID: 1\\nWall time: 0.0")));
     if (method === "GET" || HARMLESS.test(url)) return send(backend, incoming, given, response);
     if (!INFERENCE.test(url) || !body) return response.writeHead(404).end();
     if (isSpent(body, exchanges)) return onLimit();
