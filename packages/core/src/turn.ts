@@ -21,7 +21,7 @@ import { explainLesson, UNPROVEN } from "./refusals/explain.js";
 import { isMissingRoute } from "./refusals/missing-route.js";
 import type { Refusal } from "./refusals/read-refusal.js";
 import type { Reply } from "./reply/reply.js";
-import type { Explanation, Finding, RuleMode } from "./rules/rule.js";
+import type { Explanation, Finding } from "./rules/rule.js";
 import { chatDialect, learn } from "./rules/turn-rules.js";
 import type { Settings } from "./settings.js";
 
@@ -83,7 +83,6 @@ export interface Turn<Request> {
   accepted(): void;
   /** Call when the turn is over, however it ended. Gives the memories with what it has shown, each one itself if that is nothing. */
   remember(memories?: Memories): Memories;
-  modeOf(id: RuleId): RuleMode;
   /** Adds a finding of a rule that the caller runs, such as `cache-break`. */
   report(id: RuleId, explanation: Explanation, tool?: string): void;
 }
@@ -175,11 +174,6 @@ export class GuardedTurn implements Turn<unknown> {
     const { status, output } = asObject(this.reply.response) ?? {};
     const hasFailedLate = this.#evidence && status === "failed" && asList(output).length === 0;
     return remember(memories, hasFailedLate ? afterLateFailure(evidence) : evidence);
-  }
-
-  modeOf(id: RuleId): RuleMode {
-    const rule = this.#settings.rules.get(id);
-    return rule ? this.#plan.modeOf(rule) : "off";
   }
 
   report(id: RuleId, explanation: Explanation, tool?: string): void {

@@ -1,4 +1,4 @@
-import type { Agent, Header } from "./agent.js";
+import type { Agent, AgentTool, Header } from "./agent.js";
 import { agentsSdk } from "./agents-sdk.js";
 import { aiSdk } from "./ai-sdk.js";
 import { claudeCode } from "./claude-code.js";
@@ -22,6 +22,8 @@ export const AGENTS: readonly Agent[] = [
   agentsSdk,
   openaiSdk,
 ];
+
+export const AGENT_TOOLS: readonly AgentTool[] = AGENTS.flatMap(({ sideEffects }) => sideEffects);
 
 export const agentOf = (header: Header): Agent | undefined =>
   AGENTS.find((agent) => agent.isSender?.(header));

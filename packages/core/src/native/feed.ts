@@ -18,6 +18,8 @@ export interface FedCall {
   delivered?: readonly JsonObject[];
 }
 
+type Stop = "calls" | "done" | "limit";
+
 /** What the rules made of an answer that has ended. */
 export interface Verdict {
   /** The calls that the model wrote as text. */
@@ -25,7 +27,7 @@ export interface Verdict {
   /** Set if a rule failed the answer. */
   readonly failure?: OwnError | undefined;
   /** Set if the backend's reason to stop is no longer true: the one that is. */
-  readonly stop?: "calls" | "done" | "limit" | undefined;
+  readonly stop?: Stop | undefined;
 }
 
 export interface FeedOptions {
@@ -46,6 +48,16 @@ const FED = Symbol("fed");
 
 export const isUnchanged = ({ sent, delivered }: FedCall): boolean =>
   delivered?.length === 1 && delivered[0] === sent;
+
+/** Whether markup was taken out of the text. */
+export const isCut = (text: FedText | undefined): text is FedText =>
+  text !== undefined && text.kept !== text.sent;
+
+/** Makes the function that gives an answer's true reason to stop, in the words of one API. */
+export const reasonsNamed =
+  (names: Readonly<Record<Stop, string>>) =>
+  ({ stop }: Verdict, sent: unknown): unknown =>
+    stop ? names[stop] : sent;
 
 export class Feed {
   /** Set once the answer has ended, however it did. Everything is then decided. */

@@ -1,3 +1,4 @@
+import { responses } from "../dialects/responses.js";
 import type { JsonObject } from "../json/values.js";
 import type { OwnError } from "../problem.js";
 import type { ApiName } from "../needs/needs.js";
@@ -24,6 +25,10 @@ export function viewOf(request: JsonObject, api: ApiName | undefined): JsonObjec
 /** `undefined` for a request that is no view. */
 export const dialectOfView = (request: JsonObject): NativeDialect | undefined =>
   (request as { [DIALECT]?: NativeDialect })[DIALECT];
+
+/** An API's name as users know it, and its path under the base URL. */
+export const describeApi = (api: ApiName): { readonly title: string; readonly path: string } =>
+  dialectNamed(api)?.api ?? { title: "Responses", path: responses.path };
 
 /** An error in the shape that this API's clients show. Responses has that of Chat Completions. */
 export const errorBodyFor = (api: ApiName | undefined, error: OwnError): JsonObject =>

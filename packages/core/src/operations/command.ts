@@ -1,12 +1,10 @@
-import { AGENTS } from "../agents/registry.js";
+import { AGENT_TOOLS, AGENTS } from "../agents/registry.js";
 import { parseJson } from "../json/lossless.js";
 import { asObject, asText, type JsonObject } from "../json/values.js";
 import { payloadText } from "../protocol/calls.js";
 import { labelOf } from "../protocol/identity.js";
 import type { Catalog } from "../tools/catalog.js";
 import { toolOf } from "./operation.js";
-
-const AGENT_TOOLS = AGENTS.flatMap(({ sideEffects }) => sideEffects);
 
 /** What a call gives to a shell, with a line for each command of a list. */
 export function commandOf(call: JsonObject, catalog: Catalog): string | undefined {

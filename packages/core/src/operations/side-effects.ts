@@ -1,6 +1,6 @@
 import type { Comparison } from "../agents/agent.js";
 import { VOLATILE_ARGUMENTS } from "../agents/codex.js";
-import { AGENTS } from "../agents/registry.js";
+import { AGENT_TOOLS } from "../agents/registry.js";
 import { globMatcher } from "../glob.js";
 import { asObject, type JsonObject } from "../json/values.js";
 import { isNamedKind, labelOf, type ToolIdentity } from "../protocol/identity.js";
@@ -30,8 +30,6 @@ export interface SideEffectTable {
   /** Whether the user has said that the tool may run twice. */
   isRepeatable(tool: ToolIdentity): boolean;
 }
-
-const AGENT_TOOLS = AGENTS.flatMap(({ sideEffects }) => sideEffects);
 
 export function sideEffectTable(
   added: readonly SideEffect[],

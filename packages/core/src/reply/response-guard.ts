@@ -65,11 +65,6 @@ export class ResponseGuard {
     this.#emitter = new Emitter(this.#numbering);
   }
 
-  /** Whether a text or reasoning delta would now leave at once, as it came. */
-  get passesDeltas(): boolean {
-    return !this.held.first && !this.#numbering.isActive && !this.streamRules.readsEveryEvent;
-  }
-
   /** Gives the events that are now due to the client. */
   push(event: unknown, size: number): unknown[] {
     if (!isObject(event)) {

@@ -1,14 +1,16 @@
 // Guards a Chat Completions answer that came as one document.
 import { endingOfError, wordsIn } from "@callward/chat/internal";
 import { linkToDocument, patch } from "../../json/lossless.js";
-import { asList, asObject, asText, type JsonObject, objectsIn } from "../../json/values.js";
-import { type Feed, isUnchanged } from "../feed.js";
+import { asList, asObject, type JsonObject, objectsIn } from "../../json/values.js";
+import { type Feed, isCut, isUnchanged } from "../feed.js";
 import {
+  asksForManyChoices,
   endingOf,
   looksWhole,
   ranToEnd,
   readCall,
   reasonAfter,
+  reasoningIn,
   saysDone,
   withoutNull,
   writeCall,
@@ -28,11 +30,11 @@ export function readBody(body: JsonObject, feed: Feed, request: JsonObject): Jso
     if (body.error) feed.finish({ ...endingOfError(body.error) });
     return body;
   }
-  const strays = Number(request.n ?? 1) > 1 ? [] : others.flatMap(callsIn);
+  const strays = asksForManyChoices(request) ? [] : others.flatMap(callsIn);
   const joins = strays.length > 0 && feed.mends(...STRAY_CALL);
   const sent = [...callsIn(choice), ...(joins ? strays : [])];
 
-  feed.reasoning(asText(message.reasoning_content ?? message.reasoning) ?? "");
+  feed.reasoning(reasoningIn(message));
   const text = feed.text(wordsIn(message.content));
   const fed = sent.map((native, at) => {
     const call = withoutNull(readCall(native));
@@ -55,7 +57,7 @@ export function readBody(body: JsonObject, feed: Feed, request: JsonObject): Jso
   );
   const guarded = patch(choice, {
     message: patch(message, {
-      content: text && text.kept !== text.sent ? text.kept || null : message.content,
+      content: isCut(text) ? text.kept || null : message.content,
       tool_calls: calls.length > 0 ? calls : undefined,
     }),
     finish_reason: reasonAfter(verdict, choice.finish_reason),

@@ -3,7 +3,7 @@ import { COMPLETED, endingOfFinish, isLimit, usageOf } from "@callward/chat/inte
 import { parseJson, patch } from "../../json/lossless.js";
 import { asObject, asText, type JsonObject } from "../../json/values.js";
 import type { OwnError } from "../../problem.js";
-import type { Verdict } from "../feed.js";
+import { reasonsNamed } from "../feed.js";
 
 export function readCall(call: JsonObject): JsonObject {
   const { id: call_id } = call;
@@ -21,6 +21,12 @@ export function writeCall(call: JsonObject, native: JsonObject = {}): JsonObject
   const inner = patch(asObject(native[type]) ?? {}, { name, ...payload });
   return patch(native, { id, type, function: undefined, custom: undefined, [type]: inner });
 }
+
+/** The reasoning of a message or a delta, under either of its names. */
+export const reasoningIn = ({ reasoning_content, reasoning }: JsonObject): string =>
+  asText(reasoning_content ?? reasoning) ?? "";
+
+export const asksForManyChoices = ({ n }: JsonObject): boolean => Number(n) > 1;
 
 /** Groq writes `null` for no arguments. */
 export const withoutNull = (call: JsonObject): JsonObject =>
@@ -51,10 +57,7 @@ const readUsage = (usage: JsonObject): JsonObject =>
     ? usageOf(usage)
     : { ...usageOf(usage), input_tokens_details: undefined };
 
-const REASONS = { calls: "tool_calls", done: "stop", limit: "length" };
-
-export const reasonAfter = ({ stop }: Verdict, sent: unknown): unknown =>
-  stop ? REASONS[stop] : sent;
+export const reasonAfter = reasonsNamed({ calls: "tool_calls", done: "stop", limit: "length" });
 
 export const errorBody = ({ status, code, message }: OwnError): JsonObject => ({
   error: {

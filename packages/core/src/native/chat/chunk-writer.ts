@@ -1,7 +1,7 @@
 // Writes what the rules decided back into the chunks of a Chat Completions stream.
 import { patch } from "../../json/lossless.js";
 import { asList, asObject, editObjects, type JsonObject, objectsIn } from "../../json/values.js";
-import { type FedCall, type FedText, type Feed, isUnchanged } from "../feed.js";
+import { type FedCall, type FedText, type Feed, isCut, isUnchanged } from "../feed.js";
 import { errorBody, reasonAfter, writeCall } from "./calls.js";
 
 export interface StreamedCall {
@@ -32,7 +32,6 @@ export class ChunkWriter {
   head: JsonObject = {};
   calls: readonly StreamedCall[] = [];
   lacksRole = false;
-  dropsOtherChoices = false;
   readonly #feed: Feed;
   #count = 0;
   #hasFinished = false;
@@ -44,11 +43,10 @@ export class ChunkWriter {
   /** Gives `undefined` if the chunk goes as it came. */
   write(chunk: Chunk, read: () => JsonObject): JsonObject[] | undefined {
     const { text, owners, isFinish, hasStray } = chunk;
-    const isCut = text !== undefined && text.kept !== text.sent;
     const pieces = owners.map((call) => this.#piecesOf(call));
     const closing = isFinish ? this.#closing() : [];
     const { stop, failure } = (isFinish && this.#feed.verdict) || {};
-    const isEdited = isCut || hasStray || stop || failure || pieces.some(Boolean);
+    const isEdited = isCut(text) || hasStray || stop || failure || pieces.some(Boolean);
     if (!isEdited && closing.length === 0) return undefined;
 
     const event = read();
@@ -59,7 +57,7 @@ export class ChunkWriter {
         (piece, at) => pieces[at]?.(piece) ?? piece,
       );
       const edited = patch(delta, {
-        ...(isCut && { content: text.kept }),
+        ...(isCut(text) && { content: text.kept }),
         ...(owners.length > 0 && { tool_calls: calls.length > 0 ? calls : undefined }),
       });
       const endsLater = failure !== undefined || closing.length > 0;

@@ -5,7 +5,7 @@ import { isClientCall } from "../../protocol/calls.js";
 import { isRepeatedRole, partsOf, roleOf } from "../../protocol/messages.js";
 import type { HistoryForm } from "../history.js";
 import { changesOf, originOf, readContent, readFrom, writeBack, writeParts } from "../view.js";
-import { readCall, writeCall } from "./calls.js";
+import { readCall, reasoningIn, writeCall } from "./calls.js";
 
 function readPart(part: JsonObject): JsonObject {
   if (part.type !== "image_url") {
@@ -24,7 +24,7 @@ function read(message: JsonObject): JsonObject[] {
   if (role !== "assistant") {
     return [{ type: "message", role, content: readContent(content, readPart) }];
   }
-  const text = asText(message.reasoning_content ?? message.reasoning);
+  const text = reasoningIn(message);
   const calls = objectsIn(message.tool_calls).map((call) => readFrom(call, readCall(call)));
   const answer = { type: "message", role, content: readContent(content, readPart, "output_text") };
   return [

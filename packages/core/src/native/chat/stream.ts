@@ -2,11 +2,19 @@
 // from the first piece of a call on, the chunks wait for that.
 import { argumentsOf, type Call, Calls, endingOfError, wordsIn } from "@callward/chat/internal";
 import { patch } from "../../json/lossless.js";
-import { asObject, asText, type JsonObject, objectsIn } from "../../json/values.js";
+import { asObject, type JsonObject, objectsIn } from "../../json/values.js";
 import type { Reading, StreamReader } from "../api.js";
 import type { FedText, Feed } from "../feed.js";
 import { STRAY_CALL } from "./body.js";
-import { endingOf, looksWhole, ranToEnd, saysDone, withoutNull } from "./calls.js";
+import {
+  asksForManyChoices,
+  endingOf,
+  looksWhole,
+  ranToEnd,
+  reasoningIn,
+  saysDone,
+  withoutNull,
+} from "./calls.js";
 import { type Chunk, ChunkWriter, type StreamedCall } from "./chunk-writer.js";
 
 const TEXTS = ["content", "reasoning_content", "reasoning"];
@@ -23,6 +31,7 @@ export class ChatStream implements StreamReader {
   #usage: unknown;
   #hasChoice = false;
   #hasRole = false;
+  #dropsOtherChoices = false;
 
   constructor(feed: Feed, request: JsonObject) {
     this.#feed = feed;
@@ -41,11 +50,12 @@ export class ChatStream implements StreamReader {
     this.#hasRole ||= Boolean(delta.role);
     if (choice) this.#writer.head = event;
 
-    this.#feed.reasoning(asText(delta.reasoning_content ?? delta.reasoning) ?? "");
+    this.#feed.reasoning(reasoningIn(delta));
     const text = this.#feed.text(wordsIn(delta.content));
     const owners = objectsIn(delta.tool_calls).map((piece) => this.#add(piece, false));
     const hasStray =
-      !(Number(this.#request.n) > 1) && this.#addStrays(choices.filter((each) => each !== choice));
+      !asksForManyChoices(this.#request) &&
+      this.#addStrays(choices.filter((each) => each !== choice));
     const isFinish = Boolean(choice?.finish_reason);
     if (isFinish) this.#finish ??= choice;
     const error = event.error ?? choice?.error;
@@ -95,8 +105,8 @@ export class ChatStream implements StreamReader {
 
   #addStrays(choices: readonly JsonObject[]): boolean {
     const pieces = choices.flatMap(({ delta }) => objectsIn(asObject(delta)?.tool_calls));
-    this.#writer.dropsOtherChoices ||= pieces.length > 0 && this.#feed.mends(...STRAY_CALL);
-    if (!this.#writer.dropsOtherChoices) return false;
+    this.#dropsOtherChoices ||= pieces.length > 0 && this.#feed.mends(...STRAY_CALL);
+    if (!this.#dropsOtherChoices) return false;
     for (const piece of pieces) {
       this.#add(patch(piece, { index: -1 - Number(piece.index ?? 0) }), true);
     }

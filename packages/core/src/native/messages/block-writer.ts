@@ -2,7 +2,7 @@
 import { patch } from "../../json/lossless.js";
 import { asObject, type JsonObject } from "../../json/values.js";
 import type { Reading } from "../api.js";
-import { type FedCall, type FedText, type Feed, isUnchanged } from "../feed.js";
+import { type FedCall, type FedText, type Feed, isCut, isUnchanged } from "../feed.js";
 import { errorBody, reasonAfter, writeCall } from "./blocks.js";
 
 export interface Block {
@@ -31,9 +31,6 @@ const isDecided = ({ body, isWithdrawn, fed }: Block): boolean =>
 
 const isReplaced = ({ fed, needsStop }: Block): boolean =>
   fed !== undefined && (needsStop === true || !isUnchanged(fed));
-
-const isCut = (text: FedText | undefined): text is FedText =>
-  text !== undefined && text.kept !== text.sent;
 
 const stopOf = ({ index }: Pick<Block, "index">): JsonObject => ({
   type: "content_block_stop",

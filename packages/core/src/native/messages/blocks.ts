@@ -3,7 +3,7 @@ import { parseJson, patch } from "../../json/lossless.js";
 import { asObject, asText, type JsonObject } from "../../json/values.js";
 import { NO_THREADS_CODE, type OwnError } from "../../problem.js";
 import { OVERFLOW_CODE } from "../../protocol/overflow.js";
-import type { Verdict } from "../feed.js";
+import { reasonsNamed } from "../feed.js";
 
 /** @param text Its arguments, as JSON. */
 export const readCall = ({ id, name, caller }: JsonObject, text: string): JsonObject => ({
@@ -49,10 +49,11 @@ export const failureOf = (error: unknown): JsonObject => {
   return { status: "failed", error: { code, message } };
 };
 
-const REASONS = { calls: "tool_use", done: "end_turn", limit: "max_tokens" };
-
-export const reasonAfter = ({ stop }: Verdict, sent: unknown): unknown =>
-  stop ? REASONS[stop] : sent;
+export const reasonAfter = reasonsNamed({
+  calls: "tool_use",
+  done: "end_turn",
+  limit: "max_tokens",
+});
 
 /** Claude Code compacts after these words, and reads no code. */
 export const OVERFLOW_WORDS = "prompt is too long";

@@ -1,7 +1,7 @@
 // Guards a message that came as one document.
 import { patch, printJson } from "../../json/lossless.js";
 import { asObject, asText, editObjects, type JsonObject, objectsIn } from "../../json/values.js";
-import { type FedCall, type FedText, type Feed, isUnchanged } from "../feed.js";
+import { type FedCall, type FedText, type Feed, isCut, isUnchanged } from "../feed.js";
 import {
   endingOf,
   failureOf,
@@ -38,7 +38,7 @@ export function readBody(body: JsonObject, feed: Feed): JsonObject {
   const blocks = editObjects(content, (block) => {
     const [text, call] = [texts.get(block), calls.get(block)];
     // The API refuses an empty text in the next request.
-    if (text && text.kept !== text.sent) {
+    if (isCut(text)) {
       return text.kept?.trim() ? patch(block, { text: text.kept }) : [];
     }
     if (!call || isUnchanged(call)) return block;

@@ -2,14 +2,14 @@ import { patch } from "../../json/lossless.js";
 import { editObjects } from "../../json/values.js";
 import { isNamedCall } from "../../protocol/calls.js";
 import { authorOf, isReference } from "../../protocol/item-types.js";
-import { answersHostedCall, pairCalls } from "../../protocol/pairing.js";
+import { answersHostedCall } from "../../protocol/pairing.js";
 import { editingInput, type RequestRule } from "../request-rule.js";
 
 export const lostReasoning: RequestRule = {
   id: "lost-reasoning",
   summary: "Remove the id that ties a message or call to a reasoning item which is gone.",
-  rewrite: editingInput((input, { report, wasRefused }) => {
-    const pairing = pairCalls(input);
+  rewrite: editingInput((input, { pairingOf, report, wasRefused }) => {
+    const pairing = pairingOf(input);
     let followsReasoning = false;
     return editObjects(input, (item, at) => {
       const endsResponse = authorOf(item) === "client" && !answersHostedCall(pairing, at);
