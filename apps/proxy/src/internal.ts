@@ -7,7 +7,7 @@ export type { KnownServer } from "./backend/upstream-server.js";
 export { isOpenAi } from "./backend/vendor.js";
 export { ANTHROPIC_URL, isSameBackend, OPENAI_URL, publicPart } from "./base-url.js";
 export { fileLayer, readText } from "./config/file.js";
-export { PROJECT_FILE, userConfigFile } from "./config/find-files.js";
+export { PROJECT_FILE } from "./config/find-files.js";
 export { heldCredentials } from "./config/held-credentials.js";
 export type { Config } from "./config/schema.js";
 export { codeOf, ProxyError } from "./errors.js";

@@ -8,6 +8,7 @@ import type {
 } from "fastify";
 import { type Audience, isLoopback } from "./access.js";
 import { ProxyError } from "./errors.js";
+import { handle } from "./handle.js";
 import type { Service } from "./service.js";
 import { closedPage, PAGE_HEADERS, statusPage } from "./status/page.js";
 import { queryFrom } from "./status/query.js";
@@ -103,7 +104,7 @@ export async function addRoutes(
     // The last step before the WebSocket plugin would accept an upgrade.
     preHandler: (request, reply) => {
       const upstream = upstreamNow(request.raw);
-      if (upstream) void service.handle(request, reply, app.prefix + prefix, upstream);
+      if (upstream) void handle(service, request, reply, app.prefix + prefix, upstream);
       else reply.callNotFound();
     },
     handler() {},

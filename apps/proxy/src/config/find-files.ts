@@ -17,7 +17,7 @@ export interface ConfigFile {
 }
 
 /** Where the user's own config file is, or would be. */
-export function userConfigFile(env: NodeJS.ProcessEnv = process.env): string | undefined {
+function userConfigFile(env: NodeJS.ProcessEnv): string | undefined {
   const folder = userFolder("config", env);
   return folder && join(folder, "config.toml");
 }

@@ -44,7 +44,8 @@ export function headline({ isDraining, monitor }: Service, now: number): Headlin
 }
 
 /** What is wrong at present, worst first. */
-export function alerts({ monitor, isStoreUp }: Service, view: View): Markup {
+export function alerts({ monitor, store }: Service, view: View): Markup {
+  const isStoreUp = store.isUp();
   const { outage, storeFailedAt = -Infinity, turnedAway } = monitor.activity;
   const { now } = view;
   const hasStoreFailed = !isStoreUp || now - storeFailedAt < RECENT_MS;

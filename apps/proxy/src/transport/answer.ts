@@ -4,7 +4,7 @@ import type { BodyFilter } from "@callward/exchange";
 import type { ProxyLimits } from "../config/schema.js";
 import { brokenAnswer, codeOf } from "../errors.js";
 import { collect, decoded, decompress } from "./encoding.js";
-import { endToEnd } from "./headers.js";
+import { endToEnd, REQUEST_ID_HEADER } from "./headers.js";
 import type { ProxiedRequest } from "./proxied-request.js";
 import { pump } from "./pump.js";
 
@@ -81,7 +81,7 @@ export class Answer {
     const received = this.#head.headers;
     const headers = endToEnd(received);
     // With two proxies in a row, the id is that of the one which the client talks to.
-    if (response.hasHeader("x-callward-request-id")) delete headers["x-callward-request-id"];
+    if (response.hasHeader(REQUEST_ID_HEADER)) delete headers[REQUEST_ID_HEADER];
     const plain = filter && decoded(this.#body, received["content-encoding"], limits);
     if (plain) {
       delete headers["content-encoding"];

@@ -1,5 +1,7 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from "node:http";
 
+export const REQUEST_ID_HEADER = "x-callward-request-id";
+
 const HOP_BY_HOP = new Set([
   "connection",
   "keep-alive",
