@@ -113,7 +113,7 @@ function addProxyCommands(program: Command): void {
 }
 
 function addLaunchers(program: Command): void {
-  for (const [name, title, load] of LAUNCHERS) {
+  for (const { name, title, load } of LAUNCHERS) {
     withProxyFlags(program.command(name), "a free one")
       .description(`run ${title} through a proxy of its own`)
       .usage(`[options] [-- ${name} args]`)

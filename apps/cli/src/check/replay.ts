@@ -117,7 +117,7 @@ export class Replay {
     this.#sent = [];
     for (const message of messages) {
       this.#current = message;
-      if (message.onFinding) this.#tally.addMessage(message.bytes);
+      if (message.onFinding) this.#tally.addSocketMessage(message.bytes);
       if (message.from === "client") await this.#socket.fromClient(message.bytes);
       else await this.#socket.fromUpstream(message.bytes);
     }

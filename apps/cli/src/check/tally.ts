@@ -37,8 +37,8 @@ export class Tally {
   addBody(bytes: Uint8Array, api: ApiName): void {
     const whole = objectIn(bytes);
     const parts = whole ? [whole] : eventsIn(bytes);
-    if (api === "chat") this.#addChat(parts);
-    else if (api === "messages") this.#addMessage(parts);
+    if (api === "chat") this.#addChatAnswer(parts);
+    else if (api === "messages") this.#addMessagesAnswer(parts);
     else if (!whole) for (const event of parts) this.#addEvent(event);
     else if (whole.object === "response" || Array.isArray(whole.output)) {
       this.addResponse(asList(whole.output).filter(isCall).length);
@@ -51,8 +51,8 @@ export class Tally {
     this.calls += calls;
   }
 
-  /** Takes a WebSocket message from either side. */
-  addMessage(bytes: Uint8Array): void {
+  /** From either side. */
+  addSocketMessage(bytes: Uint8Array): void {
     const message = objectIn(bytes) ?? {};
     if (message.type === "response.create") this.requests++;
     else this.#addEvent(message);
@@ -83,14 +83,14 @@ export class Tally {
     this.calls += Math.max(seen.added, seen.done, seen.listed) - before;
   }
 
-  #addMessage(parts: readonly JsonObject[]): void {
+  #addMessagesAnswer(parts: readonly JsonObject[]): void {
     const blocks = parts.flatMap((part) => objectsIn(part.content ?? [part.content_block]));
     const isMessage = parts.some(({ type }) => type === "message" || type === "message_start");
     if (isMessage) this.addResponse(blocks.filter(({ type }) => type === "tool_use").length);
   }
 
   /** Of the chunks of a call, the first has its name. */
-  #addChat(chunks: readonly JsonObject[]): void {
+  #addChatAnswer(chunks: readonly JsonObject[]): void {
     const choices = chunks.flatMap((chunk) => asList(chunk.choices)).map(asObject);
     const calls = choices.flatMap((each) =>
       asList(asObject(each?.delta ?? each?.message)?.tool_calls),

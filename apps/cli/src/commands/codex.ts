@@ -1,6 +1,3 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { isOpenAi, type KnownServer } from "@callward/proxy/internal";
 import { CODEX_PROMPT_TOKENS, contextAdvice } from "../context-advice.js";
 import { UsageError } from "../exit.js";
@@ -17,6 +14,7 @@ import { routeCodex } from "../launch/codex-route.js";
 import { type Access, launch } from "../launch/launch.js";
 import { contextOf, type ModelContext } from "../launch/model-context.js";
 import { RouteKeeper } from "../launch/route-keeper.js";
+import { Scratch } from "../launch/scratch.js";
 import { threadRouteOf } from "../launch/thread-routes.js";
 import { numeral, tell } from "../terminal.js";
 
@@ -41,7 +39,7 @@ export async function codex(
   const { args, settings, profile, resumed = [], leavesModelOpen } = await startOf(given, flags);
   const route = routeCodex(args, await readCodexConfig(args), settings);
   const model = await readCodexModel(args, route.provider);
-  let scratch: string | undefined;
+  let scratch: Scratch | undefined;
 
   async function describeModel(redirect: Redirect, server?: KnownServer): Promise<string[]> {
     if (!args.runsModel || isOpenAi(route.backend)) return [];
@@ -52,8 +50,10 @@ export async function codex(
     );
     tellOfSize(context, !isStated && server?.models !== undefined);
     if (settings.dryRun) return [];
-    scratch = mkdtempSync(join(tmpdir(), "callward-codex-"));
-    const file = model.name && (await writeCatalog(model, context, { args, redirect, scratch }));
+    scratch = new Scratch();
+    const file =
+      model.name &&
+      (await writeCatalog(model, context, { args, redirect, scratch: scratch.folder }));
     if (file) return [catalogOverride(file)];
     return context.size === undefined || isStated ? [] : [`model_context_window=${context.size}`];
   }
@@ -83,7 +83,7 @@ export async function codex(
       admit: (request) => keeper.admit(request),
     });
   } finally {
-    if (scratch) rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });
+    scratch?.remove();
     if (keeper.failure) {
       tell(
         `the thread's backend could not be noted (${keeper.failure}). To resume it, give the same options again.`,

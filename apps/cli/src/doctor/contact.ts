@@ -73,7 +73,7 @@ export async function findApi(
   contact: Contact,
   model: string,
   raw: RawAnswer,
-  client: Client = CODEX,
+  client: Client,
 ): Promise<ApiName> {
   const { status, refusal, response, events } = readAnswer(raw, client.api);
   checkAdmission(contact, raw);

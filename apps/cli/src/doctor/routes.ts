@@ -8,11 +8,11 @@ import { type Client, CODEX } from "./clients.js";
 import type { Request } from "./requests.js";
 import type { Wire } from "./wire.js";
 
-export const bodyOf = (model: string, request: Request, { api }: Client = CODEX): string =>
+export const bodyOf = (model: string, request: Request, { api }: Client): string =>
   JSON.stringify({ model, ...(api === "responses" ? request : nativeRequest(api, request)) });
 
 export const direct =
-  (wire: Wire, model: string, client: Client = CODEX): Ask =>
+  (wire: Wire, model: string, client: Client): Ask =>
   async (request) =>
     readAnswer(await wire.send(client.path, bodyOf(model, request, client)), client.api);
 

@@ -3,7 +3,7 @@ import { asText } from "@callward/core/internal";
 import type { ProxyConfig, UpstreamConfig } from "@callward/proxy";
 import { UsageError } from "../exit.js";
 import { type AgentRoute, routeAgent } from "../launch/agent-route.js";
-import { LAUNCHERS } from "../launch/launchers.js";
+import type { Launcher } from "../launch/launcher.js";
 import { Scratch } from "../launch/scratch.js";
 import { readCodexArgs } from "../launch/codex-args.js";
 import { type CodexConfig, readCodexConfig } from "../launch/codex-config.js";
@@ -47,8 +47,8 @@ export async function findTarget(flags: DoctorFlags): Promise<Target> {
     const settings = { ...own, upstream };
     return { settings, upstream, client, model, keyVariable: apiKeyEnv, isCodexProvider: false };
   }
-  if (client !== CODEX) {
-    const route = await routeOf(client, own, model);
+  if (client.load) {
+    const route = await routeOf((await client.load()).launcher, own, model);
     const upstream = key ? withKey(upstreamOf(route.settings), key) : upstreamOf(route.settings);
     const found = { settings: route.settings, model: model ?? route.provider.model };
     return { ...found, upstream, client, keyVariable: apiKeyEnv, isCodexProvider: false };
@@ -75,16 +75,14 @@ export async function findTarget(flags: DoctorFlags): Promise<Target> {
 
 /** The backend that the agent's launcher would guard. The agent's own key is never read. */
 async function routeOf(
-  { name }: Client,
+  launcher: Launcher,
   own: ProxyConfig,
   model: string | undefined,
 ): Promise<AgentRoute> {
-  const [, , load] = LAUNCHERS.find(([command]) => command === name) ?? [];
-  if (!load) throw new UsageError("give the backend to test with --upstream URL");
   const scratch = new Scratch();
   try {
     const start = { args: model ? ["--model", model] : [], model, upstream: undefined, scratch };
-    return await routeAgent((await load()).launcher, start, own, false);
+    return await routeAgent(launcher, start, own, false);
   } finally {
     scratch.remove();
   }

@@ -34,7 +34,8 @@ export function requireReadableEvents({ name, bytes }: Source): ApiName {
     if (data?.trim() && data.trim() !== "[DONE]") {
       const event = parseObject(data, blame);
       if (api === undefined || api === "responses") {
-        api = apiOfAnswer(event) === "responses" && !isApiEvent(event) ? api : apiOfAnswer(event);
+        const own = apiOfAnswer(event);
+        if (own !== "responses" || isApiEvent(event)) api = own;
       }
       events++;
     }

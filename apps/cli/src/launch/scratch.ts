@@ -6,11 +6,11 @@ import { UsageError } from "../exit.js";
 
 /** A folder for one run that only the user can read, since its files may hold keys. */
 export class Scratch {
-  readonly #folder: string;
+  readonly folder: string;
 
   constructor() {
     try {
-      this.#folder = mkdtempSync(resolve(tmpdir(), "callward-run-"));
+      this.folder = mkdtempSync(resolve(tmpdir(), "callward-run-"));
     } catch (error) {
       throw new UsageError(`cannot make a folder in ${tmpdir()}: ${codeOf(error)}; set TMPDIR`);
     }
@@ -18,7 +18,7 @@ export class Scratch {
 
   /** Writes text, or an object as JSON, and gives the file's path. */
   write(name: string, content: string | object): string {
-    const path = join(this.#folder, name);
+    const path = join(this.folder, name);
     writeFileSync(path, typeof content === "string" ? content : JSON.stringify(content), {
       mode: 0o600,
     });
@@ -26,6 +26,6 @@ export class Scratch {
   }
 
   remove(): void {
-    rmSync(this.#folder, { recursive: true, force: true });
+    rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 });
   }
 }
