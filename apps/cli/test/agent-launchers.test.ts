@@ -5,6 +5,7 @@ import { fileURLToPath } from "node:url";
 import type { JsonObject } from "@callward/core/internal";
 import { describe, expect, test } from "vitest";
 import { callward, folderWith } from "./support/callward.js";
+import { invoke } from "./support/in-process.js";
 import { NO_VENDORS, startRecorder } from "./support/recorder.js";
 
 const STAND_IN = fileURLToPath(new URL("support/stand-in-agent.js", import.meta.url));
@@ -28,7 +29,7 @@ interface Report {
   readonly stranger?: number;
 }
 
-async function launch(name: string, { files, env, flags = [], args = [] }: Setup) {
+async function launch(name: string, { files, env, flags = [], args = [] }: Setup, start = invoke) {
   const home = folderWith({ "work/README": "", ...files });
   const tmp = folderWith();
   const bin = folderWith({
@@ -40,7 +41,7 @@ async function launch(name: string, { files, env, flags = [], args = [] }: Setup
       .filter((entry) => entry.isFile())
       .map((entry) => entry.name + readFileSync(join(entry.parentPath, entry.name), "utf8"));
   const before = contents();
-  const run = await callward([name, "--store", "memory", ...flags, "--", ...args], {
+  const run = await start([name, "--store", "memory", ...flags, "--", ...args], {
     cwd: join(home, "work"),
     env: { HOME: home, XDG_STATE_HOME: home, TMPDIR: tmp, PATH: bin, ...NO_VENDORS, ...env },
   });
@@ -101,7 +102,7 @@ describe.each<[string, string, (url: string) => Setup]>([
 ])("callward %s", (name, path, usersSetup) => {
   test("guards the agent on its own backend, with its own key", async () => {
     const own = await startRecorder();
-    const run = await launch(name, { ...usersSetup(own.url), args: ["a prompt"] });
+    const run = await launch(name, { ...usersSetup(own.url), args: ["a prompt"] }, callward);
     expect(own.posts).toEqual([`${path} ${KEYS}`]);
     expect([run.code, run.args.at(-1)]).toEqual([7, "a prompt"]);
     expect(run.stderr).toMatch(/the status page is at http:.*1 turn \(1 completed\)/s);

@@ -2,15 +2,17 @@ import { gzipSync } from "node:zlib";
 import { brokenForkPrefix, classicRequest, response, userMessage } from "@callward/fixtures";
 import { expect, test } from "vitest";
 import { callward } from "./support/callward.js";
+import { invoke } from "./support/in-process.js";
 import { zstdOf } from "./support/zstd.js";
 
 const { parent, child, spawnCallId } = brokenForkPrefix();
 
 const diff = (one: string | object, other: string | object, ...flags: string[]) =>
-  callward(["cache-diff", "parent", "child", ...flags], { files: { parent: one, child: other } });
+  invoke(["cache-diff", "parent", "child", ...flags], { files: { parent: one, child: other } });
 
 test("finds the spawn call, and says that a sound fork holds", async () => {
-  expect(await diff(parent, { ...child, tools: parent.tools })).toMatchObject({
+  const files = { parent, child: { ...child, tools: parent.tools } };
+  expect(await callward(["cache-diff", "parent", "child"], { files })).toMatchObject({
     code: 0,
     stdout: expect.stringMatching(`^The prefix holds.*${spawnCallId}`),
   });

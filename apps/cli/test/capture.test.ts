@@ -19,7 +19,6 @@ import type { MockOptions } from "@callward/mock-upstream";
 import { expect, test } from "vitest";
 import { WebSocket } from "ws";
 import {
-  callward,
   findingsOf,
   folderWith,
   post,
@@ -28,6 +27,7 @@ import {
   startServe,
   TIMEOUT_MS,
 } from "./support/callward.js";
+import { invoke } from "./support/in-process.js";
 
 const SAMPLE = fileURLToPath(new URL("samples/capture-v1", import.meta.url));
 const replay = replayedCommand();
@@ -74,7 +74,7 @@ async function expectSameFindings(
   const lines = log.split("\n").filter((line) => line.includes('"rule":'));
   const live = lines.map((line) => essence(JSON.parse(line)));
   for (const paths of [[folder], files.toReversed()]) {
-    const { stdout } = await callward(["check", "--json", ...flags, ...paths]);
+    const { stdout } = await invoke(["check", "--json", ...flags, ...paths]);
     expect(findingsOf(stdout).map(essence)).toEqual(live);
   }
   return live.map(({ rule }) => rule);
@@ -87,14 +87,14 @@ test.each([true, false])("a chat turn gives its findings, with stream: %s", asyn
   const captured = await capture(backend, talk, { flags });
   const named = await expectSameFindings(captured, flags);
   expect(named).toContain("dedupe");
-  const unread = await callward(["check", captured.folder]);
+  const unread = await invoke(["check", captured.folder]);
   expect(unread.stderr).toContain("check it with --profile chat-completions");
-  const read = await callward(["check", ...flags, captured.folder]);
+  const read = await invoke(["check", ...flags, captured.folder]);
   expect(read.stderr).toContain("1 request, 1 response and 2 calls.");
 
   const { folder, files } = await capture(backend, talk);
   expect(files.filter((file) => file.endsWith("refusals.jsonl"))).toHaveLength(1);
-  expect(rulesOf((await callward(["check", "--json", ...flags, folder])).stdout)).toEqual(named);
+  expect(rulesOf((await invoke(["check", "--json", ...flags, folder])).stdout)).toEqual(named);
 });
 
 test("a chain and a fork over HTTP give the findings that they gave live", async () => {
@@ -109,7 +109,7 @@ test("a chain and a fork over HTTP give the findings that they gave live", async
   expect(await expectSameFindings(captured)).toEqual(["dedupe", "chain-outputs", "cache-break"]);
 
   const requests = captured.files.filter((file) => file.endsWith(".request.json"));
-  const diff = await callward(["cache-diff", ...requests.slice(-2)]);
+  const diff = await invoke(["cache-diff", ...requests.slice(-2)]);
   expect(diff.stdout).toContain("tool-removed (list_agent_models)");
 });
 
@@ -176,7 +176,7 @@ test.each([307, 429, 500])(
     expect(linesOf(files, "refusals")).toEqual([[{ status, body }]]);
     expect(linesOf(files, "turn")).toMatchObject([[{ outcome: "refused", status }]]);
     expect(JSON.stringify(linesOf(files, "turn"))).not.toContain("Words");
-    const { stderr } = await callward(["check", folder]);
+    const { stderr } = await invoke(["check", folder]);
     expect(stderr).toContain(`the backend refused with HTTP ${status}`);
     expect(stderr).toContain("0 responses and 0 calls. Not examined: 1 input");
   },
@@ -190,7 +190,7 @@ test("a refused handshake is kept, with nothing for check to examine", async () 
     [{ status: 401, body: expect.stringContaining('"error"') }],
   ]);
   expect(linesOf(files, "turn")).toMatchObject([[{ outcome: "refused", status: 401 }]]);
-  const run = await callward(["check", folder]);
+  const run = await invoke(["check", folder]);
   expect(run.code).toBe(2);
   expect(run.stderr).not.toContain("No findings");
 });
@@ -254,11 +254,11 @@ test("the cap stops the capture, and traffic flows on", async () => {
   expect(size).toBeGreaterThan(0);
   expect(size).toBeLessThanOrEqual(12_000);
   expect(log).toContain("Capture has stopped");
-  expect((await callward(["check", folder])).code).toBe(0);
+  expect((await invoke(["check", folder])).code).toBe(0);
 });
 
 test("a version 1 capture can still be read", async () => {
-  const { code, stdout } = await callward(["check", "--json", SAMPLE]);
+  const { code, stdout } = await invoke(["check", "--json", SAMPLE]);
   expect(code).toBe(1);
   expect(rulesOf(stdout)).toEqual(["dedupe", "self-namespace"]);
   expect(JSON.parse(stdout)).toMatchObject({
@@ -275,18 +275,18 @@ test("so can its refusal, which has no status", async () => {
     "a.refusal.txt": await post(backend.origin, unanswered),
     "a.response.txt": toSse(streamEvents(replay.output)),
   };
-  const { stdout } = await callward(["check", "--json", "."], { files });
+  const { stdout } = await invoke(["check", "--json", "."], { files });
   expect(rulesOf(stdout)).toEqual(["missing-output", "dedupe"]);
 });
 
 test("--fix on one file of a capture prints only that file", async () => {
   const name = readdirSync(SAMPLE).find((each) => each.endsWith(".response.txt")) ?? "";
-  const { stdout } = await callward(["check", "--fix", join(SAMPLE, name)]);
+  const { stdout } = await invoke(["check", "--fix", join(SAMPLE, name)]);
   expect(stdout).toMatch(/^event: response.created/);
   expect(readStory(fromSse(stdout))).toHaveLength(1);
 });
 
 test("a later version is refused by name", async () => {
-  const run = await callward(["check", "."], { files: { "a.meta.json": { version: 3 } } });
+  const run = await invoke(["check", "."], { files: { "a.meta.json": { version: 3 } } });
   expect(run).toMatchObject({ code: 2, stderr: expect.stringContaining("needs a newer callward") });
 });

@@ -1,7 +1,7 @@
 import { gzipSync } from "node:zlib";
 import { execCommand, replayedCommand, response, streamEvents, toSse } from "@callward/fixtures";
 import { expect, test } from "vitest";
-import { callward } from "./support/callward.js";
+import { invoke } from "./support/in-process.js";
 
 const { request, output } = replayedCommand();
 const stream = toSse(streamEvents(output));
@@ -42,7 +42,7 @@ test("finds a repeated call in each kind of entry, and skips those that are no t
     posted({ text: '{"error":{"message":"Slow down."}}' }, 429),
   );
   for (const stdin of [text, `\uFEFF\r\n${text.replaceAll("\n", "\r\n\r\n")}\r\n`]) {
-    const { code, stdout } = await callward(["check", "--json"], { stdin });
+    const { code, stdout } = await invoke(["check", "--json"], { stdin });
     expect(code).toBe(1);
     expect(JSON.parse(stdout)).toMatchObject({
       findings: [2, 3, 4, 5, 6].map((entry) => ({ file: "<stdin>", entry, rule: "dedupe" })),
@@ -54,7 +54,7 @@ test("finds a repeated call in each kind of entry, and skips those that are no t
 });
 
 test("a healthy archive is clean, and the counts say what that covers", async () => {
-  expect(await callward(["check"], { stdin: archive(page, posted(healthy)) })).toEqual({
+  expect(await invoke(["check"], { stdin: archive(page, posted(healthy)) })).toEqual({
     code: 0,
     stdout: "",
     stderr: "No findings in 1 file. Examined 1 request, 1 response and 1 call.\n",
@@ -69,13 +69,13 @@ test.each([
   { says: "entry 1: the answer's body is neither", stdin: archive(posted({ text: "<html>" })) },
   { says: "--fix cannot rewrite a HAR file", stdin: archive(posted(healthy)), flags: ["--fix"] },
 ])("gives no all-clear: $says", async ({ says, stdin, flags = [] }) => {
-  const run = await callward(["check", ...flags], { stdin });
+  const run = await invoke(["check", ...flags], { stdin });
   expect(run).toMatchObject({ code: 2, stderr: expect.stringContaining(says) });
   expect(run.stderr).not.toContain("No findings");
 });
 
 test("an entry that was saved without its body fails the check, and the rest are examined", async () => {
-  const run = await callward(["check"], { stdin: archive(posted({}), posted({ text: stream })) });
+  const run = await invoke(["check"], { stdin: archive(posted({}), posted({ text: stream })) });
   expect(run).toMatchObject({
     code: 2,
     stdout: expect.stringMatching(/^<stdin>, entry 2: fixed dedupe/),

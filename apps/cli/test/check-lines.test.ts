@@ -6,6 +6,7 @@ import { execCommand, outputFor, replayOf } from "@callward/fixtures";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Report } from "../src/check/report.js";
 import { callward, findingsOf, folderWith } from "./support/callward.js";
+import { invoke } from "./support/in-process.js";
 import { zstdOf } from "./support/zstd.js";
 
 const MIB = 2 ** 20;
@@ -18,7 +19,7 @@ const TWICE = item(push) + item(replayOf(push));
 const OUTPUT = item(outputFor(push));
 
 async function check(content: string | Uint8Array) {
-  const { code, stdout } = await callward(["check", "--json"], { stdin: content });
+  const { code, stdout } = await invoke(["check", "--json"], { stdin: content });
   const { findings, errors, unexamined } = JSON.parse(stdout);
   return { code, lines: findings.map(({ line }) => line), errors, unexamined };
 }
@@ -113,7 +114,7 @@ test("sub-folders are walked by name, each once, less what is hidden", async () 
 });
 
 test("a folder of folders with no files is an error", async () => {
-  const run = await callward(["check", "all"], { files: { "all/01/.keep": "" } });
+  const run = await invoke(["check", "all"], { files: { "all/01/.keep": "" } });
   expect(run).toMatchObject({ code: 2, stderr: "callward: all: the folder has no files\n" });
 });
 

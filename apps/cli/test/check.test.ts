@@ -16,6 +16,7 @@ import {
 } from "@callward/fixtures";
 import { describe, expect, test } from "vitest";
 import { callward, findingsOf, rulesOf } from "./support/callward.js";
+import { invoke } from "./support/in-process.js";
 import { zstdOf } from "./support/zstd.js";
 
 const pretty = (value: unknown): string => JSON.stringify(value, undefined, 2);
@@ -77,12 +78,12 @@ describe("tells a file's kind by its content", () => {
         event.response ? { ...event, response: { ...event.response, id } } : event,
       ),
     );
-    expect((await callward(["check"], { stdin: jsonLines(events) })).code).toBe(0);
+    expect((await invoke(["check"], { stdin: jsonLines(events) })).code).toBe(0);
   });
 
   test("events on a named lane are guarded", async () => {
     const events = streamEvents(replayed).map((event) => ({ ...event, stream_id: "a" }));
-    const { stdout } = await callward(["check", "--json"], { stdin: jsonLines(events) });
+    const { stdout } = await invoke(["check", "--json"], { stdin: jsonLines(events) });
     expect(rulesOf(stdout)).toEqual(["dedupe"]);
   });
 });
@@ -94,7 +95,7 @@ describe("--fix", () => {
     { form: "lines", read: (text: string) => JSON.parse(`[${text.trim().replaceAll("\n", ",")}]`) },
   ])("repairs $form in its own form", async ({ form, read }) => {
     const stdin = formsOf(replayed)[form] ?? "";
-    const run = await callward(["check", "--fix"], { stdin });
+    const run = await invoke(["check", "--fix"], { stdin });
     expect(run).toMatchObject({
       code: 1,
       stderr: expect.stringContaining("dedupe (exec_command)"),
@@ -105,7 +106,7 @@ describe("--fix", () => {
 
   test("repairs a request for a profile, and keeps its numbers", async () => {
     const stdin = JSON.stringify(liteRequest()).replace("{", '{"seed":9007199254740993,');
-    const { stdout } = await callward(["check", "--fix", "--profile", "functions-only"], { stdin });
+    const { stdout } = await invoke(["check", "--fix", "--profile", "functions-only"], { stdin });
     expect(stdout).toContain('"seed":9007199254740993');
     expect(JSON.parse(stdout).tools).toContainEqual(
       expect.objectContaining({ type: "function", name: "exec" }),
@@ -117,7 +118,7 @@ test("the catalog comes from --request, or from a request before the reply", asy
   const reply = response([functionCall("functions.exec_command", { cmd: "ls" })]);
   const files = { request: classicRequest(), reply };
   const rulesFor = async (...args: string[]) =>
-    rulesOf((await callward(["check", "--json", ...args], { files })).stdout);
+    rulesOf((await invoke(["check", "--json", ...args], { files })).stdout);
   expect(await rulesFor("reply")).toEqual([]);
   expect(await rulesFor("--request", "request", "reply")).toEqual(["call-name"]);
   expect(await rulesFor("request", "reply")).toEqual(["call-name"]);
@@ -127,9 +128,9 @@ test("the config file applies, and a hostile name stays text", async () => {
   const call = functionCall("pay\x1b[2J\u009b\u202e", {});
   const files = { reply: response([call, replayOf(call)]) };
   const config = 'side_effects = ["pay*"]\n[rules]\ndedupe = "report"';
-  const text = await callward(["check", "reply"], { files, config });
+  const text = await invoke(["check", "reply"], { files, config });
   expect(text.stdout).toContain("reply: reported dedupe (pay\\u{1b}[2J\\u{9b}\\u{202e}): ");
-  const json = await callward(["check", "--json", "reply"], { files, config });
+  const json = await invoke(["check", "--json", "reply"], { files, config });
   expect(json.stdout).toMatch(/^[\n -~]+$/);
   expect(findingsOf(json.stdout)).toMatchObject([{ tool: call.name }]);
 });
@@ -153,7 +154,7 @@ test("names the cause and the place of what it cannot read, and checks the rest"
     [Buffer.concat(Array(129).fill(gzipSync(Buffer.alloc(2 ** 20)))), ": the content is over"],
   ];
   const files = Object.fromEntries(faults.map(([content], at) => [`f${at}`, content]));
-  const run = await callward(["check", "gone", ...Object.keys(files), "good"], {
+  const run = await invoke(["check", "gone", ...Object.keys(files), "good"], {
     files: { ...files, good: response(replayed) },
   });
   expect(run.stderr.trimEnd().split("\n")).toEqual([
@@ -165,7 +166,7 @@ test("names the cause and the place of what it cannot read, and checks the rest"
 });
 
 test("an error alone gets no all-clear", async () => {
-  const run = await callward(["check"], { stdin: '{"error":{"message":"Busy."}}' });
+  const run = await invoke(["check"], { stdin: '{"error":{"message":"Busy."}}' });
   expect(run).toEqual({
     code: 0,
     stdout: "",
@@ -176,7 +177,7 @@ test("an error alone gets no all-clear", async () => {
 test("a routine finding is shown, and leaves the exit code at 0", async () => {
   const call = functionCall("send_mail");
   const files = { "reply.json": response([call, replayOf(call)]) };
-  const { code, stdout } = await callward(["check", "reply.json"], { files });
+  const { code, stdout } = await invoke(["check", "reply.json"], { files });
   expect([code, stdout]).toEqual([0, expect.stringContaining('side_effects = ["send_mail"]')]);
 });
 
@@ -188,7 +189,7 @@ test("a file gets the same findings whatever is named beside it", async () => {
   const files = { "full.sse": `data: ${JSON.stringify(failed)}\n\n` };
   const capture = fileURLToPath(new URL("samples/capture-v1", import.meta.url));
   for (const others of [[], [capture]]) {
-    const { stdout } = await callward(["check", "full.sse", ...others], { files });
+    const { stdout } = await invoke(["check", "full.sse", ...others], { files });
     expect(stdout).toMatch(/full\.sse: fixed context-overflow/);
   }
 });

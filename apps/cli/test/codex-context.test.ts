@@ -5,6 +5,7 @@ import { join } from "node:path";
 import type { BackendName } from "@callward/mock-upstream";
 import { expect, test } from "vitest";
 import { callward, folderWith, post, startBackend } from "./support/callward.js";
+import { invoke } from "./support/in-process.js";
 
 interface Setup {
   readonly backend?: BackendName;
@@ -23,7 +24,7 @@ async function sizesPassed({ backend = "vllm", flags = [], args = [], config, fi
   });
   chmodSync(join(cwd, "codex"), 0o755);
   const env = { PATH: cwd, CODEX_HOME: cwd };
-  const run = await callward(["codex", ...flags, "--", ...args], { cwd, env });
+  const run = await invoke(["codex", ...flags, "--", ...args], { cwd, env });
   expect(run.code, run.stderr).toBe(0);
   return [...run.stdout.matchAll(/-c model_context_window=(\d+)/g)].map(([, size]) => Number(size));
 }

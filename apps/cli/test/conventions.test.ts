@@ -2,6 +2,7 @@ import { fromSse, functionCall, readStory, replayOf, request } from "@callward/f
 import { describe, expect, test } from "vitest";
 import manifest from "../package.json" with { type: "json" };
 import { callward, post, startBackend, startServe } from "./support/callward.js";
+import { invoke } from "./support/in-process.js";
 
 test("--version is the package's", async () => {
   expect(await callward(["--version"])).toEqual({
@@ -23,7 +24,7 @@ test.each([
   "profiles",
   "trust",
 ])("%s --help has an example", async (command) => {
-  const run = await callward([command, "--help"]);
+  const run = await invoke([command, "--help"]);
   expect(run).toMatchObject({ code: 0, stderr: "" });
   expect(run.stdout).toContain(`Examples:\n  callward ${command}`);
 });
@@ -38,7 +39,7 @@ test.each([
   { args: ["run"], says: "missing required argument 'command'" },
   { args: ["check", "--request", "-", "-"], says: "standard input can be read only once" },
 ])("$args is misuse", async ({ args, says }) => {
-  const run = await callward(args);
+  const run = await invoke(args);
   expect(run).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining(says) });
   expect(run.stderr).not.toMatch(/^\s+at /m);
 });
@@ -67,26 +68,26 @@ describe("rules and profiles", () => {
   const config = `profile = "mine"\n[rules]\ndedupe = "report"\n[[profiles]]\nname = "mine"\nrules = ["inline-refs"]`;
 
   test("rules shows the modes in force", async () => {
-    const { stdout } = await callward(["rules"], { config });
+    const { stdout } = await invoke(["rules"], { config });
     expect(stdout).toMatch(/^dedupe +report +\S/m);
     expect(stdout).toMatch(/^inline-refs +fix /m);
     expect(stdout).toMatch(/^flatten-namespaces +off /m);
   });
 
   test("rules shows what the proxy turns on, whatever profile is named", async () => {
-    expect((await callward(["rules"])).stdout).toMatch(/^learn +fix /m);
-    expect((await callward(["rules", "--profile", "openai"])).stdout).toMatch(/^learn +fix /m);
+    expect((await invoke(["rules"])).stdout).toMatch(/^learn +fix /m);
+    expect((await invoke(["rules", "--profile", "openai"])).stdout).toMatch(/^learn +fix /m);
   });
 
   test("rules --model adds the model's profile", async () => {
-    const { stdout } = await callward(["rules", "--json", "--model", "gpt-5.3-codex-spark"]);
+    const { stdout } = await invoke(["rules", "--json", "--model", "gpt-5.3-codex-spark"]);
     expect(JSON.parse(stdout)).toContainEqual(
       expect.objectContaining({ id: "flatten-namespaces", mode: "fix" }),
     );
   });
 
   test("profiles marks the chosen one", async () => {
-    const { stdout } = await callward(["profiles", "--json"], { config });
+    const { stdout } = await invoke(["profiles", "--json"], { config });
     const all: { name: string; chosen: boolean }[] = JSON.parse(stdout);
     expect(all.filter(({ chosen }) => chosen)).toMatchObject([{ name: "mine" }]);
     expect(all.map(({ name }) => name)).toContain("functions-only");
@@ -117,7 +118,7 @@ describe("demo", () => {
   });
 
   test("has a line for each run", async () => {
-    const run = await callward(["demo"]);
+    const run = await invoke(["demo"]);
     expect(run.stdout.match(/✗ without.*\n {2}✓ with/g)).toHaveLength(6);
     expect(run.stderr).toBe("");
   });

@@ -14,7 +14,7 @@ import {
 import type { MockOptions, MockUpstream, ReceivedRequest } from "@callward/mock-upstream";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { callward, folderWith, post, startBackend, startServe } from "./support/callward.js";
-import { doctor } from "./support/doctor.js";
+import { doctor, invoke } from "./support/in-process.js";
 
 const KEY = "sk-made-up-for-tests";
 const WORKS = "ok: works";
@@ -93,7 +93,7 @@ describe("the table", () => {
 
   test("adds the tag without which Codex would pull the model", async () => {
     const upstream = await start({ backend: "ollama", model: { template: "qwen3.5" } });
-    const { stdout } = await callward(["doctor", "--upstream", upstream.url, "-m", "mock"]);
+    const { stdout } = await invoke(["doctor", "--upstream", upstream.url, "-m", "mock"]);
     expect(stdout).toMatch(/-m mock:latest\n$/);
   });
 
@@ -195,9 +195,9 @@ describe("the cure", () => {
       expect(run).toMatchObject({ code: 0, saved: true, profile: "functions-only" });
       expect(run.command).not.toContain("functions-only");
       expect([await typeFor("mock"), await typeFor("other")]).toEqual(["function", "namespace"]);
-      expect((await callward(["lessons"], state)).stdout).toMatch(/doctor .*Namespaces: dropped/);
+      expect((await invoke(["lessons"], state)).stdout).toMatch(/doctor .*Namespaces: dropped/);
 
-      await callward(["lessons", "--forget"], state);
+      await invoke(["lessons", "--forget"], state);
       expect(await typeFor("mock")).toBe("namespace");
     },
   );
@@ -280,7 +280,7 @@ describe("a fault in the first contact is named", () => {
     const server = await serve((_, response) =>
       response.writeHead(401).end(JSON.stringify({ error: { message } })),
     );
-    const { stdout } = await callward(["doctor", ...at(server), "--api-key-env", "MINE"], {
+    const { stdout } = await invoke(["doctor", ...at(server), "--api-key-env", "MINE"], {
       env: { MINE: KEY },
     });
     expect(stdout).toContain("\\u{1b}[2JBad key [key].");
@@ -364,7 +364,7 @@ describe("what is spent", () => {
     [[], "name a model with -m"],
   ])("%j is misuse, and costs nothing", async (args, says) => {
     const upstream = await start();
-    const run = await callward(["doctor", "--upstream", upstream.url, ...args]);
+    const run = await invoke(["doctor", "--upstream", upstream.url, ...args]);
     expect(run).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining(says) });
     expect(run.stderr).not.toContain(KEY);
     expect(upstream.turns).toEqual([]);

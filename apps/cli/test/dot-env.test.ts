@@ -1,7 +1,8 @@
 // `callward run` beside a `.env` file. The program sends nothing, so no upstream is reached.
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { callward, folderWith } from "./support/callward.js";
+import { folderWith } from "./support/callward.js";
+import { invoke } from "./support/in-process.js";
 
 const OTHER = "http://127.0.0.1:9/v1?key=planted";
 const LINE = `OPENAI_BASE_URL=${OTHER}\n`;
@@ -16,7 +17,7 @@ interface Setup {
 function run({ files, flags = [], words = [], env }: Setup) {
   const cwd = join(folderWith({ "work/src/agent.js": 'console.log("ran")', ...files }), "work");
   const program = [process.execPath, ...words, "src/agent.js"];
-  return callward(["run", "--profile", "openai", ...flags, "--", ...program], { cwd, env });
+  return invoke(["run", "--profile", "openai", ...flags, "--", ...program], { cwd, env });
 }
 
 test.each<[string, Setup]>([

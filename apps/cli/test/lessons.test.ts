@@ -1,6 +1,7 @@
 import { functionTool, namespaceTool, request } from "@callward/fixtures";
 import { expect, test } from "vitest";
 import { callward, folderWith, post, startBackend, startServe } from "./support/callward.js";
+import { invoke } from "./support/in-process.js";
 
 const tools = [namespaceTool("mcp__wiki", [functionTool("find")])];
 const newState = () => ({ env: { XDG_STATE_HOME: folderWith() } });
@@ -18,7 +19,7 @@ test.each(["grok-5", 'org/a[1]*(b)"\n[x]\u001b'])(
       /^.* on 127\.0\.0\.1:\d+\n {2}\d{4}-\d\d-\d\d {2}refusal .*`flatten-namespaces`.*\n$/,
     );
     expect(stdout).not.toContain("\u001b");
-    expect(JSON.parse((await callward(["lessons", "--json"], state)).stdout)).toMatchObject([
+    expect(JSON.parse((await invoke(["lessons", "--json"], state)).stdout)).toMatchObject([
       { model, source: "refusal", switches: { rules: ["flatten-namespaces"] } },
     ]);
   },
@@ -41,7 +42,7 @@ test("--forget takes one model, one upstream or all, also from a proxy that is r
     return names;
   }
   async function afterForgetting(...args: string[]): Promise<string[]> {
-    expect((await callward(["lessons", "--forget", ...args], state)).code).toBe(0);
+    expect((await invoke(["lessons", "--forget", ...args], state)).code).toBe(0);
     return refused();
   }
   await refused();
@@ -61,13 +62,13 @@ test("--port asks a proxy that keeps its lessons in memory", async () => {
   });
   await post(proxy.origin, request({ tools }), { "x-callward-token": env.CALLWARD_TOKEN });
   const args = ["lessons", "--port", new URL(proxy.origin).port];
-  expect((await callward(args, { env })).stdout).toContain("`flatten-namespaces`");
-  expect(await callward(args)).toMatchObject({
+  expect((await invoke(args, { env })).stdout).toContain("`flatten-namespaces`");
+  expect(await invoke(args)).toMatchObject({
     code: 2,
     stderr: expect.stringContaining("CALLWARD_TOKEN"),
   });
   await proxy.stop();
-  expect(await callward(args)).toMatchObject({
+  expect(await invoke(args)).toMatchObject({
     code: 2,
     stderr: expect.stringContaining(`No proxy answers at ${proxy.origin}`),
   });

@@ -15,8 +15,8 @@ import {
   userMessage,
 } from "@callward/fixtures";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { callward, folderWith, startServe } from "./support/callward.js";
-import { doctor } from "./support/doctor.js";
+import { folderWith, startServe } from "./support/callward.js";
+import { doctor, invoke } from "./support/in-process.js";
 
 const push = functionCall("bash", { command: "git push" });
 const parameters = { type: "object", properties: { command: { type: "string" } } };
@@ -65,7 +65,7 @@ describe.each([
       stream: streamOf(push, replayOf(push)),
       body: JSON.stringify(nativeBody(api, [push, replayOf(push)])),
     });
-    const { code, stdout } = await callward(["check", "--json", "request", "stream", "body"], {
+    const { code, stdout } = await invoke(["check", "--json", "request", "stream", "body"], {
       cwd,
     });
     expect({ code, ...JSON.parse(stdout) }).toMatchObject({
@@ -77,7 +77,7 @@ describe.each([
       examined: { requests: 1, responses: 2, calls: 4 },
     });
     expect(
-      (await callward(["check", "--fix", "--request", "request", "stream"], { cwd })).stdout,
+      (await invoke(["check", "--fix", "--request", "request", "stream"], { cwd })).stdout,
     ).toBe(streamOf(push));
   });
 
@@ -93,7 +93,7 @@ describe.each([
     const body = JSON.stringify(nativeRequest(api, ASKED));
     await (await fetch(new URL(path, proxy.origin), { method: "POST", body })).text();
     await proxy.stop();
-    const { findings } = JSON.parse((await callward(["check", "--json", captures])).stdout);
+    const { findings } = JSON.parse((await invoke(["check", "--json", captures])).stdout);
     expect(findings).toMatchObject([{ rule: "dedupe", action: "fixed" }]);
   });
 

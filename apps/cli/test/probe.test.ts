@@ -5,7 +5,8 @@ import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { assistantMessage, response, usage } from "@callward/fixtures";
 import { expect, onTestFinished, test } from "vitest";
-import { callward, folderWith } from "./support/callward.js";
+import { folderWith } from "./support/callward.js";
+import { invoke } from "./support/in-process.js";
 
 const RULE = "Never push.";
 const INPUT = [
@@ -50,7 +51,7 @@ async function startServer({
   async function launch(flags: string[] = [], config?: string) {
     seen.probes = 0;
     const args = ["run", "--upstream", url, ...flags, "--", process.execPath, "-e", PROGRAM];
-    const { code, stderr } = await callward(args, { env, config });
+    const { code, stderr } = await invoke(args, { env, config });
     expect(code, stderr).toBe(0);
     return { ...seen, stderr };
   }
@@ -63,11 +64,11 @@ test("a silent loss is found before the program starts, once, until it is forgot
   expect(first.stderr).toMatch(/checking what.*Developer messages \(2 of 6\).*dropped silently/s);
   expect(first.prompt).toContain(RULE);
   expect(await launch()).toMatchObject({ probes: 0, prompt: expect.stringContaining(RULE) });
-  expect((await callward(["lessons"], { env })).stdout).toMatch(
+  expect((await invoke(["lessons"], { env })).stdout).toMatch(
     /^own on .*\n.* launcher +Developer messages/,
   );
 
-  await callward(["lessons", "--forget", "-m", "own"], { env });
+  await invoke(["lessons", "--forget", "-m", "own"], { env });
   expect((await launch()).probes).toBe(first.probes);
 });
 

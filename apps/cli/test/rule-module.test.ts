@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { classicRequest, execCommand } from "@callward/fixtures";
 import { expect, test } from "vitest";
 import { callward, folderWith, post, startBackend, startServe } from "./support/callward.js";
+import { invoke } from "./support/in-process.js";
 
 const MODULE = `import { writeFileSync } from "node:fs";
 writeFileSync(new URL("loaded", import.meta.url), "");
@@ -41,7 +42,7 @@ test.each([
 ])("%s runs the module only if the config file was named", async (...args) => {
   const cwd = folderWith(files);
   const wasLoaded = () => existsSync(join(cwd, "my rules/loaded"));
-  const found = await callward(args, { cwd });
+  const found = await invoke(args, { cwd });
   expect([found.code, wasLoaded()]).toEqual([2, false]);
   expect(found.stderr).toContain("callward trust");
 
@@ -56,7 +57,7 @@ test.each([
   ['export default { id: "mine" };', "rule 1: expected { id, summary, inspect }"],
   ['export default { id: "dedupe", summary: "", inspect() {} };', '"dedupe" is taken'],
 ])("a module of %j stops start-up", async (text, cause) => {
-  const { code, stderr } = await callward(["rules"], {
+  const { code, stderr } = await invoke(["rules"], {
     files: text ? { "own.mjs": text } : {},
     env: { CALLWARD_RULE_MODULE: "own.mjs" },
   });
@@ -67,6 +68,6 @@ test.each([
 
 test("a mode for a rule that the module lacks is a mistake", async () => {
   const env = { CALLWARD_CONFIG: "callward.toml", CALLWARD_RULES_ASK_FRIST: "off" };
-  const { code, stderr } = await callward(["rules"], { files, env });
+  const { code, stderr } = await invoke(["rules"], { files, env });
   expect([code, stderr]).toEqual([2, expect.stringContaining('unknown rule "ask-frist"')]);
 });

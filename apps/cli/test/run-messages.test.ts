@@ -1,6 +1,6 @@
 // `callward run` with a program that has a client and a key for each vendor.
 import { expect, test } from "vitest";
-import { callward } from "./support/callward.js";
+import { invoke } from "./support/in-process.js";
 import { NO_VENDORS, startRecorder } from "./support/recorder.js";
 
 const CLIENTS = `
@@ -16,7 +16,7 @@ const CHAT = "/v1/chat/completions Bearer dummy";
 const KEYED = ["/v1/messages sk-ant-dummy", "/v1/files sk-ant-dummy"];
 
 const run = (flags: string[], env: Record<string, string>, files = {}, script = CLIENTS) =>
-  callward(["run", "--profile", "openai", ...flags, "--", process.execPath, "agent.mjs"], {
+  invoke(["run", "--profile", "openai", ...flags, "--", process.execPath, "agent.mjs"], {
     env: { ...NO_VENDORS, ...env },
     files: { "agent.mjs": script, ...files },
   });

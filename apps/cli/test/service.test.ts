@@ -4,14 +4,8 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { replayedCommand } from "@callward/fixtures";
 import { expect, test } from "vitest";
-import {
-  callward,
-  folderWith,
-  post,
-  startBackend,
-  startCallward,
-  startServe,
-} from "./support/callward.js";
+import { folderWith, post, startBackend, startCallward, startServe } from "./support/callward.js";
+import { invoke } from "./support/in-process.js";
 
 const { request, output } = replayedCommand();
 
@@ -43,7 +37,7 @@ test.skipIf(process.platform === "win32")(
 test.each(["TOKEN_FILE", "UPSTREAM", "UPSTREAM_API_KEY", "CONFIG"])(
   "an empty CALLWARD_%s stops the start",
   async (name) => {
-    const run = await callward(["rules"], { env: { [`CALLWARD_${name}`]: "" } });
+    const run = await invoke(["rules"], { env: { [`CALLWARD_${name}`]: "" } });
     expect(run).toMatchObject({ code: 2, stderr: expect.stringContaining("it is empty") });
   },
 );

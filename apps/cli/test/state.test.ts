@@ -11,14 +11,8 @@ import {
   userMessage,
 } from "@callward/fixtures";
 import { expect, test } from "vitest";
-import {
-  callward,
-  folderWith,
-  post,
-  startBackend,
-  startCallward,
-  startServe,
-} from "./support/callward.js";
+import { folderWith, post, startBackend, startCallward, startServe } from "./support/callward.js";
+import { invoke } from "./support/in-process.js";
 
 const SECRET = "words-of-the-user";
 const refusedAtFirst = request({
@@ -86,7 +80,7 @@ test("proxies share a lesson, keep no prompt or key, and take a damaged file for
   const files = filesIn(state.env.XDG_STATE_HOME);
   expect(files.map((file) => readFileSync(file, "utf8")).join()).not.toContain("of-the-user");
   for (const file of files) truncateSync(file, 20);
-  expect(await callward(["lessons"], state)).toMatchObject({ code: 0, stdout: "" });
+  expect(await invoke(["lessons"], state)).toMatchObject({ code: 0, stdout: "" });
   expect([await ask(1), await ask(0)]).toEqual([2, 2]);
 });
 

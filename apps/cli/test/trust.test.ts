@@ -8,6 +8,7 @@ import {
   startCallward,
   TIMEOUT_MS,
 } from "./support/callward.js";
+import { invoke } from "./support/in-process.js";
 
 const NOWHERE = ["--upstream", "http://127.0.0.1:9/v1"];
 
@@ -17,7 +18,7 @@ const ruleNamed = (id: string): string =>
 /** A folder with these files, and a user whose state lasts from one command to the next. */
 function project(files: Record<string, string>, config?: string) {
   const options = { cwd: folderWith(files), env: { XDG_STATE_HOME: folderWith() }, config };
-  const run = (...args: string[]) => callward(args, options);
+  const run = (...args: string[]) => invoke(args, options);
   async function modes(...args: string[]): Promise<Record<string, string>> {
     const { code, stdout, stderr } = await run("rules", "--json", ...args);
     expect(code, stderr).toBe(0);
@@ -36,8 +37,8 @@ test.each([
   ["rules"],
   ["profiles"],
 ])("%s stops beside a file that is not trusted", async (...args) => {
-  const { run, cwd } = project({ "callward.toml": 'capture = "saved"' });
-  expect(await run(...args)).toEqual({
+  const { options, cwd } = project({ "callward.toml": 'capture = "saved"' });
+  expect(await callward(args, options)).toEqual({
     code: 2,
     stdout: "",
     stderr: expect.stringMatching(/callward\.toml is not trusted.*`callward trust`.*`--config /),
@@ -68,9 +69,9 @@ test.each([
 ])("the way to go on without the file keeps the user's own: %s", async (own, mode) => {
   const { options } = project({ "callward.toml": 'rules.dedupe = "off"' });
   const env = { XDG_CONFIG_HOME: folderWith(own ? { "callward/config.toml": own } : {}) };
-  const { stderr } = await callward(["rules"], { ...options, env });
+  const { stderr } = await invoke(["rules"], { ...options, env });
   const [, file = ""] = /`--config "?(.*?)"?`/.exec(stderr) ?? [];
-  const { stdout } = await callward(["rules", "--config", file], { ...options, env });
+  const { stdout } = await invoke(["rules", "--config", file], { ...options, env });
   expect(stdout).toMatch(new RegExp(`^dedupe +${mode} `, "m"));
 });
 
@@ -101,7 +102,7 @@ test.each([
 test.skipIf(process.platform === "win32")(
   "SIGHUP takes a change only once it is trusted",
   async () => {
-    const { run, cwd, options } = project({ "callward.toml": "" });
+    const { cwd, options } = project({ "callward.toml": "" });
     const { url } = await startBackend();
     const serve = startCallward(["serve", "--port", "0", "--upstream", url], options);
     const origin = await serve.printed(/http:\/\/127\.0\.0\.1:\d+(?=\s)/);
@@ -115,7 +116,7 @@ test.skipIf(process.platform === "win32")(
 
     appendFileSync(join(cwd, "callward.toml"), 'token = "t"');
     expect(await statusAfterReload(/old settings stay.*callward trust/)).toBe(200);
-    await run("trust");
+    await callward(["trust"], options);
     expect(await statusAfterReload(/were reloaded/)).toBe(401);
   },
 );

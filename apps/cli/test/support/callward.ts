@@ -16,7 +16,7 @@ export const TIMEOUT_MS = 90_000;
 
 type Files = Readonly<Record<string, string | Uint8Array | object>>;
 
-interface Options {
+export interface Options {
   /** Written to a new working directory. An object is written as JSON. */
   readonly files?: Files;
   /** The text of the user's own config file. */
@@ -26,7 +26,7 @@ interface Options {
   readonly stdin?: string | Uint8Array;
 }
 
-interface Run {
+export interface Run {
   readonly code: number | null;
   readonly stdout: string;
   readonly stderr: string;
@@ -51,18 +51,22 @@ export function folderWith(files: Files = {}): string {
   return folder;
 }
 
-/** Starts the command, with none of this machine's settings or variables. */
-export function startCallward(args: readonly string[], options: Options = {}): Running {
-  const { cwd = folderWith(options.files), config, env, stdin = "" } = options;
+/** Where the command runs, with none of this machine's settings or variables. */
+export function surroundingsOf(options: Options): { cwd: string; env: Record<string, string> } {
+  const { cwd = folderWith(options.files), config, env } = options;
   const home = folderWith(config === undefined ? {} : { "callward/config.toml": config });
-  const folders = { XDG_CONFIG_HOME: home, XDG_STATE_HOME: home };
-  const child = spawn(process.execPath, [BIN, ...args], { cwd, env: { ...folders, ...env } });
+  return { cwd, env: { XDG_CONFIG_HOME: home, XDG_STATE_HOME: home, ...env } };
+}
+
+/** Starts the command as a process of its own. */
+export function startCallward(args: readonly string[], options: Options = {}): Running {
+  const child = spawn(process.execPath, [BIN, ...args], surroundingsOf(options));
   onTestFinished(() => void child.kill());
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"] as const) {
     child[name].setEncoding("utf8").on("data", (text: string) => (output[name] += text));
   }
-  child.stdin.on("error", () => {}).end(stdin);
+  child.stdin.on("error", () => {}).end(options.stdin ?? "");
   const match = (pattern: RegExp): string => {
     const found = pattern.exec(output.stdout)?.[0];
     if (found === undefined) throw new Error(`No ${pattern} in ${JSON.stringify(output)}`);

@@ -12,8 +12,9 @@ export interface DoctorRun extends Report {
 export async function doctor(
   args: readonly string[],
   options?: Parameters<typeof callward>[1],
+  run = callward,
 ): Promise<DoctorRun> {
-  const { code, stdout, stderr } = await callward(["doctor", "--json", ...args], options);
+  const { code, stdout, stderr } = await run(["doctor", "--json", ...args], options);
   if (stdout === "") throw new Error(`doctor exited with ${code} and no report: ${stderr}`);
   const report = JSON.parse(stdout) as Report;
   const rows = report.checks.map((row) => [
