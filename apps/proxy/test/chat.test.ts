@@ -8,12 +8,6 @@ const backend = "chat-completions";
 const LEARNING = { rules: { learn: "fix" } } as const;
 const push = execCommand("git push");
 
-test("the profile answers an upgrade with 426, and does not ask the upstream", async () => {
-  const { connect, upstream } = await startRig({ upgradeStatus: 101 }, { profile: backend });
-  expect((await connect()).head.statusCode).toBe(426);
-  expect(upstream.upgrades).toEqual([]);
-});
-
 test.each([404, 405, 501])("a %i to an upgrade becomes 426 while learn is on", async (status) => {
   const mock = { backend, upgradeStatus: status } as const;
   const learning = await startRig(mock, LEARNING);

@@ -11,7 +11,8 @@ import {
   userMessage,
 } from "@callward/fixtures";
 import { describe, expect, test } from "vitest";
-import { callsIn, eventually, read, responseIn, startRig } from "./support/rig.js";
+import { callsIn, eventually, read, startRig } from "./support/rig.js";
+import { clientOn, startStream, STREAMS } from "./support/transports.js";
 
 const push = execCommand("git push");
 const output = [push, replayOf(push), assistantMessage("Pushed.")];
@@ -23,42 +24,48 @@ const expectNothingOpen = ({ metric, upstream }) =>
     expect([await metric("open_streams"), upstream.openStreams()]).toEqual([0, 0]),
   );
 
-describe.each(["reset", "end"] as const)(
-  "an upstream that does a %s at every event boundary",
-  (kind) => {
-    const script = (_, afterEvents) => ({ output, fault: { kind, afterEvents } });
-    const boundaries = [...healthy.keys()];
-    const expected = boundaries.map((count) => (count > firstDone ? [push.call_id] : []));
-
-    test("on SSE runs the command at most once, and is never resent", async () => {
-      const rig = await startRig({ script });
-      const answers = [];
-      for (const _ of boundaries) answers.push(await rig.send(classicRequest()));
-      const streamed = answers.map((answer) => (answer.status === 200 ? answer.events : []));
-      expect(streamed.map((events) => callsIn(events).map((call) => call.call_id))).toEqual(
-        expected,
-      );
-      expect(answers.slice(1).map(({ isCut }) => isCut)).toEqual(
-        boundaries.slice(1).map(() => kind === "reset"),
-      );
-      expect(rig.upstream.requests).toHaveLength(boundaries.length);
-      await expectNothingOpen(rig);
-    });
-
-    test("on WebSocket runs the command at most once", async () => {
-      const rig = await startRig({ script });
-      const delivered = [];
-      for (const _ of boundaries) {
-        const { create, events, closed } = await rig.connect();
-        create(classicRequest());
-        expect(await closed).toMatchObject({ code: kind === "reset" ? 1006 : 1000 });
-        delivered.push(callsIn(events()).map((call) => call.call_id));
+describe.each(STREAMS)("on %s", (transport) => {
+  test.each([
+    { kind: "reset", endings: { SSE: "cut", WebSocket: 1006 } },
+    { kind: "end", endings: { SSE: "whole", WebSocket: 1000 } },
+  ] as const)(
+    "an upstream's $kind at any event boundary runs the command at most once, and brings no resend",
+    async ({ kind, endings }) => {
+      const rig = await startRig({
+        script: (_, afterEvents) => ({ output, fault: { kind, afterEvents } }),
+      });
+      for (const count of healthy.keys()) {
+        const stream = await startStream(transport, rig, classicRequest());
+        const { events, ending } = await stream.toEnd();
+        const delivered = callsIn(events).map((call) => call.call_id);
+        expect(delivered, `after ${count}`).toEqual(count > firstDone ? [push.call_id] : []);
+        // Before its first event, an HTTP answer can still be a whole error.
+        if (count > 0 || transport === "WebSocket") expect(ending).toBe(endings[transport]);
       }
-      expect(delivered).toEqual(expected);
+      expect(rig.upstream.requests).toHaveLength(healthy.length);
       await expectNothingOpen(rig);
-    });
-  },
-);
+    },
+  );
+
+  test("an endless frame ends the stream at limits.event", async () => {
+    const script = [{ output, fault: { kind: "endless-frame", afterEvents: 2 } }] as const;
+    const rig = await startRig({ script }, { limits: { event: "1MiB" } });
+    const { events, error } = await (await clientOn(transport, rig))(classicRequest());
+    expect(events.at(-1).type).toBe(transport === "SSE" ? "response.failed" : "error");
+    expect(error.message).toContain("limits.event");
+    await expectNothingOpen(rig);
+  });
+
+  test("a client that leaves cancels the upstream request", async () => {
+    const rig = await startRig({ script: [{ output, fault: { kind: "stall", afterEvents: 4 } }] });
+    const { hasBegun, leave } = await startStream(transport, rig, classicRequest());
+    await eventually(() => expect(hasBegun()).toBe(true));
+    leave();
+    await expectNothingOpen(rig);
+    await eventually(() => expect(rig.upstream.openSockets()).toBe(0));
+    expect(await rig.metric("upstream_errors_total")).toBe(0);
+  });
+});
 
 test("a JSON reply that breaks off is never passed on as whole", async () => {
   const rig = await startRig({ script: [{ output, fault: { kind: "reset" } }] });
@@ -97,54 +104,21 @@ test("an upstream that answers a plain request with 101 gives a 502", async () =
   expect(await metric("open_streams")).toBe(0);
 });
 
-test("an endless frame ends the stream at limits.event", async () => {
-  const script = () => ({ output, fault: { kind: "endless-frame", afterEvents: 2 } }) as const;
-  const rig = await startRig({ script }, { limits: { event: "1MiB" } });
-  expect(responseIn((await rig.send(classicRequest())).events).error.message).toContain(
-    "limits.event",
+test("a client that leaves before the upstream has answered cancels its request", async () => {
+  const rig = await startRig({ script: () => new Promise(() => {}) });
+  const leaving = new AbortController();
+  const body = JSON.stringify(classicRequest());
+  const sent = fetch(`${rig.proxy.origin}/v1/responses`, {
+    method: "POST",
+    body,
+    signal: leaving.signal,
+  });
+  await eventually(() => expect(rig.upstream.turns).toHaveLength(1));
+  leaving.abort();
+  await expect(sent).rejects.toThrow("aborted");
+  await eventually(async () =>
+    expect([await rig.metric("open_streams"), rig.upstream.openSockets()]).toEqual([0, 0]),
   );
-  expect((await (await rig.connect()).turn(classicRequest())).at(-1).error.message).toContain(
-    "limits.event",
-  );
-  await expectNothingOpen(rig);
-});
-
-describe("a client that leaves cancels the upstream request", () => {
-  const script = () => ({ output, fault: { kind: "stall", afterEvents: 4 } }) as const;
-
-  test("on SSE", async () => {
-    const rig = await startRig({ script });
-    (await rig.open(classicRequest())).destroy();
-    await expectNothingOpen(rig);
-    await eventually(() => expect(rig.upstream.openSockets()).toBe(0));
-    expect(await rig.metric("upstream_errors_total")).toBe(0);
-  });
-
-  test("before the upstream has answered", async () => {
-    const rig = await startRig({ script: () => new Promise(() => {}) });
-    const leaving = new AbortController();
-    const body = JSON.stringify(classicRequest());
-    const sent = fetch(`${rig.proxy.origin}/v1/responses`, {
-      method: "POST",
-      body,
-      signal: leaving.signal,
-    });
-    await eventually(() => expect(rig.upstream.turns).toHaveLength(1));
-    leaving.abort();
-    await expect(sent).rejects.toThrow("aborted");
-    await eventually(async () =>
-      expect([await rig.metric("open_streams"), rig.upstream.openSockets()]).toEqual([0, 0]),
-    );
-  });
-
-  test("on WebSocket", async () => {
-    const rig = await startRig({ script });
-    const { socket, create, messages } = await rig.connect();
-    create(classicRequest());
-    await eventually(() => expect(messages).not.toEqual([]));
-    socket.terminate();
-    await expectNothingOpen(rig);
-  });
 });
 
 describe("a client that stops reading", () => {
@@ -165,27 +139,37 @@ describe("a client that stops reading", () => {
     }
   }
 
-  test("holds the upstream back on SSE, and gets everything once it reads on", async () => {
-    const frame = `data: ${delta}\n\n`;
-    const { progress, script } = flood(frame);
-    const head = await (await startRig({ script })).open(classicRequest());
-    await untilStill(progress);
-    expect(progress.sent).toBeLessThan(TOTAL / 2);
-    expect((await read(head)).bytes.length).toBe(TOTAL * frame.length);
-  });
+  /** Each sends a request and reads nothing. What it gives reads on, and counts the frames. */
+  const PAUSED = {
+    async SSE({ open }, frame) {
+      const head = await open(classicRequest());
+      return async () => (await read(head)).bytes.length / frame.length;
+    },
+    async WebSocket({ connect }) {
+      const { socket, create, messages } = await connect({ perMessageDeflate: false });
+      socket.pause();
+      create(classicRequest());
+      return async () => {
+        socket.resume();
+        await eventually(() => expect(messages.length).toBeGreaterThanOrEqual(TOTAL));
+        return messages.length;
+      };
+    },
+  };
 
-  test("holds the upstream back on WebSocket", async () => {
-    const { progress, script } = flood(delta);
-    const { socket, create, messages } = await (await startRig({ script })).connect({
-      perMessageDeflate: false,
-    });
-    socket.pause();
-    create(classicRequest());
-    await untilStill(progress);
-    expect(progress.sent).toBeLessThan(TOTAL / 2);
-    socket.resume();
-    await eventually(() => expect(messages.length).toBe(TOTAL));
-  });
+  test.each([
+    ["SSE", `data: ${delta}\n\n`],
+    ["WebSocket", delta],
+  ])(
+    "holds the upstream back on %s, and gets everything once it reads on",
+    async (transport, frame) => {
+      const { progress, script } = flood(frame);
+      const readOn = await PAUSED[transport](await startRig({ script }), frame);
+      await untilStill(progress);
+      expect(progress.sent).toBeLessThan(TOTAL / 2);
+      expect(await readOn()).toBe(TOTAL);
+    },
+  );
 
   test("is dropped after limits.idle", async () => {
     const rig = await startRig(

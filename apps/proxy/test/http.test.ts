@@ -51,27 +51,13 @@ describe("healthy traffic", () => {
     expect(findings).toEqual([]);
   });
 
-  test("headers pass, less those of one hop", async () => {
-    const { send, upstream } = await startRig({ headers: { "x-codex-turn-state": "s1" } });
-    const headers = {
-      "x-mine": "1",
-      connection: "close, x-hop",
-      "x-hop": "1",
-      "proxy-authorization": "p",
-    };
-    const answer = await send(classicRequest(), {
-      path: "/backend-api/codex/responses?a=%2F",
-      headers,
-    });
+  test("the query passes as it is, and the headers of one hop do not", async () => {
+    const { send, upstream } = await startRig();
+    const headers = { connection: "close, x-hop", "x-hop": "1", "proxy-authorization": "p" };
+    await send(classicRequest(), { path: "/backend-api/codex/responses?a=%2F", headers });
     const [{ url, headers: got }] = upstream.requests;
     expect(url).toBe("/v1/responses?a=%2F");
-    expect(got).toMatchObject({
-      "x-mine": "1",
-      authorization: "Bearer key",
-      host: new URL(upstream.url).host,
-    });
     expect(Object.keys(got).filter((name) => /hop|proxy/.test(name))).toEqual([]);
-    expect(answer.headers["x-codex-turn-state"]).toBe("s1");
   });
 
   test("text reaches the client while the upstream is still talking", async () => {
@@ -106,15 +92,6 @@ describe("healthy traffic", () => {
 });
 
 describe("a replayed command", () => {
-  test("is hidden from JSON and from a stream, with one log line each", async () => {
-    const { send, logs } = await startRig({ script: () => twice });
-    expect(callIds((await send(classicRequest([], { stream: false }))).json.output)).toEqual([
-      push.call_id,
-    ]);
-    expect(callIds(readStory((await send(classicRequest())).events))).toEqual([push.call_id]);
-    expect(logs.filter((line) => line.includes('"rule":"dedupe"'))).toHaveLength(2);
-  });
-
   test("is reported and left alone in a dry run", async () => {
     const body = toSse(streamEvents(twice));
     const { send, findings } = await startRig({ script: [{ chunks: [body] }] }, { dryRun: true });
@@ -185,44 +162,24 @@ describe("errors", () => {
     expect((await send(body, { headers })).status).toBe(400);
     expect(Buffer.from(upstream.requests[0].raw).toString()).toBe(body);
   });
-
-  test("an unreachable upstream is a 502 that names the cause", async () => {
-    const { send, upstream, metric } = await startRig();
-    await upstream.close();
-    const answer = await send(classicRequest());
-    expect(answer).toMatchObject({ status: 502, json: { error: { type: "server_error" } } });
-    expect(answer.json.error.message).toContain("ECONNREFUSED");
-    expect(await metric('upstream_errors_total{kind="unreachable"}')).toBe(1);
-  });
 });
 
-describe("a refused history", () => {
-  const broken = (key, ...more) =>
-    classicRequest([userMessage("Go."), push, userMessage("Stop."), ...more], {
-      prompt_cache_key: key,
-    });
-
-  test("is repaired and resent once, and the thread's next turn pays for no refusal", async () => {
-    const { send, upstream, findings } = await startRig();
-    expect((await send(broken("a"))).status).toBe(200);
-    expect(findings.map(({ rule }) => rule)).toEqual(["missing-output"]);
-    expect((await send(broken("a", userMessage("More.")))).status).toBe(200);
-    expect(upstream.refusals).toHaveLength(1);
-    await send(broken("another thread"));
-    expect(upstream.refusals).toHaveLength(2);
-  });
-
-  test.each(["compact", "input_tokens"])("is repaired on /responses/%s too", async (path) => {
+test.each(["compact", "input_tokens"])(
+  "a broken history is repaired on /responses/%s",
+  async (path) => {
     const { send, upstream } = await startRig(
       { backend: "functions-only" },
       { profile: "functions-only" },
     );
-    await send(broken("a"), { path: `/v1/responses/${path}` });
+    const history = [userMessage("Go."), push, userMessage("Stop.")];
+    await send(classicRequest(history, { prompt_cache_key: "a" }), {
+      path: `/v1/responses/${path}`,
+    });
     const [{ body }] = upstream.requests;
     expect(new Set(body.tools.map(({ type }) => type))).toEqual(new Set(["function"]));
     expect(body.input).toContainEqual(expect.objectContaining({ type: "function_call_output" }));
-  });
-});
+  },
+);
 
 describe("stored responses", () => {
   const stored = (fields) => classicRequest([userMessage("Go.")], { store: true, ...fields });

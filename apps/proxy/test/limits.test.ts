@@ -3,7 +3,8 @@ import { type AddressInfo, createServer } from "node:net";
 import { gzipSync } from "node:zlib";
 import { assistantMessage, classicRequest, execCommand, userMessage } from "@callward/fixtures";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { callsIn, eventually, read, responseIn, startGuard, startRig } from "./support/rig.js";
+import { callsIn, eventually, startGuard, startRig } from "./support/rig.js";
+import { clientOn, knock, STREAMS, WIRES } from "./support/transports.js";
 import { zstdBomb, zstdOf } from "./support/zstd.js";
 
 const MIB = 2 ** 20;
@@ -79,22 +80,18 @@ describe("a request past a limit gets a 400 that names it", () => {
 describe("a reply past a limit", () => {
   const longCall = { output: [execCommand("x".repeat(50_000))], deltaLength: 100 };
 
-  test("ends with response.failed, and the held call is never delivered", async () => {
-    const { send, connect } = await startRig(
-      { script: () => longCall },
-      { limits: { held: "16KiB" } },
-    );
-    for (const events of [
-      (await send(classicRequest())).events,
-      await (await connect()).turn(classicRequest()),
-    ]) {
-      expect(responseIn(events).error).toEqual({
+  test.each(STREAMS)(
+    "ends with response.failed on %s, and the held call is never delivered",
+    async (transport) => {
+      const rig = await startRig({ script: [longCall] }, { limits: { held: "16KiB" } });
+      const { events, response } = await (await clientOn(transport, rig))(classicRequest());
+      expect(response.error).toEqual({
         code: "invalid_prompt",
         message: expect.stringContaining("limits.held"),
       });
       expect(events.filter((event) => event.item)).toEqual([]);
-    }
-  });
+    },
+  );
 
   test("is a 400 if it is JSON", async () => {
     const { send } = await startRig({ script: [longCall] }, { limits: { held: "16KiB" } });
@@ -125,27 +122,25 @@ describe("silence", () => {
     return `${protocol}://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
   }
 
-  test.each([
-    { protocol: "https", limit: "connect" },
-    { protocol: "http", limit: "idle" },
-  ])("before the answer runs into limits.$limit", async ({ protocol, limit }) => {
-    const { send, connect } = await startGuard(await startMute(protocol), {
-      limits: { [limit]: "200ms" },
+  describe.each(WIRES)("on %s", (wire) => {
+    test.each([
+      { protocol: "https", limit: "connect" },
+      { protocol: "http", limit: "idle" },
+    ])("before the answer runs into limits.$limit", async ({ protocol, limit }) => {
+      const guard = await startGuard(await startMute(protocol), { limits: { [limit]: "200ms" } });
+      expect((await knock(wire, guard)).json.error.message).toContain(`limits.${limit}`);
     });
-    for (const answer of [await send(classicRequest()), await read((await connect()).head)]) {
-      expect(answer.json.error.message).toContain(`limits.${limit}`);
-    }
   });
 
-  test("in the middle of a call runs into limits.idle", async () => {
-    const script = () =>
-      ({ output: [execCommand("ls")], fault: { kind: "stall", afterEvents: 4 } }) as const;
-    const { send, connect, upstream } = await startRig({ script }, { limits: { idle: "1s" } });
-    const { events } = await send(classicRequest());
-    expect(responseIn(events).error.message).toContain("limits.idle");
-    const frames = await (await connect()).turn(classicRequest());
-    expect(frames.at(-1).error.message).toContain("limits.idle");
-    expect(callsIn([...events, ...frames])).toEqual([]);
-    await eventually(() => expect(upstream.openStreams()).toBe(0));
+  test.each(STREAMS)("in the middle of a call on %s runs into limits.idle", async (transport) => {
+    const script = [
+      { output: [execCommand("ls")], fault: { kind: "stall", afterEvents: 4 } },
+    ] as const;
+    const rig = await startRig({ script }, { limits: { idle: "1s" } });
+    const { events, error } = await (await clientOn(transport, rig))(classicRequest());
+    expect(events.at(-1).type).toBe(transport === "SSE" ? "response.failed" : "error");
+    expect(error.message).toContain("limits.idle");
+    expect(callsIn(events)).toEqual([]);
+    await eventually(() => expect(rig.upstream.openStreams()).toBe(0));
   });
 });

@@ -7,6 +7,7 @@ import { request, response } from "@callward/fixtures";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { forwardProxyFor } from "../src/transport/forward-proxy.js";
 import { eventually, startGuard, startRig } from "./support/rig.js";
+import { knock, WIRES } from "./support/transports.js";
 
 async function originOf(server: Server): Promise<string> {
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -34,18 +35,21 @@ function setProxy(variables: Record<string, string>) {
 }
 
 test.each([
-  ["http", 200, ["POST http://backend.test/v1/responses", "GET http://backend.test/v1/responses"]],
-  ["https", 403, ["CONNECT backend.test:443", "CONNECT backend.test:443"]],
-])("an %s upstream goes by the forward proxy, on WebSocket too", async (scheme, status, seen) => {
-  const forward = await startForwardProxy();
-  setProxy({ HTTP_PROXY: forward.url, HTTPS_PROXY: forward.url });
-  const { send, connect } = await startGuard(`${scheme}://backend.test/v1`);
-  expect([(await send(request())).status, (await connect()).head.statusCode]).toEqual([
-    status,
-    403,
-  ]);
-  expect(forward.seen).toEqual(seen);
-});
+  ["http", "HTTP", 200, "POST http://backend.test/v1/responses"],
+  ["http", "WebSocket", 403, "GET http://backend.test/v1/responses"],
+  ["https", "HTTP", 403, "CONNECT backend.test:443"],
+  ["https", "WebSocket", 403, "CONNECT backend.test:443"],
+] as const)(
+  "an %s upstream goes by the forward proxy on %s",
+  async (scheme, wire, status, seen) => {
+    const forward = await startForwardProxy();
+    setProxy({ HTTP_PROXY: forward.url, HTTPS_PROXY: forward.url });
+    expect((await knock(wire, await startGuard(`${scheme}://backend.test/v1`))).status).toBe(
+      status,
+    );
+    expect(forward.seen).toEqual([seen]);
+  },
+);
 
 test("an upstream on loopback is reached directly", async () => {
   const forward = await startForwardProxy();
@@ -69,18 +73,13 @@ test.each([
   expect(forwardProxyFor(new URL(`http://${host}/v1`)) !== "").toBe(isProxied);
 });
 
-test.each(["http", "https"])(
-  "a SOCKS proxy for %s gets an error that names the setting",
-  async (scheme) => {
+test.each(WIRES.flatMap((wire) => ["http", "https"].map((scheme) => [scheme, wire] as const)))(
+  "a SOCKS proxy for %s gets an error on %s that names the setting",
+  async (scheme, wire) => {
     setProxy({ ALL_PROXY: "socks5://user:secret@127.0.0.1:1" });
-    const { send, connect } = await startGuard(`${scheme}://backend.test/v1`);
-    const { status, text } = await send(request());
-    expect([status, /ALL_PROXY.*SOCKS/.test(text), text.includes("secret")]).toEqual([
-      502,
-      true,
-      false,
-    ]);
-    expect((await connect()).head.statusCode).toBe(502);
+    const { status, text } = await knock(wire, await startGuard(`${scheme}://backend.test/v1`));
+    expect([status, text]).toEqual([502, expect.stringMatching(/ALL_PROXY.*SOCKS/)]);
+    expect(text).not.toContain("secret");
   },
 );
 

@@ -7,7 +7,6 @@ import { callsIn, clientsOf, eventually, responseIn, startUpstream } from "./sup
 
 test.skipIf(isSkipped)(
   "a chain goes on through any replica, and through the loss of the store or a replica",
-  { timeout: 180_000 },
   async () => {
     expect(SERVER, "valkey-server or redis-server on PATH").toBeDefined();
     const script = (_, turn) => [

@@ -6,8 +6,6 @@ import { callwardPlugin } from "../src/index.js";
 import { listen, resolveConfig } from "../src/internal.js";
 import { clientsOf, eventually, startRig, startUpstream } from "./support/rig.js";
 
-vi.setConfig({ testTimeout: 60_000 });
-
 const denial = { status: 401, chunks: ['{"error":{"message":"SECRET words","code":"bad_key"}}'] };
 
 /** The page's text, without its markup. */

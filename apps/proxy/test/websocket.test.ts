@@ -6,7 +6,6 @@ import {
   functionCall,
   liteRequest,
   outputFor,
-  parallelCall,
   readStory,
   replayOf,
   streamEvents,
@@ -42,22 +41,6 @@ test("a chain gets a stand-in for a hidden call, however small the store is", as
   expect(readStory(events)).toMatchObject([{ call_id: push.call_id }]);
   expect((await turn(after(events, [outputFor(push)]))).at(-1).type).toBe("response.completed");
   expect(upstream.refusals).toEqual([]);
-});
-
-test("the outputs of an opened wrapper go back as the wrapper's", async () => {
-  const wrapper = parallelCall([push, execCommand("ls")]);
-  const { connect, upstream } = await startRig({ script: [[wrapper]] });
-  const { turn } = await connect();
-  const events = await turn(classicRequest());
-  await turn(
-    after(
-      events,
-      callsIn(events).map((call, at) => outputFor(call, `result ${at}`)),
-    ),
-  );
-  expect(upstream.turns[1].input).toMatchObject([
-    { call_id: wrapper.call_id, output: expect.stringMatching(/result 0.*result 1/s) },
-  ]);
 });
 
 test("tools declared once, after a prewarm, count for the whole chain", async () => {
@@ -140,15 +123,6 @@ test("a response that the backend starts by itself is guarded too", async () => 
   expect(callsIn(events())).toHaveLength(2);
 });
 
-test("a refused history is repaired and resent, and the client sees no error", async () => {
-  const { connect, upstream } = await startRig();
-  const events = await (await connect()).turn(
-    classicRequest([userMessage("Go."), push, userMessage("Stop.")]),
-  );
-  expect(events.at(-1).type).toBe("response.completed");
-  expect(upstream.refusals).toHaveLength(1);
-});
-
 test("any other error frame reaches the client, and the connection goes on", async () => {
   const { turn } = await (await startRig()).connect();
   expect(await turn(classicRequest([], { previous_response_id: "gone" }))).toMatchObject([
@@ -157,18 +131,9 @@ test("any other error frame reaches the client, and the connection goes on", asy
   expect((await turn(classicRequest())).at(-1).type).toBe("response.completed");
 });
 
-test("handshake headers pass both ways", async () => {
-  const { connect, upstream } = await startRig({ headers: { "x-codex-turn-state": "s1" } });
-  const { head, socket } = await connect({
-    headers: { "openai-beta": "responses_websockets" },
-    protocols: ["v1"],
-  });
-  expect(head.headers["x-codex-turn-state"]).toBe("s1");
-  expect(socket.protocol).toBe("v1");
-  expect(upstream.upgrades[0].headers).toMatchObject({
-    "openai-beta": "responses_websockets",
-    authorization: "Bearer key",
-  });
+test("the subprotocol is agreed through the proxy", async () => {
+  const { connect } = await startRig();
+  expect((await connect({ protocols: ["v1"] })).socket.protocol).toBe("v1");
 });
 
 test.each([401, 403, 426])("a %i to the upgrade comes back as it came", async (upgradeStatus) => {
@@ -187,17 +152,14 @@ test.each([401, 403, 426])("a %i to the upgrade comes back as it came", async (u
   );
 });
 
-test("an HTTP-only profile answers 426 without asking the upstream", async () => {
-  const { connect, upstream } = await startRig({}, { profile: "functions-only" });
-  expect((await connect()).head.statusCode).toBe(426);
-  expect(upstream.upgrades).toEqual([]);
-});
-
-test("an unreachable upstream is a 502 to the upgrade", async () => {
-  const { connect, upstream } = await startRig();
-  await upstream.close();
-  expect((await read((await connect()).head)).json.error.message).toContain("ECONNREFUSED");
-});
+test.each(["functions-only", "chat-completions"])(
+  "the HTTP-only profile %s answers 426 without asking the upstream",
+  async (profile) => {
+    const { connect, upstream } = await startRig({}, { profile });
+    expect((await connect()).head.statusCode).toBe(426);
+    expect(upstream.upgrades).toEqual([]);
+  },
+);
 
 test("close codes pass both ways", async () => {
   const { connect, upstream } = await startRig({

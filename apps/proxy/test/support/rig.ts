@@ -165,4 +165,4 @@ export const callsIn = (events) =>
     .filter(({ type, item }) => type === "response.output_item.done" && item.call_id)
     .map(({ item }) => item);
 
-export const responseIn = (events) => events.findLast((event) => event.response).response;
+export const responseIn = (events) => events.findLast((event) => event.response)?.response;
