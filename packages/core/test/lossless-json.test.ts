@@ -33,7 +33,7 @@ test.each([0, 4_000_000])(
   },
 );
 
-test("any JSON survives inside an edited document", { timeout: 60_000 }, () => {
+test("any JSON survives inside an edited document", () => {
   const push = JSON.stringify(execCommand("git push"));
   fc.assert(
     fc.property(fc.jsonValue(), fc.nat(2), (value, indent) => {

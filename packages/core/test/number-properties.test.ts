@@ -48,7 +48,7 @@ function values(depth: number): fc.Arbitrary<string> {
   );
 }
 
-test("arguments that are valid never change in value", { timeout: 60_000 }, () => {
+test("arguments that are valid never change in value", () => {
   const ajv = new Ajv2020({ strict: false, validateSchema: false, code: { optimize: false } });
   const roots = fc.record({
     allOf: fc.tuple(schemas(2, ["#/$defs/shared"])),

@@ -60,11 +60,11 @@ function compare(table: ReadonlyMap<unknown, ItemType>, fields: Iterable<string>
   }
 }
 
-test("the item types and request fields are those of OpenAI's schema", { timeout: 60_000 }, () => {
+test("the item types and request fields are those of OpenAI's schema", () => {
   expect(compare(ITEM_TYPES, UNREAD_FIELDS)).toBe("");
 });
 
-test("the comparison names a missing type, output and field", { timeout: 60_000 }, () => {
+test("the comparison names a missing type, output and field", () => {
   const table = new Map(ITEM_TYPES).set("program", {});
   table.delete("reasoning_deadline");
   const fields = [...UNREAD_FIELDS].filter((name) => name !== "top_p");

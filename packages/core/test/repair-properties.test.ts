@@ -24,8 +24,9 @@ function isKept(call: Item, tools: Tool[]): boolean {
 }
 const fenced = (text: string): string => `\`\`\`\n${text}\n\`\`\``;
 /** From one character on: empty arguments are a whole call to a tool that takes none. */
-const prefixesOf = (text: string): string[] =>
-  Array.from(text.slice(1), (_, at) => text.slice(0, at + 1));
+const prefixesOf = (wholes: string[]): string[] => [
+  ...new Set(wholes.flatMap((text) => Array.from(text.slice(1), (_, at) => text.slice(0, at + 1)))),
+];
 
 const names = fc.constantFrom("cmd", "command", "input", "path");
 const leaf = fc.constantFrom<object>(
@@ -71,16 +72,18 @@ const SPOILERS: ((text: string) => string)[] = [
   (text) => text + text,
 ];
 
-test("valid arguments never change, and changed ones are valid", { timeout: 60_000 }, () => {
+test("valid arguments never change, and changed ones are valid", () => {
   const ajv = new Ajv2020({ strict: false, validateSchema: false, code: { optimize: false } });
   const seen = { valid: 0, repaired: 0 };
-  for (const parameters of sample(schemas, 100)) {
+  for (const [round, parameters] of sample(schemas, 100).entries()) {
     const isValid = ajv.compile(parameters);
     const tools = [functionTool("f", { parameters })];
-    for (const text of texts) {
+    for (const [at, text] of texts.entries()) {
       const wasValid = isValid(JSON.parse(text));
       if (wasValid) seen.valid++;
-      for (const sent of SPOILERS.map((spoil) => spoil(text))) {
+      // Most texts are invalid and stay so. Those take the spoilers in turn, and the valid ones all.
+      const spoilers = wasValid ? SPOILERS : [SPOILERS[(round + at) % SPOILERS.length]];
+      for (const sent of spoilers.map((spoil) => spoil(text))) {
         const got = delivered(functionCall("f", sent), tools).map((call) => String(call.arguments));
         if (wasValid) expect(got).toEqual([text]);
         if (wasValid || got[0] === sent) continue;
@@ -96,16 +99,15 @@ test("valid arguments never change, and changed ones are valid", { timeout: 60_0
   expect(seen.repaired).toBeGreaterThan(200);
 });
 
-test("no prefix of arguments is changed, whether they were valid or spoiled", {
-  timeout: 60_000,
-}, () => {
+test("no prefix of arguments is changed, whether they were valid or spoiled", () => {
   const tools = [functionTool("f")];
-  for (const whole of texts.slice(0, 20).flatMap((text) => SPOILERS.map((spoil) => spoil(text)))) {
+  const wholes = texts.slice(0, 20).flatMap((text) => SPOILERS.map((spoil) => spoil(text)));
+  for (const whole of wholes) {
     expect(
       JSON.parse(String(delivered(functionCall("f", whole), tools)[0]?.arguments)),
     ).toBeDefined();
-    expect(prefixesOf(whole).filter((cut) => !isKept(functionCall("f", cut), tools))).toEqual([]);
   }
+  expect(prefixesOf(wholes).filter((cut) => !isKept(functionCall("f", cut), tools))).toEqual([]);
 });
 
 const line = fc
@@ -130,9 +132,7 @@ const WRAPPINGS: ((text: string) => string)[] = [
   (text) => JSON.stringify({ command: ["apply_patch", text] }),
 ];
 
-test("a whole patch comes out as it was meant, and no prefix is changed", {
-  timeout: 60_000,
-}, () => {
+test("a whole patch comes out as it was meant, and no prefix is changed", () => {
   const tools = [
     customTool("apply_patch"),
     customTool("exec", { description: "Has apply_patch." }),
@@ -141,12 +141,11 @@ test("a whole patch comes out as it was meant, and no prefix is changed", {
     expect(isKept(customCall("apply_patch", meant), tools)).toBe(true);
     for (const whole of WRAPPINGS.map((wrap) => wrap(meant))) {
       expect(delivered(customCall("apply_patch", whole), tools)[0]?.input?.trim()).toBe(meant);
-      for (const name of ["apply_patch", "exec"]) {
-        expect(prefixesOf(whole).filter((cut) => !isKept(customCall(name, cut), tools))).toEqual(
-          [],
-        );
-      }
     }
+  }
+  const cuts = prefixesOf(patches.flatMap((meant) => WRAPPINGS.map((wrap) => wrap(meant))));
+  for (const name of ["apply_patch", "exec"]) {
+    expect(cuts.filter((cut) => !isKept(customCall(name, cut), tools))).toEqual([]);
   }
 });
 

@@ -21,7 +21,6 @@ import {
 } from "./support/request-arbitraries.js";
 
 const RUNS = { seed: 1, numRuns: 100 };
-const TIMEOUT = { timeout: 120_000 };
 const { profiles } = createGuard();
 const functionsOnly = createGuard({ profile: "functions-only" });
 const anyGuard = fc
@@ -30,7 +29,7 @@ const anyGuard = fc
 
 const isDeclaring = (item: Item): boolean => (item.tools?.length ?? 0) > 0;
 
-test("restoring a lowered call gives the original", TIMEOUT, () => {
+test("restoring a lowered call gives the original", () => {
   const restores = (tools: Placed[], text: string, guard: Guard) => {
     const body = request({ tools: declare(tools), input: [] });
     for (const call of tools.flatMap((placed) => callTo(placed, text, "c1"))) {
@@ -52,7 +51,7 @@ test("restoring a lowered call gives the original", TIMEOUT, () => {
   fc.assert(fc.property(placedTools, fc.string({ unit: "binary" }), guards, restores), RUNS);
 });
 
-test("a lowered request holds only flat functions, with legal and distinct names", TIMEOUT, () => {
+test("a lowered request holds only flat functions, with legal and distinct names", () => {
   fc.assert(
     fc.property(conversation, ({ tools, turns }) => {
       const body = request({ tools, input: turns.flat() });
@@ -82,7 +81,7 @@ test("a lowered request holds only flat functions, with legal and distinct names
   );
 });
 
-test("no profile lets through a tool type or keyword that it lists", TIMEOUT, () => {
+test("no profile lets through a tool type or keyword that it lists", () => {
   fc.assert(
     fc.property(conversation, anyGuard, ({ tools, turns }, guard) => {
       const sent = send(guard, request({ tools, input: turns.flat() })).request;
@@ -97,7 +96,7 @@ test("no profile lets through a tool type or keyword that it lists", TIMEOUT, ()
   );
 });
 
-test("rewriting is deterministic, and a second pass changes nothing", TIMEOUT, () => {
+test("rewriting is deterministic, and a second pass changes nothing", () => {
   fc.assert(
     fc.property(conversation, anyGuard, ({ tools, turns }, guard) => {
       const body = request({ tools, input: turns.flat() });
@@ -110,26 +109,21 @@ test("rewriting is deterministic, and a second pass changes nothing", TIMEOUT, (
   );
 });
 
-test(
-  "if a request extends another, its input and its tools still do after rewriting",
-  TIMEOUT,
-  () => {
-    const toolsOf = (body: RequestBody) => body.tools ?? [];
-    fc.assert(
-      fc.property(conversation, fc.nat(8), anyGuard, ({ tools, turns }, cut, guard) => {
-        const earlier = send(guard, request({ tools, input: turns.slice(0, cut).flat() })).request;
-        const later = send(guard, request({ tools, input: turns.flat() })).request;
-        expect(later.input.slice(0, earlier.input.length)).toEqual(earlier.input);
-        expect(toolsOf(later).slice(0, toolsOf(earlier).length)).toEqual(toolsOf(earlier));
-      }),
-      RUNS,
-    );
-  },
-);
+test("if a request extends another, its input and its tools still do after rewriting", () => {
+  const toolsOf = (body: RequestBody) => body.tools ?? [];
+  fc.assert(
+    fc.property(conversation, fc.nat(8), anyGuard, ({ tools, turns }, cut, guard) => {
+      const earlier = send(guard, request({ tools, input: turns.slice(0, cut).flat() })).request;
+      const later = send(guard, request({ tools, input: turns.flat() })).request;
+      expect(later.input.slice(0, earlier.input.length)).toEqual(earlier.input);
+      expect(toolsOf(later).slice(0, toolsOf(earlier).length)).toEqual(toolsOf(earlier));
+    }),
+    RUNS,
+  );
+});
 
 test.each(profiles.map(({ name }) => name))(
   "%s keeps the cache contract of a pair that met it",
-  TIMEOUT,
   (profile) => {
     const guard = functionsOnly.withProfile(profile);
     const spawn = functionCall(
@@ -161,34 +155,30 @@ test.each(profiles.map(({ name }) => name))(
   },
 );
 
-test(
-  "on any JSON, no rule throws, mutates or acts in a dry run, and what is sent is JSON",
-  TIMEOUT,
-  () => {
-    const rules = Object.fromEntries(functionsOnly.rules().map(({ id }) => [id, "fix" as const]));
-    const everything = { profile: "xai", rules };
-    const rehearsal = createGuard({ ...everything, dryRun: true });
-    fc.assert(
-      fc.property(
-        garbledRequest,
-        fc.oneof(anyGuard, fc.constant(createGuard(everything))),
-        (body, guard) => {
-          const sent = send(guard, body);
-          const rehearsed = send(rehearsal, body);
-          expect(
-            [...sent.findings, ...rehearsed.findings].filter(({ action }) => action === "skipped"),
-          ).toEqual([]);
-          expect(rehearsed.request).toBe(body);
-          const printed = printJson(send(guard, parseJson(JSON.stringify(body)) as object).request);
-          expect(JSON.parse(printed)).toEqual(JSON.parse(JSON.stringify(sent.request)));
-        },
-      ),
-      { ...RUNS, numRuns: RUNS.numRuns * 3 },
-    );
-  },
-);
+test("on any JSON, no rule throws, mutates or acts in a dry run, and what is sent is JSON", () => {
+  const rules = Object.fromEntries(functionsOnly.rules().map(({ id }) => [id, "fix" as const]));
+  const everything = { profile: "xai", rules };
+  const rehearsal = createGuard({ ...everything, dryRun: true });
+  fc.assert(
+    fc.property(
+      garbledRequest,
+      fc.oneof(anyGuard, fc.constant(createGuard(everything))),
+      (body, guard) => {
+        const sent = send(guard, body);
+        const rehearsed = send(rehearsal, body);
+        expect(
+          [...sent.findings, ...rehearsed.findings].filter(({ action }) => action === "skipped"),
+        ).toEqual([]);
+        expect(rehearsed.request).toBe(body);
+        const printed = printJson(send(guard, parseJson(JSON.stringify(body)) as object).request);
+        expect(JSON.parse(printed)).toEqual(JSON.parse(JSON.stringify(sent.request)));
+      },
+    ),
+    { ...RUNS, numRuns: RUNS.numRuns * 3 },
+  );
+});
 
-test("on any JSON, a second pass changes nothing", TIMEOUT, () => {
+test("on any JSON, a second pass changes nothing", () => {
   fc.assert(
     fc.property(garbledRequest, anyGuard, (body, guard) => {
       const once = send(guard, body).request;
@@ -198,18 +188,14 @@ test("on any JSON, a second pass changes nothing", TIMEOUT, () => {
   );
 });
 
-test(
-  "any request with an input meets the contract with itself, and is comparable to any other",
-  TIMEOUT,
-  () => {
-    const withInput = garbledRequest.filter((body) => Array.isArray((body as Fields).input));
-    fc.assert(
-      fc.property(withInput, withInput, (one, other) => {
-        expect(compareCachePrefix(one, structuredClone(one)).holds).toBe(true);
-        const result = compareCachePrefix(one, other);
-        expect(result.holds || (result.lost >= 0 && result.lost <= 1)).toBe(true);
-      }),
-      RUNS,
-    );
-  },
-);
+test("any request with an input meets the contract with itself, and is comparable to any other", () => {
+  const withInput = garbledRequest.filter((body) => Array.isArray((body as Fields).input));
+  fc.assert(
+    fc.property(withInput, withInput, (one, other) => {
+      expect(compareCachePrefix(one, structuredClone(one)).holds).toBe(true);
+      const result = compareCachePrefix(one, other);
+      expect(result.holds || (result.lost >= 0 && result.lost <= 1)).toBe(true);
+    }),
+    RUNS,
+  );
+});

@@ -45,9 +45,7 @@ const whole = (items: object[]) => streamEvents(response(items));
 const ran = (...calls) => [...START, ...calls.flatMap((call) => [call, outputFor(call)])];
 
 describe.each(["SSE", "WebSocket"])("on %s", (transport) => {
-  test("wherever the stream is cut, and however often, each side effect runs once", {
-    timeout: 30_000,
-  }, async () => {
+  test("wherever the stream is cut, and however often, each side effect runs once", async () => {
     const events = whole([reasoning("Hm."), a, b, assistantMessage("Going."), c]);
     const cuts = fc.array(fc.nat(events.length - 1), { maxLength: 3 });
     const property = fc.asyncProperty(cuts, async (lengths) => {

@@ -170,7 +170,7 @@ function backendOf({ never, silence, odd: [, isOdd, oddRefusal] }) {
 
 const RUNS = { seed: 24, numRuns: 40 };
 
-test("no other thread gets less than the backend takes", { timeout: 60_000 }, async () => {
+test("no other thread gets less than the backend takes", async () => {
   await fc.assert(
     fc.asyncProperty(worlds, async (world) => {
       const ask = backendOf(world);
@@ -191,9 +191,7 @@ test("no other thread gets less than the backend takes", { timeout: 60_000 }, as
   );
 });
 
-test("a backend that names nothing ends up with one attempt, which lacks only what it must", {
-  timeout: 60_000,
-}, async () => {
+test("a backend that names nothing ends up with one attempt, which lacks only what it must", async () => {
   await fc.assert(
     fc.asyncProperty(worlds, async (world) => {
       const ask = backendOf(world);

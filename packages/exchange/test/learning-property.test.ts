@@ -196,9 +196,7 @@ function expectNothingNeededLost({ body }) {
 
 const RUNS = { seed: 13, numRuns: 150 };
 
-test("up to eight faults take one resend each, and the next turn none", {
-  timeout: 30_000,
-}, async () => {
+test("up to eight faults take one resend each, and the next turn none", async () => {
   await fc.assert(
     fc.asyncProperty(faultsOf(MENDABLE, 8), async (faults) => {
       const context = contextWith({ guard, store: mapStore() });
@@ -212,7 +210,7 @@ test("up to eight faults take one resend each, and the next turn none", {
   );
 });
 
-test("any other backend ends within the bound, in its own words", { timeout: 30_000 }, async () => {
+test("any other backend ends within the bound, in its own words", async () => {
   await fc.assert(
     fc.asyncProperty(faultsOf([...MENDABLE, ...NEEDED], 16), async (faults) => {
       const { attempts, answer, filter } = await turn(

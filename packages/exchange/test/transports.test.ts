@@ -19,7 +19,8 @@ import { expect, test } from "vitest";
 import { routeOf } from "../src/index.js";
 import { contextWith, overHttp, overSocket } from "./support/transports.js";
 
-fc.configureGlobal({ seed: 20_261_225, numRuns: 150 });
+const check = <T>(property: fc.IAsyncProperty<T>) =>
+  fc.assert(property, { seed: 20_261_225, numRuns: 150 });
 
 const request = classicRequest();
 const word = fc.constantFrom("make", "雪 ☃", 'say "response"');
@@ -50,7 +51,7 @@ const outputOf = (item) =>
 const chunkSize = fc.integer({ min: 1, max: 4000 }).map((size) => size + 16);
 
 test("JSON, SSE and WebSocket deliver the same items", () =>
-  fc.assert(
+  check(
     fc.asyncProperty(
       outputOf(anyItem),
       fc.boolean(),
@@ -71,7 +72,7 @@ test("JSON, SSE and WebSocket deliver the same items", () =>
   ));
 
 test("a healthy stream keeps its bytes, with any line end and chunking", () =>
-  fc.assert(
+  check(
     fc.asyncProperty(
       outputOf(healthyItem),
       fc.constantFrom("\n", "\r\n", "\r"),
@@ -102,7 +103,7 @@ const eventsIn = (text) =>
     .map((frame) => JSON.parse(frame.replace(/^event:.*\n/, "").replace(/^data: ?/gm, "")));
 
 test("skipping events unparsed misses nothing that parsing them all would catch", () =>
-  fc.assert(
+  check(
     fc.asyncProperty(
       outputOf(anyItem),
       fc.infiniteStream(fc.constantFrom(...DISGUISES)),
@@ -117,7 +118,7 @@ test("skipping events unparsed misses nothing that parsing them all would catch"
   ));
 
 test("no bytes make an exchange throw", () =>
-  fc.assert(
+  check(
     fc.asyncProperty(
       fc.object({ maxDepth: 2 }),
       fc.array(fc.oneof(fc.json({ maxDepth: 2 }), fc.string())),

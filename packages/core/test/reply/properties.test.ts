@@ -27,7 +27,6 @@ import {
 } from "../support/reply.js";
 
 const check = <T>(property: fc.IProperty<T>) => fc.assert(property, { seed: 2, numRuns: 100 });
-const SLOW = { timeout: 60_000 };
 
 const command = fc.constantFrom("a", "b", "c");
 const plainCall = fc.oneof(
@@ -134,7 +133,7 @@ const mangled = mangledWith(junk, [
   "caller",
 ]);
 
-test("no input makes the guard throw, skip a rule or write to what it was given", SLOW, () => {
+test("no input makes the guard throw, skip a rule or write to what it was given", () => {
   check(
     fc.property(fc.oneof(mangled, fc.array(fc.jsonValue())), profile, (sent, name) => {
       const { reply, findings } = stream(sent, { profile: name });
@@ -146,7 +145,7 @@ test("no input makes the guard throw, skip a rule or write to what it was given"
   );
 });
 
-test("a healthy stream comes out as the objects that went in", SLOW, () => {
+test("a healthy stream comes out as the objects that went in", () => {
   check(
     fc.property(streamOf(healthyItems), profile, (sent, name) =>
       expectSameObjects(
@@ -157,7 +156,7 @@ test("a healthy stream comes out as the objects that went in", SLOW, () => {
   );
 });
 
-test("a dry run passes every event at once, whatever the stream", SLOW, () => {
+test("a dry run passes every event at once, whatever the stream", () => {
   check(
     fc.property(mangled, profile, (sent, name) => {
       const { reply } = open({ profile: name, dryRun: true });
@@ -166,7 +165,7 @@ test("a dry run passes every event at once, whatever the stream", SLOW, () => {
   );
 });
 
-test("nothing changes without a finding", SLOW, () => {
+test("nothing changes without a finding", () => {
   check(
     fc.property(mangled, (sent) => {
       const { events, findings } = stream(sent);
@@ -176,7 +175,7 @@ test("nothing changes without a finding", SLOW, () => {
   );
 });
 
-test("JSON and streams give the same items, and a second pass changes nothing", SLOW, () => {
+test("JSON and streams give the same items, and a second pass changes nothing", () => {
   check(
     fc.property(faultyItems, fc.boolean(), (items, interleave) => {
       expectUntouched(deliver(items).output);
@@ -204,7 +203,7 @@ function doneEventsOf(sent: StreamEvent[], cut: number): StreamEvent[][] {
   );
 }
 
-test("no side effect is delivered twice running, wherever the stream is cut", SLOW, () => {
+test("no side effect is delivered twice running, wherever the stream is cut", () => {
   check(
     fc.property(streamOf(faultyItems), fc.nat(), (sent, cut) => {
       for (const events of doneEventsOf(sent, cut)) {
@@ -216,7 +215,7 @@ test("no side effect is delivered twice running, wherever the stream is cut", SL
   );
 });
 
-test("a replayed command is delivered at most once, however sloppy the stream", SLOW, () => {
+test("a replayed command is delivered at most once, however sloppy the stream", () => {
   const isOneCommand = (item: Item) => !/"cmd\\*":\\*"[bc]|apply_patch/.test(JSON.stringify(item));
   const items = faultyItems.map((each) => each.filter(isOneCommand));
   const streams = mangledWith(fc.constantFrom(undefined, 0, 1, "x"), LABELS, streamOf(items));
@@ -229,7 +228,7 @@ test("a replayed command is delivered at most once, however sloppy the stream", 
   );
 });
 
-test("skipping the events that a reply ignores gives what pushing them gives", SLOW, () => {
+test("skipping the events that a reply ignores gives what pushing them gives", () => {
   const escaped = (letter: string) => `\\u00${letter.charCodeAt(0).toString(16).toUpperCase()}`;
   const spell = (event: StreamEvent, style: number): string => {
     const text = JSON.stringify(
@@ -270,39 +269,35 @@ test("skipping the events that a reply ignores gives what pushing them gives", S
   expect(skipped).toBeGreaterThan(0);
 });
 
-test(
-  "a piece of text gives the same result, whether or not it is like the one before",
-  SLOW,
-  () => {
-    const text = fc.constantFrom("Some words.", "a < b [1]", '<tool_call>{"name":"x"}</tool_call>');
-    const item = fc.oneof(
-      text.map((said) => assistantMessage(said)),
-      text.map((said) => reasoning(said)),
-      faultyCall,
-    );
-    const wordy = fc
-      .tuple(fc.array(item, { minLength: 1, maxLength: 3 }), fc.boolean(), fc.boolean())
-      .map(([items, interleave, isSparse]) => {
-        const events = streamEvents(response(items), { interleave, deltaLength: 2 });
-        if (!isSparse) return events;
-        // The rules must then build the text from its pieces.
-        return events
-          .filter(({ type }) => !type.endsWith(".done"))
-          .map((event) => (event.response ? { ...event, response: response([]) } : event));
-      });
-    const members = [...LABELS, "sequence_number", "content_index", "logprobs", "delta", "text"];
-    const sloppyText = mangledWith(fc.constantFrom(undefined, null, 0, 7, "", []), members, wordy);
-    check(
-      fc.property(sloppyText, profile, fc.boolean(), (sent, name, dryRun) => {
-        const outcome = (events: unknown[]) => {
-          const got = stream(events, { profile: name, dryRun, now: () => 0 });
-          return [got.events.map((event) => without(event, "unlike")), got.findings];
-        };
-        expect(outcome(sent)).toEqual(outcome(sent.map((event, unlike) => ({ ...event, unlike }))));
-      }),
-    );
-  },
-);
+test("a piece of text gives the same result, whether or not it is like the one before", () => {
+  const text = fc.constantFrom("Some words.", "a < b [1]", '<tool_call>{"name":"x"}</tool_call>');
+  const item = fc.oneof(
+    text.map((said) => assistantMessage(said)),
+    text.map((said) => reasoning(said)),
+    faultyCall,
+  );
+  const wordy = fc
+    .tuple(fc.array(item, { minLength: 1, maxLength: 3 }), fc.boolean(), fc.boolean())
+    .map(([items, interleave, isSparse]) => {
+      const events = streamEvents(response(items), { interleave, deltaLength: 2 });
+      if (!isSparse) return events;
+      // The rules must then build the text from its pieces.
+      return events
+        .filter(({ type }) => !type.endsWith(".done"))
+        .map((event) => (event.response ? { ...event, response: response([]) } : event));
+    });
+  const members = [...LABELS, "sequence_number", "content_index", "logprobs", "delta", "text"];
+  const sloppyText = mangledWith(fc.constantFrom(undefined, null, 0, 7, "", []), members, wordy);
+  check(
+    fc.property(sloppyText, profile, fc.boolean(), (sent, name, dryRun) => {
+      const outcome = (events: unknown[]) => {
+        const got = stream(events, { profile: name, dryRun, now: () => 0 });
+        return [got.events.map((event) => without(event, "unlike")), got.findings];
+      };
+      expect(outcome(sent)).toEqual(outcome(sent.map((event, unlike) => ({ ...event, unlike }))));
+    }),
+  );
+});
 
 test("an event with no number gets the one after the last piece of text", () => {
   const sent = streamEvents([assistantMessage("Some words.")], { deltaLength: 2 });
