@@ -4,37 +4,30 @@ import { resolve } from "node:path";
 
 const root = resolve(import.meta.dirname, "..");
 
-const E2E = ["apps/*/test/e2e/*.test.ts", "apps/*/test/*-browser.test.ts"];
-/** These keep no global state, or run the product in another process, so files can share their modules. */
-const SHARED = ["packages/*/test/**/*.test.ts", "apps/cli/test/*.test.ts"];
-const ISOLATED = ["apps/proxy/test/*.test.ts", "tools/{checks,eval}/test/**/*.test.ts"];
+const E2E = [
+  "apps/*/test/e2e/*.test.ts",
+  "apps/*/test/*-browser.test.ts",
+  "tools/eval/test/run.test.ts",
+];
+/** Files share a process and its modules, so a test must put back any global state that it changes. */
+const QUICK = ["{apps,packages}/*/test/**/*.test.ts", "tools/{checks,eval}/test/**/*.test.ts"];
+/** Node can load the built packages itself, which spares Vitest their transform. */
+const BUILT = /\/(apps|packages)\/[^/]+\/dist\//;
 
 /** No test is timed, so this only ends one that hangs. */
 const TIMEOUT_MS = 180_000;
 
-const project = (test) => ({
-  root,
-  test: {
-    // The bundle is what users install, and it starts in less than half the time.
-    env: { TESTED_BIN: resolve(root, "dist/bin.js") },
-    testTimeout: TIMEOUT_MS,
-    hookTimeout: TIMEOUT_MS,
-    expect: { poll: { timeout: TIMEOUT_MS / 2 } },
-    ...test,
-  },
-});
-
 export default ({ mode }) => ({
   root,
   test: {
+    ...(mode === "e2e" ? { include: E2E } : { include: QUICK, exclude: E2E, isolate: false }),
     // Many tests mostly wait for another process.
     maxWorkers: availableParallelism() + 1,
-    projects:
-      mode === "e2e"
-        ? [project({ name: "e2e", include: E2E })]
-        : [
-            project({ name: "isolated", include: ISOLATED, exclude: E2E }),
-            project({ name: "shared", include: SHARED, isolate: false }),
-          ],
+    // The bundle is what users install, and it starts in less than half the time.
+    env: { TESTED_BIN: resolve(root, "dist/bin.js") },
+    server: { deps: { external: [BUILT] } },
+    testTimeout: TIMEOUT_MS,
+    hookTimeout: TIMEOUT_MS,
+    expect: { poll: { timeout: TIMEOUT_MS / 2 } },
   },
 });
