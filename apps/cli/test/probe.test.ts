@@ -13,7 +13,8 @@ const INPUT = [
   { role: "developer", content: RULE },
   { role: "user", content: "The task." },
 ];
-const PROGRAM = `fetch(process.env.OPENAI_BASE_URL + "/responses", { method: "POST", body: JSON.stringify({ model: "any", input: ${JSON.stringify(INPUT)} }) }).then((r) => r.text())`;
+const BODY = JSON.stringify({ model: "any", input: INPUT });
+const PROGRAM = `http.request(process.env.OPENAI_BASE_URL + "/responses", { method: "POST" }, (answer) => answer.resume()).end(${JSON.stringify(BODY)})`;
 
 /** A server that leaves one role out of its prompt, and counts what is left. */
 async function startServer({

@@ -4,6 +4,7 @@ import type { AddressInfo } from "node:net";
 import { fromSse, readStory, replayedCommand } from "@callward/fixtures";
 import { expect, onTestFinished, test } from "vitest";
 import { callward, startBackend, startCallward } from "./support/callward.js";
+import { invoke } from "./support/in-process.js";
 
 const { request, output } = replayedCommand();
 const node = (script: string): string[] => ["--", process.execPath, "-e", script];
@@ -42,7 +43,7 @@ test("--upstream wins over OPENAI_BASE_URL, and a server's settings do not get i
     CALLWARD_PORT: new URL(other.url).port,
     CALLWARD_TOKEN: "token-for-tests",
   };
-  const run = await callward(["run", "--upstream", upstream.url, "--capture", "saved", ...CLIENT], {
+  const run = await invoke(["run", "--upstream", upstream.url, "--capture", "saved", ...CLIENT], {
     env,
   });
   expect([upstream.turns.length, other.requests.length]).toEqual([1, 0]);
@@ -52,7 +53,7 @@ test("--upstream wins over OPENAI_BASE_URL, and a server's settings do not get i
 test("a key that is held for OpenAI does not go to the program's own backend", async () => {
   const upstream = await startBackend();
   const env = { OPENAI_BASE_URL: upstream.url, CALLWARD_UPSTREAM_API_KEY: "key-for-tests" };
-  await callward(["run", ...CLIENT], { env });
+  await invoke(["run", ...CLIENT], { env });
   expect(upstream.turns.map(({ headers }) => headers.authorization)).toEqual([undefined]);
 });
 
@@ -74,7 +75,7 @@ test.each(["SIGINT", "SIGTERM", "SIGHUP"] as const)("%s is passed on", async (si
 });
 
 test("a program that a signal ends gives 128 plus its number", async () => {
-  const run = await callward([...(await idle()), ...node('process.kill(process.pid, "SIGKILL")')]);
+  const run = await invoke([...(await idle()), ...node('process.kill(process.pid, "SIGKILL")')]);
   expect(run.code).toBe(137);
 });
 
@@ -85,12 +86,12 @@ test("a missing program, or a bad OPENAI_BASE_URL, is misuse", async () => {
       /\ncallward: cannot run no-such-program: it was not found on PATH\n$/,
     ),
   });
-  expect(
-    await callward(["run", ...node("")], { env: { OPENAI_BASE_URL: "nowhere" } }),
-  ).toMatchObject({
-    code: 2,
-    stderr: expect.stringContaining("OPENAI_BASE_URL: expected a base URL"),
-  });
+  expect(await invoke(["run", ...node("")], { env: { OPENAI_BASE_URL: "nowhere" } })).toMatchObject(
+    {
+      code: 2,
+      stderr: expect.stringContaining("OPENAI_BASE_URL: expected a base URL"),
+    },
+  );
 });
 
 test("a server that never answers does not keep the program from starting", async () => {

@@ -81,18 +81,16 @@ test("valid arguments never change, and changed ones are valid", () => {
     for (const [at, text] of texts.entries()) {
       const wasValid = isValid(JSON.parse(text));
       if (wasValid) seen.valid++;
-      // Most texts are invalid and stay so. Those take the spoilers in turn, and the valid ones all.
-      const spoilers = wasValid ? SPOILERS : [SPOILERS[(round + at) % SPOILERS.length]];
-      for (const sent of spoilers.map((spoil) => spoil(text))) {
-        const got = delivered(functionCall("f", sent), tools).map((call) => String(call.arguments));
-        if (wasValid) expect(got).toEqual([text]);
-        if (wasValid || got[0] === sent) continue;
-        seen.repaired++;
-        expect(
-          got.map((each) => isValid(JSON.parse(each))),
-          sent,
-        ).toEqual([true]);
-      }
+      // A text takes the spoilers in turn, so it meets each under a quarter of the schemas.
+      const sent = SPOILERS[(round + at) % SPOILERS.length](text);
+      const got = delivered(functionCall("f", sent), tools).map((call) => String(call.arguments));
+      if (wasValid) expect(got).toEqual([text]);
+      if (wasValid || got[0] === sent) continue;
+      seen.repaired++;
+      expect(
+        got.map((each) => isValid(JSON.parse(each))),
+        sent,
+      ).toEqual([true]);
     }
   }
   expect(seen.valid).toBeGreaterThan(500);

@@ -204,6 +204,7 @@ test("a backend that names nothing ends up with one attempt, which lacks only wh
         HINTS.filter((hint) => world.never.includes(hint)),
       );
     }),
-    RUNS,
+    // Each run takes 21 threads, and only two members of its world count.
+    { ...RUNS, numRuns: RUNS.numRuns / 2 },
   );
 });

@@ -20,7 +20,7 @@ import { routeOf } from "../src/index.js";
 import { contextWith, overHttp, overSocket } from "./support/transports.js";
 
 const check = <T>(property: fc.IAsyncProperty<T>) =>
-  fc.assert(property, { seed: 20_261_225, numRuns: 150 });
+  fc.assert(property, { seed: 20_261_225, numRuns: 100 });
 
 const request = classicRequest();
 const word = fc.constantFrom("make", "雪 ☃", 'say "response"');

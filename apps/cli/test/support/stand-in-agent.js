@@ -1,6 +1,8 @@
 // Stands in for the agent that its first argument names. It looks for its URL where that agent
 // does, sends one request with the user's key, and prints what it was given.
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { request } from "node:http";
 import { pathToFileURL } from "node:url";
 
 const [name, ...args] = process.argv.slice(2);
@@ -61,7 +63,12 @@ const found = args[0] !== "--help" && (await AGENTS[name]());
 if (found) {
   const body = JSON.stringify({ model: "tiny", messages: [{ role: "user", content: "Hello." }] });
   const headers = { authorization: "Bearer users-key", "x-api-key": "users-key" };
-  const send = async (url) => (await fetch(url, { method: "POST", headers, body })).status;
+  // Loading `fetch` would take most of this program's time.
+  const send = async (url) => {
+    const [answer] = await once(request(url, { method: "POST", headers }).end(body), "response");
+    await once(answer.resume(), "end");
+    return answer.statusCode;
+  };
   const { url } = found;
   const status = await send(url);
   const stranger = url.includes("callward-run-")
