@@ -151,7 +151,7 @@ export class ItemRules {
     for (const [rule, inspector] of this.#rules) {
       const found = findings.attempt(rule, () => inspector.conclude?.(output, response));
       if (found) findings.report(rule, found);
-      if (found && plan.fixes(rule)) return found.failure;
+      if (found?.failure && plan.fixes(rule)) return found.failure;
     }
     return undefined;
   }

@@ -39,11 +39,16 @@ test.each([[[reasoning("Hm.")]], [[reasoning("Hm."), assistantMessage(" ")]]])(
   },
 );
 
+test.each([[[]], [[assistantMessage("")]]])("empty-reply only reports %j", (output) => {
+  expect(endOf("ollama", asked, output)).toEqual(["response.completed", undefined, ["reported"]]);
+});
+
 test.each<[string, object, object[], object?]>([
   ["an answer", asked, [reasoning("Hm."), assistantMessage("So.")]],
   ["a call", asked, [reasoning("Hm."), call]],
   ["a prewarm", { ...asked, generate: false }, [reasoning("Hm.")]],
   ["a reply to a tool's output", { input: [call, outputFor(call)] }, [reasoning("Hm.")]],
+  ["silence after a tool's output", { input: [call, outputFor(call)] }, []],
   ["an incomplete response", asked, [reasoning("Hm.")], { status: "incomplete" }],
 ])("empty-reply leaves %s alone", (_, fields, output, responseFields) => {
   expect(endOf("llama.cpp", fields, output, responseFields).slice(1)).toEqual([undefined, []]);

@@ -1,11 +1,27 @@
-import { asList, isObject } from "../../json/values.js";
+import { asList, isObject, objectsIn } from "../../json/values.js";
 import { isAnswer, isUserMessage } from "../../protocol/outputs.js";
 import type { ItemRule } from "../reply-rule.js";
+
+const ONLY_REASONING = {
+  problem: "The reply to the user's message holds only reasoning",
+  remedy: "the response was failed, so that the client asks again",
+  failure: {
+    code: "server_error",
+    message:
+      "The model reasoned, and then gave no answer. callward failed the response so that it is tried again.",
+  },
+};
+
+/** Ollama drops a call that names no offered tool. A small model only writes that call again, so this is not failed. */
+const NOTHING = {
+  problem:
+    "The reply to the user's message is empty, as when the server drops a call that it cannot read",
+};
 
 export const emptyReply: ItemRule<boolean> = {
   id: "empty-reply",
   summary:
-    "Fail a reply to a user's message that holds only reasoning, so that the client retries.",
+    "Report an empty reply to a user's message. Fail one with only reasoning, so that the client retries.",
   reportsByDefault: true,
   // After a tool's output the model may rightly have nothing to add, and a prewarm asks for nothing.
   readRequest({ request: { input, generate } }) {
@@ -15,17 +31,11 @@ export const emptyReply: ItemRule<boolean> = {
     );
   },
   start: (_, awaitsAnswer) => ({
-    conclude: (output) =>
-      awaitsAnswer && output.some(({ type }) => type === "reasoning") && !output.some(isAnswer)
-        ? {
-            problem: "The reply to the user's message holds only reasoning",
-            remedy: "the response was failed, so that the client asks again",
-            failure: {
-              code: "server_error",
-              message:
-                "The model reasoned, and then gave no answer. callward failed the response so that it is tried again.",
-            },
-          }
-        : undefined,
+    conclude(output, response) {
+      if (!awaitsAnswer || output.some(isAnswer)) return undefined;
+      if (output.some(({ type }) => type === "reasoning")) return ONLY_REASONING;
+      // What another rule hid is still in the backend's own response.
+      return objectsIn(response.output).some(isAnswer) ? undefined : NOTHING;
+    },
   }),
 };
