@@ -20,6 +20,12 @@ const lowered = (name: unknown, description: unknown = expect.any(String)) => ({
   }),
 });
 const format = { type: "grammar", syntax: "lark", definition: "start: LINE+" };
+const patchTool = (definition: string) =>
+  customTool("apply_patch", {
+    description: "Edits files. This is a FREEFORM tool, so do not wrap the patch in JSON.",
+    format: { ...format, definition },
+  });
+const PATCHES = 'start: "*** Begin Patch" LF ("*** Delete File: " name LF)+ "*** End Patch"';
 const call = customCall("draw", 'say "hi"\n', { call_id: "c1", id: "ctc_1" });
 const asFunction = functionCall("draw", { input: 'say "hi"\n' }, { call_id: "c1" });
 
@@ -35,6 +41,21 @@ testToolRule("lower-custom-tools", {
           ),
         ],
       },
+    ],
+    "shows a patch's format by example, and no longer forbids JSON": [
+      [patchTool(PATCHES)],
+      {
+        tools: [
+          lowered(
+            "apply_patch",
+            expect.stringMatching(/^Edits files\.\n\n(?!.*start:).*\n\*{3} Delete File: PATH\n/s),
+          ),
+        ],
+      },
+    ],
+    "keeps a patch's grammar if it has a marker that the examples lack": [
+      [patchTool(`${PATCHES} | "*** Copy File: " name`)],
+      { tools: [lowered("apply_patch", expect.stringContaining("*** Copy File: "))] },
     ],
     "gives way to a function of the same name": [
       [customTool("draw"), functionTool("draw")],

@@ -1,6 +1,7 @@
 import { asObject, asText } from "../../json/values.js";
 import { retypeOutput } from "../../protocol/outputs.js";
 import { redeclare } from "../../tools/declarations.js";
+import { guideTo } from "../../tools/patch-guide.js";
 import type { ToolRule } from "../request-rule.js";
 
 const PARAMETERS = {
@@ -9,6 +10,12 @@ const PARAMETERS = {
   required: ["input"],
   additionalProperties: false,
 };
+
+/** Codex says this of its patch tool. It is false of a function, whose arguments are JSON. */
+const NO_JSON = " This is a FREEFORM tool, so do not wrap the patch in JSON.";
+
+const howToWrite = (grammar: string | undefined, syntax: string): string =>
+  `Put the tool's raw text in the \`input\` argument.${grammar ? `\n\nIt must follow this ${syntax} grammar:\n${grammar}` : ""}`;
 
 export const lowerCustomTools: ToolRule = {
   id: "lower-custom-tools",
@@ -21,9 +28,8 @@ export const lowerCustomTools: ToolRule = {
     const grammar = asText(asObject(format)?.definition);
     const syntax = asText(asObject(format)?.syntax) ?? "formal";
     const paragraphs = [
-      asText(description),
-      "Put the tool's raw text in the `input` argument.",
-      grammar && `It must follow this ${syntax} grammar:\n${grammar}`,
+      asText(description)?.replace(NO_JSON, ""),
+      guideTo(grammar ?? "") ?? howToWrite(grammar, syntax),
     ];
     return redeclare(tool, {
       type: "function",
