@@ -48,8 +48,8 @@ interface GatewayOptions {
 }
 
 const INFERENCE = /^\/v1\/(responses|chat\/completions)$/;
-/** Ollama describes and loads a model on these. Any other POST could make a server fetch or delete one. */
-const HARMLESS = /^\/api\/(show|generate)$/;
+/** With no prompt, Ollama describes and loads a model on these. Any other POST could make a server fetch or delete one. */
+const ABOUT_MODEL = /^\/api\/(show|generate)$/;
 /** These differ in every run, and never reach the model. */
 const LABELS = new Set([
   "id",
@@ -78,7 +78,8 @@ export async function startGateway(
     const { method = "", url = "" } = incoming;
     const given = await text(incoming);
     const body = asObject(parseJson(given.replace(OUTPUT_HEAD, "Chunk ID: 1\\nWall time: 0.0")));
-    if (method === "GET" || HARMLESS.test(url)) return send(backend, incoming, given, response);
+    const isHarmless = method === "GET" || (ABOUT_MODEL.test(url) && !body?.prompt);
+    if (isHarmless) return send(backend, incoming, given, response);
     if (!INFERENCE.test(url) || !body) return response.writeHead(404).end();
     if (isSpent(body, exchanges)) return onLimit();
 

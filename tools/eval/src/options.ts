@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { AGENTS, type AgentName } from "./agents.js";
 import { ARMS, type ArmName } from "./arms.js";
-import { SERVERS, type ServerName } from "./servers.js";
+import { hasLlamaServer, SERVERS, type ServerName } from "./servers.js";
 import { TASKS } from "./tasks.js";
 
 export interface Options {
@@ -70,5 +70,12 @@ export function readOptions(): Options {
   if (options.keyEnv && !process.env[options.keyEnv]) {
     command.error(`error: ${options.keyEnv} is not set`);
   }
-  return options;
+  if (options.upstream || !options.servers.includes("llama-server") || hasLlamaServer()) {
+    return options;
+  }
+  if (command.getOptionValueSource("servers") !== "default") {
+    command.error("error: llama-server is not on the PATH");
+  }
+  console.log("llama-server is not on the PATH, so only Ollama is measured.");
+  return { ...options, servers: ["ollama"] };
 }

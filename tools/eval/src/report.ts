@@ -55,7 +55,7 @@ const table = (head: readonly string[], rows: readonly (readonly (string | numbe
 const SUMS = {
   broken: "Broken",
   repaired: "Repaired",
-  wronglyRepaired: "Wrongly",
+  wronglyRepaired: "Wrongly repaired",
   requests: "Requests",
   inputTokens: "Tokens in",
   outputTokens: "Tokens out",
@@ -76,7 +76,7 @@ export function report(results: readonly Result[]): string {
       ["Server", "Agent", "Guard", ...sets],
       groups.map(({ labels, runs }) => [...labels, ...bySet(runs).map(finishedIn)]),
     ),
-    "callward against each other arm, task by task, with the difference in points and its 95% interval:",
+    "callward against each of the others, task by task, with the difference in points and its 95% interval:",
     table(
       ["Server", "Agent", "Against", ...sets],
       groups

@@ -1,4 +1,5 @@
 // The real servers, each with the default model.
+import { spawnSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { freePort, install, startDaemon } from "@callward/programs";
@@ -13,6 +14,9 @@ interface ServerOptions {
 }
 
 type Start = (options: ServerOptions) => Promise<{ origin: string; stop: () => Promise<void> }>;
+
+/** It comes from the PATH, since conda-forge's build has no AVX, and is ten times slower. */
+export const hasLlamaServer = (): boolean => !spawnSync("llama-server", ["--version"]).error;
 
 export const SERVERS = {
   async "llama-server"({ folder, seed, threads }) {
