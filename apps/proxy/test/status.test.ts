@@ -98,7 +98,7 @@ test("a 426 is no failure, and a response read again adds no incident", async ()
 
 test("incidents and failures are found among many routine turns", async () => {
   const push = execCommand("git push");
-  const script = (_, turn) => (turn === 0 ? [push, replayOf(push)] : turn <= 25 ? denial : []);
+  const script = (_, turn) => (turn === 0 ? [push, replayOf(push)] : turn <= 25 ? denial : [push]);
   const { send, get } = await startRig({ script }, { profile: "functions-only" });
   for (let turn = 0; turn < 60; turn++) await send(classicRequest());
   expect(wordsOf(await get("/?q=incident"))).toMatch(

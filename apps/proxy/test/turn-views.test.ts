@@ -69,7 +69,7 @@ test("a record has its token's label, which the log and the metrics lack", async
 });
 
 test("a routine rewrite is logged once, and an incident each time", async () => {
-  const script = (_, turn) => (turn < 2 ? [] : [push, replayOf(push)]);
+  const script = (_, turn) => (turn < 2 ? [push] : [push, replayOf(push)]);
   const { send, lines } = await startWatched({ script }, { profile: "functions-only" });
   for (let turn = 0; turn < 4; turn++) await send(classicRequest());
   const levelsOf = (has) => lines.filter(has).map(({ level }) => level);

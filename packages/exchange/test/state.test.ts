@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import {
+  assistantMessage,
   classicRequest,
   execCommand,
   outputFor,
@@ -71,7 +72,7 @@ test("records of version 1 still open", async () => {
   const store = { get: async (key) => values.get(key), set: async () => {} };
   const context = contextWith({ store, onFinding: ({ rule }) => findings.push(rule) });
   for (const { request, rules } of requests) {
-    await overHttp(request, JSON.stringify(response([])), { context });
+    await overHttp(request, JSON.stringify(response([assistantMessage("So.")])), { context });
     expect(findings.splice(0)).toEqual(rules);
   }
   expect(requests).toHaveLength(4);

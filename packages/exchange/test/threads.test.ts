@@ -1,5 +1,5 @@
 import { createGuard } from "@callward/core";
-import { classicRequest, response } from "@callward/fixtures";
+import { assistantMessage, classicRequest, response } from "@callward/fixtures";
 import { expect, test } from "vitest";
 import { mapStore, recording, runTurn } from "./support/backend.js";
 
@@ -8,7 +8,7 @@ async function twoTurns(rules = {}) {
   const { records, context } = recording({ store, guard: createGuard({ rules }) });
   for (const instructions of ["Be brief.", "Be thorough."]) {
     const request = classicRequest([], { prompt_cache_key: "key", store: true, instructions });
-    await runTurn("JSON", request, [{ response: response([]) }], context);
+    await runTurn("JSON", request, [{ response: response([assistantMessage("So.")]) }], context);
   }
   const values = [...store.values.values()].map((text) => JSON.parse(text).value);
   const fingerprints = values.flatMap((value) => (value.thread ?? value).fingerprint ?? []);

@@ -148,8 +148,9 @@ export class ItemRules {
   /** The error with which a rule fails a completed response, if one does. */
   conclude(output: readonly JsonObject[], response: JsonObject): Failure | undefined {
     const { plan, findings } = this.#setup;
+    const hasHidden = this.decisions.some(({ delivered }) => delivered.length === 0);
     for (const [rule, inspector] of this.#rules) {
-      const found = findings.attempt(rule, () => inspector.conclude?.(output, response));
+      const found = findings.attempt(rule, () => inspector.conclude?.(output, response, hasHidden));
       if (found) findings.report(rule, found);
       if (found?.failure && plan.fixes(rule)) return found.failure;
     }

@@ -78,8 +78,12 @@ export interface ItemInspector {
   waits?(calls: readonly JsonObject[], place: ItemPlace): boolean;
   /** Even the first call may be hidden, so the reasoning before it must wait. */
   readonly mayHideFirstCall?: boolean;
-  /** Judges a completed response by the items that the client gets of it. */
-  conclude?(output: readonly JsonObject[], response: JsonObject): Conclusion | undefined;
+  /** Judges a completed response by the items that the client gets of it, and whether a rule hid any. */
+  conclude?(
+    output: readonly JsonObject[],
+    response: JsonObject,
+    hasHidden: boolean,
+  ): Conclusion | undefined;
   /** The rule's own members of the carry, given the calls that the client got. */
   carry?(delivered: readonly JsonObject[]): Partial<CarryState>;
 }

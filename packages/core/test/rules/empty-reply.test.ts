@@ -6,6 +6,7 @@ import {
   request,
   response,
   streamEvents,
+  usage,
   userMessage,
 } from "@callward/fixtures";
 import { expect, test } from "vitest";
@@ -49,6 +50,7 @@ test.each<[string, object, object[], object?]>([
   ["a prewarm", { ...asked, generate: false }, [reasoning("Hm.")]],
   ["a reply to a tool's output", { input: [call, outputFor(call)] }, [reasoning("Hm.")]],
   ["silence after a tool's output", { input: [call, outputFor(call)] }, []],
+  ["a model that wrote nothing", asked, [], { usage: usage({ output: 1 }) }],
   ["an incomplete response", asked, [reasoning("Hm.")], { status: "incomplete" }],
 ])("empty-reply leaves %s alone", (_, fields, output, responseFields) => {
   expect(endOf("llama.cpp", fields, output, responseFields).slice(1)).toEqual([undefined, []]);

@@ -1,4 +1,4 @@
-import { asList, isObject, objectsIn } from "../../json/values.js";
+import { asList, asObject, isObject } from "../../json/values.js";
 import { isAnswer, isUserMessage } from "../../protocol/outputs.js";
 import type { ItemRule } from "../reply-rule.js";
 
@@ -13,15 +13,15 @@ const ONLY_REASONING = {
 };
 
 /** Ollama drops a call that names no offered tool. A small model only writes that call again, so this is not failed. */
-const NOTHING = {
+const DROPPED = {
   problem:
-    "The reply to the user's message is empty, as when the server drops a call that it cannot read",
+    "The model wrote a reply, but the server sent none of it, as Ollama does with a call that it cannot read",
 };
 
 export const emptyReply: ItemRule<boolean> = {
   id: "empty-reply",
   summary:
-    "Report an empty reply to a user's message. Fail one with only reasoning, so that the client retries.",
+    "Report a reply that the server dropped. Fail one with only reasoning, so that the client retries.",
   reportsByDefault: true,
   // After a tool's output the model may rightly have nothing to add, and a prewarm asks for nothing.
   readRequest({ request: { input, generate } }) {
@@ -31,11 +31,11 @@ export const emptyReply: ItemRule<boolean> = {
     );
   },
   start: (_, awaitsAnswer) => ({
-    conclude(output, response) {
+    conclude(output, { usage }, hasHidden) {
       if (!awaitsAnswer || output.some(isAnswer)) return undefined;
       if (output.some(({ type }) => type === "reasoning")) return ONLY_REASONING;
-      // What another rule hid is still in the backend's own response.
-      return objectsIn(response.output).some(isAnswer) ? undefined : NOTHING;
+      // The token that ends a reply is counted too.
+      return !hasHidden && Number(asObject(usage)?.output_tokens) > 1 ? DROPPED : undefined;
     },
   }),
 };
