@@ -55,7 +55,6 @@ const codex: Agent = {
       include_permissions_instructions: false,
       approval_policy: "never",
       sandbox_mode: "danger-full-access",
-      allow_login_shell: false,
       check_for_update_on_startup: false,
       web_search: "disabled",
       analytics: { enabled: false },

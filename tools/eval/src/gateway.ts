@@ -141,8 +141,14 @@ function isSpent(body: JsonObject, exchanges: readonly Exchange[]): boolean {
   );
   const rounds = isOutput.filter((is, at) => is && !isOutput[at - 1]).length;
   const written = exchanges.reduce((sum, { outputTokens }) => sum + outputTokens, 0);
+  // A small model that has made a call twice in a row makes it for ever.
+  const [before, last] = exchanges.slice(-2).map(({ calls }) => JSON.stringify(calls));
+  const isLooping = last !== undefined && last !== "[]" && last === before;
   return (
-    rounds >= LIMITS.rounds || exchanges.length >= LIMITS.requests || written >= LIMITS.outputTokens
+    isLooping ||
+    rounds >= LIMITS.rounds ||
+    exchanges.length >= LIMITS.requests ||
+    written >= LIMITS.outputTokens
   );
 }
 
