@@ -15,23 +15,24 @@ import { sandboxFault } from "./sandbox.js";
 import { SERVERS, type ServerName } from "./servers.js";
 import { TASKS } from "./tasks.js";
 
-/** The runs of one server and seed. Those of one arm stay together, so the server has their prompt cached. */
+/** The runs of one arm. Each batch gets a fresh server, since what a server has cached can change its replies. */
 interface Batch {
   readonly server: ServerName | "upstream";
   readonly seed: number;
   readonly trials: readonly Trial[];
 }
 
-function trialsOf({ agents, arms, tasks }: Options, seed: number): Trial[] {
+/** One list for each agent and arm. */
+function trialsOf({ agents, arms, tasks }: Options, seed: number): Trial[][] {
   const chosen = TASKS.filter(
     ({ id, isUnseen }) => tasks.includes(id) || tasks.includes(isUnseen ? "unseen" : "seen"),
   );
-  return agents
-    .flatMap((agent) => arms.flatMap((arm) => chosen.map((task) => ({ agent, arm, task, seed }))))
-    .filter(
-      ({ agent, arm, task }) =>
-        ARMS[arm](AGENTS[agent]) && (task.kind !== "mcp" || AGENTS[agent].hasMcp),
-    );
+  return agents.flatMap((agent) => {
+    const possible = chosen.filter(({ kind }) => kind !== "mcp" || AGENTS[agent].hasMcp);
+    return arms
+      .filter((arm) => ARMS[arm](AGENTS[agent]))
+      .map((arm) => possible.map((task) => ({ agent, arm, task, seed })));
+  });
 }
 
 async function confirmSpending({ upstream, yes }: Options, runs: number): Promise<void> {
@@ -101,10 +102,14 @@ async function main(options: Options): Promise<void> {
   const results = loadResults(out, model);
   const done = new Set(results.map(idOf));
   const batches = Array.from({ length: options.seeds }, (_, at) => at + 1).flatMap((seed) =>
-    (upstream ? (["upstream"] as const) : options.servers).map((server): Batch => {
+    (upstream ? (["upstream"] as const) : options.servers).flatMap((server): Batch[] => {
       const isDue = (trial: Trial): boolean =>
         !done.has(idOf({ ...trial, server, task: trial.task.id }));
-      return { server, seed, trials: trialsOf(options, seed).filter(isDue) };
+      return trialsOf(options, seed).map((trials) => ({
+        server,
+        seed,
+        trials: trials.filter(isDue),
+      }));
     }),
   );
   const due = batches.flatMap(({ trials }) => trials);
