@@ -65,7 +65,7 @@ test.each([
   '{"lines":1.0',
 ])("leaves %s", (sent) => expectUntouched([functionCall("f", sent)], setup));
 
-test("long arguments under a wide union take linear time", { timeout: 20_000 }, () => {
+test("long arguments under a wide union are left alone", () => {
   const anyOf = Array.from({ length: 20_000 }, () => ({ type: "string" }));
   const parameters = { properties: { rows: { items: { anyOf } } } };
   const rows = Array.from({ length: 20_000 }, () => "1");
