@@ -71,15 +71,13 @@ export interface Turn<Request> {
   readonly findings: readonly Finding[];
   /** Whether the attempt is a guess. If that ends in a refusal too, answer with the refusal before the first guess. */
   readonly isGuess: boolean;
-  /** The cures that led to an accepted request. */
-  readonly cures: readonly Needs[];
   /**
    * Takes the backend's refusal, and tells whether there is a new attempt to send.
    *
    * @param carry Takes the place of the one that was given, if that was lost or stale.
    */
   refused(refusal: Refusal, carry?: Carry): boolean;
-  /** Call once the backend has accepted the request. The turn fills `cures`, and lets go of the request. */
+  /** Call once the backend has accepted the request. The turn then lets go of the request. */
   accepted(): void;
   /** Call when the turn is over, however it ended. Gives the memories with what it has shown, each one itself if that is nothing. */
   remember(memories?: Memories): Memories;
@@ -100,7 +98,6 @@ export class GuardedTurn implements Turn<unknown> {
   isStored = false;
   isGuess = false;
   readonly findings: Finding[] = [];
-  cures: readonly Needs[] = [];
   readonly #settings: Settings;
   readonly #options: TurnOptions;
   /** It holds the request, and so goes once the backend has accepted that. */
@@ -158,9 +155,7 @@ export class GuardedTurn implements Turn<unknown> {
     if (!experiment) return;
     this.#evidence = this.#findings.attempt(learn, () => experiment.ifAccepted());
     this.#experiment = this.request = undefined;
-    const trials = this.#evidence?.trials ?? [];
-    this.cures = trials.map(({ cure }) => cure);
-    for (const { cure, isProven } of trials) {
+    for (const { cure, isProven } of this.#evidence?.trials ?? []) {
       if (cure.source === "lesson") {
         this.#findings.report(learn, isProven ? explainLesson(cure) : UNPROVEN);
       }

@@ -78,7 +78,7 @@ test.each([undefined, "The model does not exist."])(
   (refusal) => {
     const sent = send(guard, broken, { refusal });
     expect(sent.request).toBe(broken);
-    expect(sent.cures).toEqual([]);
+    expect(sent.memories.thread?.repairs).toBeUndefined();
   },
 );
 

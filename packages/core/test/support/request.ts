@@ -27,15 +27,14 @@ export function send<Body extends object>(
   const { request: sent, outgoing, problem, reply } = turn;
   turn.accepted();
   const memories = turn.remember(options.memories);
-  const lessons = turn.cures.flatMap(({ source, ...switches }) =>
-    source === "lesson" ? switches : [],
-  );
+  const lessons = [memories.backend?.lessons, memories.thread?.lessons, memories.backend?.guesses]
+    .flatMap((list) => list ?? [])
+    .map(({ switches }) => switches);
   return {
     request: sent,
     outgoing,
     problem,
     reply,
-    cures: turn.cures,
     memories,
     lessons,
     findings: turn.findings as Finding[],
