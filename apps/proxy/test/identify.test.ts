@@ -160,6 +160,33 @@ describe("by the server's word", () => {
     ]);
   });
 
+  test.each([
+    ["http://127.0.0.1:8080/v1", true],
+    ["http://localhost:11434/v1", true],
+    ["https://gateway.example/v1", false],
+    ["no URL", false],
+    [undefined, false],
+  ])("LiteLLM's deployment at %s needs flat functions: %s", async (api_base, needs) => {
+    const data = [{ model_name: "m", litellm_params: { api_base } }, { model_name: "other" }];
+    const upstream = await startServer(answering({ "/model/info": { data } }));
+    const { models } = await identifyUpstream({ upstream, profile: "litellm" });
+    expect((await models.switchesFor("m"))?.rules.includes("lower-custom-tools") ?? false).toBe(
+      needs,
+    );
+    expect(await models.switchesFor("other")).toBeUndefined();
+  });
+
+  test("a gateway that keeps its list behind a key is asked once", async () => {
+    const listener = vi.fn(answering({}, 401));
+    const upstream = await startServer(listener);
+    const { models } = await identifyUpstream({ upstream, profile: "litellm" });
+    expect([await models.switchesFor("m"), await models.switchesFor("m")]).toEqual([
+      undefined,
+      undefined,
+    ]);
+    expect(listener.mock.calls.filter(([{ url }]) => url === "/model/info")).toHaveLength(1);
+  });
+
   test("Ollama's context size comes from the Modelfile until the model is loaded", async () => {
     const models = [];
     const upstream = await startServer(

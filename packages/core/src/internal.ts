@@ -11,6 +11,7 @@ export { memorySchema } from "./memory/memory.js";
 export type { NativeOutput, NativeReply } from "./native/native-reply.js";
 export { promptOf } from "./native/prompt.js";
 export { describeApi, dialectOfView, errorBodyFor, viewOf } from "./native/registry.js";
+export { LOWERING } from "./needs/built-in-profiles.js";
 export { mergeSwitches, switchesOf } from "./needs/needs.js";
 export { switchesSchema } from "./needs/schema.js";
 export { readError } from "./protocol/errors.js";

@@ -1,30 +1,44 @@
-import { asList, asObject, type JsonObject } from "@callward/core/internal";
+import type { Switches } from "@callward/core";
+import { type JsonObject, mergeSwitches, objectsIn } from "@callward/core/internal";
 import type { ModelFacts } from "@callward/exchange";
 import type { Upstream } from "../transport/upstream.js";
 import { cached } from "./answers.js";
-import { ask, type Question } from "./ask.js";
+import { objectIn, type Question, replyTo } from "./ask.js";
 import { asContextSize } from "./context-size.js";
 
-/**
- * The facts of a server that gives context sizes in a list of its models.
- *
- * @param read Gives an entry's name and size.
- */
+/** How to read an entry in a server's list of its models. */
+export interface Listing {
+  readonly question: Question;
+  readonly name: (entry: JsonObject) => unknown;
+  readonly size: (entry: JsonObject) => unknown;
+  /** Without it, no turn waits for the list. */
+  readonly switches?: (entry: JsonObject) => Switches | undefined;
+}
+
+/** The facts of a server that lists its models. A gateway may have several under one name, and any may get the request. */
 export function listedFacts(
   upstream: () => Upstream,
-  question: Question,
-  read: (entry: JsonObject) => readonly [name: unknown, size: unknown],
+  { question, name, size, switches }: Listing,
 ): ModelFacts {
+  /** A gateway that wants a key is not asked again, before every turn, until the settings change. */
+  let refusing: Upstream | undefined;
   const entries = cached(async () => {
-    const list = await ask(upstream(), question);
-    return list && asList(list.data).map((each) => read(asObject(each) ?? {}));
+    const asked = upstream();
+    const reply = asked === refusing ? undefined : await replyTo(asked, question);
+    if (reply?.status === 401 || reply?.status === 403) refusing = asked;
+    const list = objectIn(reply);
+    return list && objectsIn(list.data);
   });
+  const entriesOf = async (model: string): Promise<JsonObject[]> =>
+    (await entries(""))?.filter((each) => name(each) === model) ?? [];
   return {
-    switchesFor: () => Promise.resolve(undefined),
+    async switchesFor(model) {
+      const all = switches ? (await entriesOf(model)).flatMap((each) => switches(each) ?? []) : [];
+      return all.length > 0 ? mergeSwitches(all) : undefined;
+    },
     async contextSizeOf(model) {
-      const own = (await entries(""))?.filter(([name]) => name === model) ?? [];
-      // A gateway may have several deployments under one name, and any may get the request.
-      return asContextSize(Math.min(...own.flatMap(([, size]) => asContextSize(size) ?? [])));
+      const sizes = (await entriesOf(model)).flatMap((each) => asContextSize(size(each)) ?? []);
+      return asContextSize(Math.min(...sizes));
     },
   };
 }

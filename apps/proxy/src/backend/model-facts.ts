@@ -1,6 +1,6 @@
-import { asObject } from "@callward/core/internal";
 import type { Upstream } from "../transport/upstream.js";
 import { listedFacts } from "./listed-models.js";
+import { LITELLM } from "./litellm.js";
 import { llamaCppFacts } from "./llama-cpp.js";
 import { ollamaFacts } from "./ollama.js";
 import type { ServerKind } from "./recognize.js";
@@ -15,23 +15,22 @@ export type FactsByServer = Readonly<Record<ServerKind, ServerFacts>>;
  * @param upstream Gives the upstream under the settings in force, since the facts outlast a reload.
  */
 export function modelFactsOf(upstream: () => Upstream): FactsByServer {
-  const cards = listedFacts(upstream, { path: "/v1/models" }, (each) => [
-    each.id,
-    each.max_model_len,
-  ]);
+  const cards = listedFacts(upstream, {
+    question: { path: "/v1/models" },
+    name: (entry) => entry.id,
+    size: (entry) => entry.max_model_len,
+  });
   return {
     "llama.cpp": llamaCppFacts(upstream),
     ollama: ollamaFacts(upstream),
     // `max_context_length` is the size that the model was trained for.
-    lmstudio: listedFacts(upstream, { path: "/api/v0/models" }, (each) => [
-      each.id,
-      each.loaded_context_length,
-    ]),
+    lmstudio: listedFacts(upstream, {
+      question: { path: "/api/v0/models" },
+      name: (entry) => entry.id,
+      size: (entry) => entry.loaded_context_length,
+    }),
     vllm: cards,
     sglang: cards,
-    litellm: listedFacts(upstream, { path: "/model/info" }, (each) => [
-      each.model_name,
-      asObject(each.model_info)?.max_input_tokens,
-    ]),
+    litellm: listedFacts(upstream, LITELLM),
   };
 }
