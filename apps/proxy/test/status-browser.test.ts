@@ -295,7 +295,7 @@ describe.skipIf(!executablePath)("the status page in Chromium", { timeout: 120_0
 
     test("the plot's mark leads to its cause, after 20 more incidents", async () => {
       const script = (_, turn) => ({
-        output: turn < 2 ? [] : [push, replayOf(push)],
+        output: turn < 2 ? [push] : [push, replayOf(push)],
         fields: { usage: usage({ input: 1000, cached: 500 }) },
       });
       const { proxy, send } = await startRig({ script });
