@@ -29,6 +29,7 @@ export default {
     "tools/programs": { ignoreBinaries: ["micromamba"] },
     "tools/eval": {
       entry: ["src/{main,inside,mcp-server}.ts"],
+      ignoreBinaries: ["llama-server"],
       // The sandbox starts them by path.
       ignoreDependencies: ["@openai/codex", "callward"],
     },
